@@ -1,0 +1,116 @@
+VERSION = 0.1.0
+
+PREFIX ?= /usr/local
+BINDIR ?= $(PREFIX)/bin
+SBINDIR ?= $(PREFIX)/sbin
+LIBEXECDIR ?= $(PREFIX)/libexec
+INCLUDEDIR ?= $(PREFIX)/include
+DATADIR ?= $(PREFIX)/share
+MANDIR ?= $(DATADIR)/man
+UNITDIR ?= $(PREFIX)/lib/systemd/system
+SYSCONFDIR ?= /etc
+# Every jail sees /usr, so these two must lie outside it.
+PLUGIN_DIR ?= /opt/plugins
+STATE_DIR ?= /var/lib/mcp-launcher
+BWRAP ?= /usr/bin/bwrap
+HELPER_DIR = $(LIBEXECDIR)/mcp-launcher
+SHARE_DIR = $(DATADIR)/mcp-launcher
+
+preset_uid = $(shell sed -n 's/^.define $(1) //p' profiles.h)
+UID_DISCONNECTED := $(call preset_uid,UID_DISCONNECTED)
+UID_LOCAL := $(call preset_uid,UID_LOCAL)
+UID_EXTERNAL := $(call preset_uid,UID_EXTERNAL)
+
+CFLAGS ?= -g
+PKG_CONFIG ?= pkg-config
+FORTIFY = $(if $(findstring _FORTIFY_SOURCE,$(CPPFLAGS) $(CFLAGS)),,-U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=3)
+LANGUAGE = -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -Wall -Wextra
+COMPILE = $(CC) $(LANGUAGE) -O2 $(FORTIFY) -fstack-protector-strong -fstack-clash-protection \
+	$(CPPFLAGS) $(CFLAGS)
+LINK = -Wl,-z,relro,-z,now,-z,noexecstack $(LDFLAGS)
+CORE_FLAGS = -I. -Ibuild -include build/config.h
+PROGRAM = $(COMPILE) $(CORE_FLAGS) -fPIE -pie -o $@ $(filter %.c,$^) $(LINK)
+LIBRARY = $(COMPILE) -Iplugins -fPIC -shared -o $@ $(filter %.c,$^) $(LINK)
+
+# mkfilter runs on the build machine, so the target must share its constants (errno, ioctl, socket
+# types). It also must not have socketcall(2), whose arguments a filter cannot see.
+MACHINE = $(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
+ARCH = $(or $(filter x86_64 aarch64 arm riscv64 loongarch64,$(patsubst armv%,arm,$(MACHINE))), \
+	$(error the system-call filter cannot be made safe on $(MACHINE)))
+CC_FOR_BUILD ?= $(if $(filter $(shell uname -m),$(MACHINE)),$(CC),cc)
+
+HEADERS = launcher.h profiles.h build/config.h
+SETTINGS = VERSION BINDIR SBINDIR HELPER_DIR SHARE_DIR SYSCONFDIR PLUGIN_DIR STATE_DIR BWRAP \
+	UID_DISCONNECTED UID_LOCAL UID_EXTERNAL
+SUBSTITUTE = sed $(foreach name,$(SETTINGS),-e 's|@$(name)@|$($(name))|g')
+COMMANDS = $(wildcard admin/commands/*)
+UNITS = $(wildcard iptables/*.service iptables/*.path)
+MANUALS = $(wildcard man/*.[1-8])
+TEMPLATES = admin/mcp-admin admin/common.sh iptables/firewall iptables/init-script $(UNITS) $(MANUALS)
+
+.DELETE_ON_ERROR:
+.PHONY: all install uninstall clean FORCE
+
+all: launcher loader build/weather.so build/rules.v4 build/rules.v6 $(TEMPLATES:%=build/%)
+
+# Rewritten only when a setting changes, which then rebuilds all that holds one.
+build/config.h: FORCE
+	@mkdir -p build
+	@text=$$(printf '#define %s "%s"\n' LOADER '$(HELPER_DIR)/loader' \
+		$(foreach name,$(filter-out UID_%,$(SETTINGS)),$(name) '$($(name))'); \
+		printf '#define %s %s\n' $(foreach name,$(filter UID_%,$(SETTINGS)),$(name) '$($(name))')); \
+	[ -f $@ ] && [ "$$text" = "$$(cat $@)" ] || echo "$$text" >$@
+
+launcher: launcher.c validate.c jail.c supervise.c $(HEADERS)
+	$(PROGRAM) -lcap
+
+loader: loader.c build/filter-unix.inc build/filter-no-unix.inc $(HEADERS)
+	$(PROGRAM)
+
+build/mkfilter: mkfilter.c $(HEADERS)
+	$(CC_FOR_BUILD) $(LANGUAGE) $(CORE_FLAGS) $(CPPFLAGS_FOR_BUILD) $(CFLAGS_FOR_BUILD) -o $@ $< \
+		$(LDFLAGS_FOR_BUILD) -lseccomp
+
+build/filter-%.inc: build/mkfilter
+	$< $(ARCH) $* >build/filter-$*.bpf
+	od -An -v -tu1 build/filter-$*.bpf | sed 's/[0-9][0-9]*/&,/g' >$@
+
+build/weather.so: plugins/weather.c plugins/rpc.c $(wildcard plugins/*.h) | build/config.h
+	$(LIBRARY) $$($(PKG_CONFIG) --cflags --libs libcurl jansson)
+
+build/rules.%: iptables/rules.% iptables/mangle.sed build/config.h
+	sed -f iptables/mangle.sed $< | cat $< - | sed \
+		-e 's/owner mcp-disconnected/owner $(UID_DISCONNECTED)/' \
+		-e 's/owner mcp-local/owner $(UID_LOCAL)/' -e 's/owner mcp-external/owner $(UID_EXTERNAL)/' >$@
+
+$(TEMPLATES:%=build/%): build/%: % build/config.h
+	@mkdir -p $(@D)
+	@$(SUBSTITUTE) $< >$@
+
+manual_path = $(DESTDIR)$(MANDIR)/man$(subst .,,$(suffix $(1)))/$(notdir $(1))
+
+install: all
+	install -D -m 755 -t $(DESTDIR)$(HELPER_DIR) loader build/iptables/firewall
+	install -D -m 644 -t $(DESTDIR)$(HELPER_DIR) build/weather.so
+	install -D -m 644 -t $(DESTDIR)$(SHARE_DIR) build/rules.v4 build/rules.v6 iptables/site.conf \
+		build/admin/common.sh
+	install -D -m 755 -t $(DESTDIR)$(SHARE_DIR) build/iptables/init-script
+	install -D -m 644 -t $(DESTDIR)$(SHARE_DIR)/commands $(COMMANDS)
+	install -D -m 755 -t $(DESTDIR)$(SBINDIR) build/admin/mcp-admin
+	install -D -m 644 -t $(DESTDIR)$(INCLUDEDIR) plugins/mcp_plugin.h
+	install -D -m 644 -t $(DESTDIR)$(UNITDIR) $(UNITS:%=build/%)
+	$(foreach page,$(MANUALS),install -D -m 644 build/$(page) $(call manual_path,$(page)) &&) true
+	install -D -m 4750 launcher $(DESTDIR)$(BINDIR)/mcp-launcher
+	$(if $(DESTDIR),,$(SBINDIR)/mcp-admin setup)
+
+uninstall:
+	$(if $(DESTDIR),,[ ! -x $(SBINDIR)/mcp-admin ] || $(SBINDIR)/mcp-admin teardown)
+	rm -f $(DESTDIR)$(BINDIR)/mcp-launcher $(DESTDIR)$(SBINDIR)/mcp-admin \
+		$(DESTDIR)$(INCLUDEDIR)/mcp_plugin.h $(addprefix $(DESTDIR)$(UNITDIR)/,$(notdir $(UNITS))) \
+		$(foreach page,$(MANUALS),$(call manual_path,$(page)))
+	rm -rf $(DESTDIR)$(HELPER_DIR) $(DESTDIR)$(SHARE_DIR)
+
+clean:
+	rm -rf build launcher loader
+
+include tests/checks.mk

@@ -1,0 +1,41 @@
+# shellcheck shell=bash disable=SC2034
+# The build's settings, and what every subcommand of mcp-admin uses.
+export PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin LC_ALL=C
+umask 022
+
+VERSION='@VERSION@'
+LAUNCHER='@BINDIR@/mcp-launcher'
+HELPER_DIR='@HELPER_DIR@'
+SHARE_DIR='@SHARE_DIR@'
+CONFIG_DIR='@SYSCONFDIR@/mcp-launcher'
+PLUGIN_DIR='@PLUGIN_DIR@'
+STATE_DIR='@STATE_DIR@'
+BWRAP='@BWRAP@'
+GROUP=mcp-launch
+PROFILES=(disconnected local external)
+declare -A UID_OF=([disconnected]='@UID_DISCONNECTED@' [local]='@UID_LOCAL@' [external]='@UID_EXTERNAL@')
+UNITS=(mcp-launcher-firewall.service mcp-launcher-resolvers.path)
+INIT_SCRIPT=/etc/init.d/mcp-launcher
+RESOLVCONF_HOOK=/etc/resolvconf/update-libc.d/mcp-launcher
+
+say() {
+    printf 'mcp-admin: %s\n' "${1//[[:cntrl:]]/?}" >&2
+}
+
+die() {
+    say "$1"
+    exit 1
+}
+
+misuse() {
+    say "$1; see mcp-admin --help"
+    exit 2
+}
+
+need_root() {
+    ((EUID == 0)) || die 'this needs root; run it with sudo'
+}
+
+systemd_is_running() {
+    [[ -d /run/systemd/system ]]
+}

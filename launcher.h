@@ -1,0 +1,56 @@
+/* What the files of the core share. Data flows one way: command line, request, plan, bwrap. */
+#pragma once
+#include "profiles.h"
+#include <errno.h>
+#include <limits.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define PRINTF(position) __attribute__((format(printf, position, (position) + 1)))
+
+enum { EXIT_REFUSED = 125, EXIT_CANNOT_LOAD = 126, EXIT_NO_PLUGIN = 127 };
+enum { MAX_NAME = 48, MAX_ITEMS = 256 };
+
+struct request {
+    const struct profile *profile;
+    const char *plugin, *instance;
+    bool dry_run, help, version;
+};
+
+/* Read by the supervisor and by the loader, as plain bytes. */
+struct settings {
+    long limits[LIMIT_COUNT];
+    bool shut_off_host;
+    int stderr_fd;
+};
+
+struct plan {
+    struct settings settings;
+    struct mount mounts[MAX_ITEMS];
+    const char *variables[MAX_ITEMS];
+    size_t mount_count, variable_count;
+};
+
+/* launcher.c */
+_Noreturn void refuse(int status, const char *cause_and_fix, ...) PRINTF(2);
+void must(bool succeeded, const char *action);
+char *format(const char *pattern, ...) PRINTF(1);
+
+/* validate.c */
+void parse_command_line(struct request *request, int argc, char *const argv[]);
+void make_harmless(char *text, size_t length);
+void check_stdio(int fd);
+bool exists_trusted(const char *path, struct stat *found);
+
+/* jail.c */
+_Noreturn void start_sandbox(const struct request *request, int control);
+
+/* supervise.c */
+int supervise(const struct request *request, pid_t sandbox, int control);

@@ -1,0 +1,131 @@
+/* Pid 1 of the jail: take the last confinement steps, fork the plugin, outlive neither it nor the
+ * supervisor. Until the plugin starts, stderr is the control socket (see supervise.c). */
+#include "launcher.h"
+#include <dlfcn.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <stdint.h>
+#include <sys/mman.h>
+#include <sys/signalfd.h>
+
+enum { CONTROL = STDERR_FILENO };
+
+/* Made by mkfilter.c from the tables in profiles.h. */
+static const _Alignas(struct sock_filter) unsigned char FILTER[] = {
+#include "filter-unix.inc"
+};
+static const _Alignas(struct sock_filter) unsigned char FILTER_WITHOUT_UNIX[] = {
+#include "filter-no-unix.inc"
+};
+
+void must(bool succeeded, const char *action) {
+    if (succeeded)
+        return;
+    fprintf(stderr, "loader: cannot %s: %m\n", action);
+    _exit(EXIT_REFUSED);
+}
+
+/* False on a kernel whose Landlock cannot do it. The struct is ours: headers lag behind. */
+static bool hide_abstract_sockets(void) {
+    const struct {
+        uint64_t files, network, scoped;
+    } ruleset = {.scoped = 1 /* LANDLOCK_SCOPE_ABSTRACT_UNIX_SOCKET, Linux 6.12 */};
+    int fd = (int)syscall(SYS_landlock_create_ruleset, &ruleset, sizeof ruleset, 0);
+    if (fd < 0 && (errno == E2BIG || errno == ENOSYS || errno == EOPNOTSUPP))
+        return false;
+    must(fd >= 0 && syscall(SYS_landlock_restrict_self, fd, 0) == 0, "apply Landlock");
+    return true;
+}
+
+static void confine(const struct settings *settings) {
+    struct sock_fprog filter = {sizeof FILTER / sizeof *filter.filter, (void *)FILTER};
+    if (!hide_abstract_sockets() && settings->shut_off_host)
+        filter = (struct sock_fprog){sizeof FILTER_WITHOUT_UNIX / sizeof *filter.filter,
+                                     (void *)FILTER_WITHOUT_UNIX};
+    must(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter, 0, 0) == 0, "load the filter");
+    /* Otherwise the plugin, with the same uid, could rewrite us through /proc/1. */
+    must(prctl(PR_SET_DUMPABLE, 0, 0, 0, 0) == 0, "protect pid 1");
+}
+
+static void lower_limit(int resource, rlim_t value) {
+    struct rlimit limit = {0};
+    must(getrlimit(resource, &limit) == 0, "read a limit");
+    limit.rlim_cur = limit.rlim_cur < value ? limit.rlim_cur : value;
+    limit.rlim_max = limit.rlim_max < value ? limit.rlim_max : value;
+    must(setrlimit(resource, &limit) == 0, "set a limit");
+}
+
+/* Set in here, RLIMIT_NPROC counts this user namespace alone, not all the profile's sandboxes. */
+static void apply_limits(const long limits[]) {
+    lower_limit(RLIMIT_CORE, 0);
+    lower_limit(RLIMIT_DATA, (rlim_t)limits[MEMORY_MB] * MB);
+    lower_limit(RLIMIT_NPROC, limits[PROCESSES] + 1);
+    lower_limit(RLIMIT_NOFILE, limits[OPEN_FILES]);
+    lower_limit(RLIMIT_FSIZE, (rlim_t)limits[FILE_SIZE_MB] * MB);
+}
+
+static _Noreturn void run_plugin(const struct settings *settings, char *strings, const char *end) {
+    sigset_t none;
+    sigemptyset(&none);
+    must(setsid() >= 0, "leave bwrap's process group");
+    must(prctl(PR_SET_DUMPABLE, 1, 0, 0, 0) == 0, "give the plugin its own /proc files");
+    must(clearenv() == 0, "clear the environment");
+    for (; strings < end; strings += strlen(strings) + 1)
+        must(putenv(strings) == 0, "set a variable");
+    apply_limits(settings->limits);
+
+    must(write(CONTROL, "", 1) == 1, "reach the supervisor");
+    must(dup2(settings->stderr_fd, CONTROL) >= 0 && close_range(3, ~0U, 0) == 0, "close files");
+    must(sigprocmask(SIG_SETMASK, &none, NULL) == 0, "unblock signals");
+
+    /* ---- The plugin's code runs from here on, starting with its constructors. ---- */
+
+    void *library = dlopen("/app/plugin.so", RTLD_NOW);
+    void (*mcp_main)(void) = library ? (void (*)(void))dlsym(library, "mcp_main") : NULL;
+    if (mcp_main) {
+        mcp_main();
+        exit(0);
+    }
+    fprintf(stderr, "mcp-launcher: cannot load the plugin: %s; see mcp_main(3)\n", dlerror());
+    _exit(EXIT_CANNOT_LOAD);
+}
+
+/* Returning ends pid 1, and with it every process in the jail. */
+static int serve_as_init(pid_t plugin, int deaths) {
+    struct pollfd watch[] = {{CONTROL, POLLIN, 0}, {deaths, POLLIN, 0}};
+    while (poll(watch, COUNT(watch), -1) > 0) {
+        struct signalfd_siginfo death;
+        char number = 0;
+        int status;
+        if (watch[0].revents && (read(CONTROL, &number, 1) != 1 || kill(plugin, number) != 0))
+            break;
+        if (watch[1].revents && read(deaths, &death, sizeof death) < 0)
+            break;
+        for (pid_t child; (child = waitpid(-1, &status, WNOHANG)) > 0;)
+            if (child == plugin)
+                return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+    }
+    return 128 + SIGKILL;
+}
+
+int main(int argc, char *argv[]) {
+    struct stat file;
+    int fd = argc == 2 ? (int)strtol(argv[1], NULL, 10) : -1;
+    must(getpid() == 1 && fstat(fd, &file) == 0, "run outside mcp-launcher");
+    char *bytes = mmap(NULL, file.st_size, PROT_READ | PROT_WRITE, MAP_PRIVATE, fd, 0);
+    must(bytes != MAP_FAILED, "read the settings");
+    const struct settings *settings = (void *)bytes;
+
+    sigset_t child_died;
+    sigemptyset(&child_died);
+    sigaddset(&child_died, SIGCHLD);
+    int deaths = signalfd(-1, &child_died, 0);
+    must(deaths >= 0 && sigprocmask(SIG_BLOCK, &child_died, NULL) == 0, "watch for children");
+
+    confine(settings);
+    pid_t plugin = fork();
+    must(plugin >= 0, "fork");
+    if (plugin == 0)
+        run_plugin(settings, bytes + sizeof *settings, bytes + file.st_size);
+    return serve_as_init(plugin, deaths);
+}

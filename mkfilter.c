@@ -1,0 +1,40 @@
+/* Runs at build time: mkfilter ARCH unix|no-unix writes profiles.h's system calls as BPF.
+ * Compiling them at each launch would cost as much as a third of the start-up. */
+#include "launcher.h"
+#include <err.h>
+#include <seccomp.h>
+
+static void allow(scmp_filter_ctx filter, uint32_t arch, const struct rule *rule) {
+    struct scmp_arg_cmp tests[COUNT(rule->mask)];
+    unsigned count = 0;
+    int number = seccomp_syscall_resolve_name(rule->name);
+    if (number == __NR_SCMP_ERROR)
+        errx(1, "libseccomp does not know %s; use 2.5.3 or later", rule->name);
+    if (seccomp_syscall_resolve_name_arch(arch, rule->name) < 0)
+        return;
+    for (unsigned i = 0; i < COUNT(rule->mask); i++)
+        if (rule->mask[i])
+            tests[count++] = SCMP_CMP(i, SCMP_CMP_MASKED_EQ, rule->mask[i], rule->value[i]);
+    if (seccomp_rule_add_array(filter, SCMP_ACT_ALLOW, number, count, tests) != 0)
+        errx(1, "cannot allow %s", rule->name);
+}
+
+int main(int argc, char *argv[]) {
+    uint32_t arch = argc == 3 ? seccomp_arch_resolve_name(argv[1]) : 0;
+    scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ERRNO(ENOSYS));
+    /* Optimisation level 2 is a binary tree, which the kernel loads five times faster. */
+    if (!arch || !filter || seccomp_arch_remove(filter, SCMP_ARCH_NATIVE) ||
+        seccomp_arch_add(filter, arch) || seccomp_attr_set(filter, SCMP_FLTATR_CTL_OPTIMIZE, 2) ||
+        seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_KILL_PROCESS))
+        errx(1, "libseccomp cannot make a filter for this architecture");
+
+    char names[sizeof SYSCALLS];
+    memcpy(names, SYSCALLS, sizeof names);
+    for (char *name = strtok(names, " "); name; name = strtok(NULL, " "))
+        allow(filter, arch, &(struct rule){.name = name});
+    for (size_t i = 0; i < COUNT(RULES); i++)
+        allow(filter, arch, &RULES[i]);
+    for (size_t i = 0; strcmp(argv[2], "unix") == 0 && i < COUNT(UNIX_RULES); i++)
+        allow(filter, arch, &UNIX_RULES[i]);
+    return seccomp_export_bpf(filter, STDOUT_FILENO) != 0;
+}

@@ -1,0 +1,195 @@
+/* The whole policy, as constant tables. Paths in capitals come from the Makefile. */
+#pragma once
+#include <fcntl.h>
+#include <linux/netlink.h>
+#include <netinet/in.h>
+#include <sched.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <sys/ioctl.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+
+#define COUNT(table) (sizeof(table) / sizeof((table)[0]))
+#define JAIL_HOME "/mcp/home"
+#define JAIL_LOADER "/mcp/loader"
+
+/* ---- Profiles. The firewall rules and the accounts are made from these same numbers. ---- */
+
+#ifndef UID_DISCONNECTED
+#define UID_DISCONNECTED 65520
+#endif
+#ifndef UID_LOCAL
+#define UID_LOCAL 65521
+#endif
+#ifndef UID_EXTERNAL
+#define UID_EXTERNAL 65522
+#endif
+
+/* To setresuid, -1 means "stay root". */
+_Static_assert((int)UID_DISCONNECTED > 0 && (int)UID_LOCAL > 0 && (int)UID_EXTERNAL > 0 &&
+                   UID_DISCONNECTED != UID_LOCAL && UID_LOCAL != UID_EXTERNAL &&
+                   UID_EXTERNAL != UID_DISCONNECTED,
+               "each profile needs a positive uid of its own");
+
+static const struct profile {
+    const char *name;
+    uid_t uid;          /* and gid */
+    bool networked;     /* shares the host's network, so the firewall must be in force */
+    bool shut_off_host; /* must not reach the host's services, by Unix socket either */
+} PROFILES[] = {
+    {"disconnected", UID_DISCONNECTED, false, false},
+    {"local", UID_LOCAL, true, false},
+    {"external", UID_EXTERNAL, true, true},
+};
+
+/* The rules drop UDP to this loopback port under every profile; that is how we see them. */
+enum { FIREWALL_PROBE_PORT = 9 };
+
+/* ---- Files, as bwrap options. The jail starts empty, and its root ends up read-only. ---- */
+
+struct mount {
+    const char *option, *source, *path;
+};
+
+static const struct mount MOUNTS[] = {
+    {"--ro-bind", "/usr", "/usr"},
+    {"--ro-bind", LOADER, JAIL_LOADER},
+    {"--proc", NULL, "/proc"},
+    {"--tmpfs", NULL, "/tmp"},
+    {"--tmpfs", NULL, "/dev/shm"},
+    {"--dev-bind", "/dev/null", "/dev/null"},
+    {"--dev-bind", "/dev/zero", "/dev/zero"},
+    {"--dev-bind", "/dev/urandom", "/dev/urandom"},
+    {"--symlink", "urandom", "/dev/random"},
+    {"--symlink", "/proc/self/fd", "/dev/fd"},
+    {"--symlink", "fd/0", "/dev/stdin"},
+    {"--symlink", "fd/1", "/dev/stdout"},
+    {"--symlink", "fd/2", "/dev/stderr"},
+};
+
+/* Where the host has them: a link as the same link, anything else read-only. */
+static const char *const HOST_FORMS[] = {"/bin",   "/sbin",          "/lib",
+                                         "/lib64", "/etc/localtime", "/etc/os-release"};
+
+/* Where the host has them, read-only. Never all of /etc/ssl or /etc/pki: they hold keys. */
+static const char *const HOST_FILES[] = {"/etc/ld.so.cache", "/etc/alternatives"};
+static const char *const NETWORK_FILES[] = {
+    "/etc/resolv.conf",      "/etc/services",
+    "/etc/ssl/certs",        "/etc/ssl/cert.pem",
+    "/etc/pki/tls/certs",    "/etc/pki/ca-trust/extracted",
+    "/etc/pki/tls/cert.pem", "/etc/ca-certificates/extracted"};
+
+/* ---- Environment ---- */
+
+static const char *const VARIABLES[] = {"PATH=/usr/local/bin:/usr/bin:/bin", "LANG=C.UTF-8",
+                                        ("HOME=" JAIL_HOME)};
+
+/* ---- Limits ---- */
+
+enum { MEMORY_MB, PROCESSES, OPEN_FILES, FILE_SIZE_MB, TMP_MB, LIMIT_COUNT };
+enum { GRACE_MS = 2000, MB = 1024 * 1024 };
+
+static const struct limit {
+    const char *key;
+    long preset;
+} LIMITS[LIMIT_COUNT] = {
+    [MEMORY_MB] = {"memory-mb", 512},    [PROCESSES] = {"processes", 256},
+    [OPEN_FILES] = {"open-files", 1024}, [FILE_SIZE_MB] = {"file-size-mb", 50},
+    [TMP_MB] = {"tmp-mb", 100},
+};
+
+/* ---- System calls. What is not here fails with ENOSYS, so that libc falls back: clone3 and
+ * openat2 hide their flags from a filter. Names that an architecture lacks are skipped. ---- */
+
+static const char SYSCALLS[] =
+    /* descriptors */
+    "read readv pread64 preadv preadv2 write writev pwrite64 pwritev pwritev2 close close_range "
+    "dup dup2 dup3 fcntl flock lseek pipe pipe2 sendfile splice tee copy_file_range memfd_create "
+    "fsync fdatasync sync_file_range fadvise64 readahead fallocate ftruncate "
+    /* files */
+    "access faccessat faccessat2 stat lstat fstat newfstatat statx statfs fstatfs getdents "
+    "getdents64 readlink readlinkat getcwd chdir fchdir mkdir mkdirat rmdir unlink unlinkat "
+    "rename renameat renameat2 link linkat symlink symlinkat truncate umask chown lchown fchown "
+    "fchownat utime utimes utimensat getxattr lgetxattr fgetxattr listxattr llistxattr flistxattr "
+    "setxattr lsetxattr fsetxattr removexattr lremovexattr fremovexattr "
+    /* waiting and time */
+    "poll ppoll select pselect6 epoll_create epoll_create1 epoll_ctl epoll_wait epoll_pwait "
+    "epoll_pwait2 eventfd eventfd2 inotify_init inotify_init1 inotify_add_watch inotify_rm_watch "
+    "futex nanosleep clock_nanosleep clock_gettime clock_getres gettimeofday time times alarm "
+    "pause getitimer setitimer timer_create timer_settime timer_gettime timer_getoverrun "
+    "timer_delete timerfd_create timerfd_settime timerfd_gettime restart_syscall "
+    /* memory */
+    "brk mmap munmap mremap mprotect madvise msync mincore mlock munlock membarrier "
+    /* processes; those that set an id can only set the one that is mapped */
+    "fork vfork execve execveat exit exit_group wait4 waitid getpid getppid gettid getpgid getpgrp "
+    "getsid setpgid setsid getuid geteuid getgid getegid getresuid getresgid getgroups setuid "
+    "setgid setreuid setregid setresuid setresgid capget prctl set_tid_address set_robust_list "
+    "rseq getrlimit setrlimit getrusage getpriority sched_yield sched_getaffinity "
+    "sched_setaffinity sched_getparam sched_getscheduler sched_get_priority_min "
+    "sched_get_priority_max getcpu getrandom uname sysinfo seccomp "
+    /* signals */
+    "kill tkill tgkill pidfd_open pidfd_send_signal rt_sigaction rt_sigprocmask rt_sigreturn "
+    "rt_sigpending rt_sigsuspend rt_sigtimedwait rt_sigqueueinfo sigaltstack signalfd4 "
+    /* sockets, once made */
+    "bind listen accept accept4 connect shutdown getsockname getpeername getsockopt setsockopt "
+    "send sendto sendmsg sendmmsg recv recvfrom recvmsg recvmmsg "
+    /* what x86-64, RISC-V and 32-bit Arm add */
+    "arch_prctl riscv_flush_icache set_tls cacheflush sigreturn mmap2 _llseek _newselect fcntl64 "
+    "stat64 lstat64 fstat64 fstatat64 statfs64 fstatfs64 truncate64 ftruncate64 sendfile64 "
+    "ugetrlimit getuid32 geteuid32 getgid32 getegid32 getresuid32 getresgid32 getgroups32 "
+    "clock_gettime64 clock_getres_time64 clock_nanosleep_time64 futex_time64 ppoll_time64 "
+    "pselect6_time64 utimensat_time64 timerfd_settime64 rt_sigtimedwait_time64";
+
+/* Masks for the table below. The kernel reads these arguments as 32 bits, and so do we. */
+#define ALL 0xffffffffU
+#define TYPE 0xfU
+#define SETID (S_ISUID | S_ISGID)
+#define CREATES (O_CREAT | (O_TMPFILE & ~O_DIRECTORY))
+#define NAMESPACES                                                                                 \
+    (CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWNET | CLONE_NEWIPC | CLONE_NEWUTS |     \
+     CLONE_NEWCGROUP)
+
+/* A call is allowed if, for one of its rows, each argument & mask == value. */
+static const struct rule {
+    const char *name;
+    unsigned mask[4], value[4];
+} RULES[] = {
+    {"clone", {NAMESPACES}, {0}},
+    /* No setuid or setgid file, at creation either. */
+    {"chmod", {0, SETID}, {0}},
+    {"fchmod", {0, SETID}, {0}},
+    {"fchmodat", {0, 0, SETID}, {0}},
+    {"creat", {0, SETID}, {0}},
+    {"mknodat", {0, 0, SETID}, {0}},
+    {"open", {0, 0, SETID}, {0}},
+    {"open", {0, CREATES}, {0}},
+    {"openat", {0, 0, 0, SETID}, {0}},
+    {"openat", {0, 0, CREATES}, {0}},
+    /* On itself only: slowing pid 1 down would delay the end of the sandbox. */
+    {"prlimit64", {ALL}, {0}},
+    {"setpriority", {ALL, ALL}, {PRIO_PROCESS, 0}},
+    /* A terminal can be asked about but not changed or typed into. 0x89.. are for sockets. */
+    {"ioctl", {0, ALL}, {0, TCGETS}},
+    {"ioctl", {0, ALL}, {0, TIOCGWINSZ}},
+    {"ioctl", {0, ALL}, {0, FIONREAD}},
+    {"ioctl", {0, ALL}, {0, FIONBIO}},
+    {"ioctl", {0, ALL}, {0, FIOCLEX}},
+    {"ioctl", {0, ALL}, {0, FIONCLEX}},
+    {"ioctl", {0, ALL << 8}, {0, 0x8900}},
+    /* TCP and UDP only: MPTCP's subflows, for one, have no owner for the firewall to match. */
+    {"socket", {ALL, TYPE, ALL}, {AF_INET, SOCK_STREAM, 0}},
+    {"socket", {ALL, TYPE, ALL}, {AF_INET6, SOCK_STREAM, 0}},
+    {"socket", {ALL, TYPE, ALL}, {AF_INET, SOCK_STREAM, IPPROTO_TCP}},
+    {"socket", {ALL, TYPE, ALL}, {AF_INET6, SOCK_STREAM, IPPROTO_TCP}},
+    {"socket", {ALL, TYPE, ALL}, {AF_INET, SOCK_DGRAM, 0}},
+    {"socket", {ALL, TYPE, ALL}, {AF_INET6, SOCK_DGRAM, 0}},
+    {"socket", {ALL, TYPE, ALL}, {AF_INET, SOCK_DGRAM, IPPROTO_UDP}},
+    {"socket", {ALL, TYPE, ALL}, {AF_INET6, SOCK_DGRAM, IPPROTO_UDP}},
+    {"socket", {ALL, 0, ALL}, {AF_NETLINK, 0, NETLINK_ROUTE}},
+    {"socketpair", {ALL, TYPE}, {AF_UNIX, SOCK_STREAM}},
+};
+
+/* These could be aimed at the host's abstract sockets: see confine() in loader.c. */
+static const struct rule UNIX_RULES[] = {{"socket", {ALL}, {AF_UNIX}},
+                                         {"socketpair", {ALL}, {AF_UNIX}}};

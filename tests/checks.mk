@@ -1,0 +1,57 @@
+# Tests, linters and the demo. Nothing here is needed to build or install.
+.PHONY: check check-unit check-host test-programs lint demo bench
+
+TESTS = tests
+SANITIZE = -g -O1 -fsanitize=address,undefined -fno-sanitize-recover=all
+PROBES = $(patsubst %,build/probes/%,sh.so pong.so inspect.so nomain.so stubborn.so pong syscalls)
+
+check: build/validate-test build/tests/rust.so tests/node_modules/.package-lock.json
+	@tests/tally build/validate-test 'tests/lab/enter bats --tap --print-output-on-failure $(TESTS)'
+
+check-unit: build/validate-test
+	$<
+
+check-host: build/tests/rust.so tests/node_modules/.package-lock.json
+	tests/lab/enter bats --print-output-on-failure $(BATS_FLAGS) $(TESTS)
+
+demo:
+	@tests/lab/enter tests/demo
+
+test-programs: $(PROBES)
+
+build/validate-test: tests/unit/validate-test.c tests/unit/harness.c validate.c $(HEADERS)
+	$(CC) $(LANGUAGE) $(CORE_FLAGS) $(SANITIZE) -o $@ $(filter %.c,$^) -lcmocka
+
+build/probes/%.so: tests/probes/%.c
+	@mkdir -p $(@D)
+	$(LIBRARY)
+
+build/probes/%: tests/probes/%.c
+	@mkdir -p $(@D)
+	$(COMPILE) -Iplugins -o $@ $< $(LINK)
+
+build/tests/rust.so: tests/probes/hello.rs
+	@mkdir -p $(@D)
+	rustc --crate-type=cdylib -o $@ $<
+
+tests/node_modules/.package-lock.json: tests/package-lock.json
+	cd tests && npm ci --ignore-scripts
+
+C_SOURCES = $(wildcard *.c plugins/*.c)
+C_TESTS = $(wildcard tests/*/*.c)
+SCRIPTS = $(shell grep -rlE '^\#(!/bin/(ba)?sh|!/usr/bin/env bats| shellcheck shell)' \
+	--exclude-dir=node_modules .ci admin iptables scripts tests)
+
+lint: all
+	clang-format --dry-run -Werror $(C_SOURCES) $(C_TESTS) $(wildcard *.h plugins/*.h tests/*/*.h)
+	printf '%s\n' $(C_SOURCES) $(C_TESTS) | xargs -P2 -I{} \
+		clang-tidy --quiet {} -- $(LANGUAGE) $(CORE_FLAGS) -Iplugins
+	for source in $(C_SOURCES); do \
+		gcc $(LANGUAGE) $(CORE_FLAGS) -O2 -Werror -fanalyzer -c -o /dev/null $$source && \
+		clang $(LANGUAGE) $(CORE_FLAGS) -Werror -fsyntax-only $$source || exit; done
+	shellcheck -x $(SCRIPTS)
+	mandoc -Tlint -Wwarning $(MANUALS:%=build/%)
+
+bench:
+	@tests/lab/enter setpriv --reuid=lab-member --regid=lab-member --init-groups \
+		/usr/bin/python3 tests/bench/bench.py

@@ -1,0 +1,92 @@
+# shellcheck shell=bash disable=SC2034,SC2154
+# Shared by the .bats files, which run as root in the throwaway host that lab/enter makes.
+bats_require_minimum_version 1.5.0
+[[ -d /run/lab ]] || { echo "These tests change the host; run them with 'make check'." >&2 && exit 1; }
+
+SOURCE=/srv/src
+HELPERS=/usr/local/libexec/mcp-launcher
+LAUNCHER=/usr/local/bin/mcp-launcher
+REACH=/usr/local/lib/lab/reach.py
+PROFILES=(disconnected local external)
+MEMBER=(setpriv --reuid=lab-member --regid=lab-member --init-groups)
+
+as_user() { setpriv --reuid="$1" --regid="$1" --init-groups "${@:2}"; }
+as_member() { "${MEMBER[@]}" "$@"; }
+launch() { as_member mcp-launcher --profile="$1" --plugin="$2" "${@:3}"; }
+client() { as_member node "$SOURCE/tests/client.mjs" "$@"; }
+
+# jailed PROFILE SCRIPT [FLAG...]
+jailed() { launch "$1" sh "${@:3}" <<<"$2"; }
+
+# traced PROFILE PLUGIN STRACE-OPTION...: a member's launch, with faults injected.
+traced() {
+    strace -qq -o "$BATS_TEST_TMPDIR/trace" -u lab-member "${@:3}" \
+        mcp-launcher --profile="$1" --plugin="$2"
+}
+
+same() {
+    [[ $1 == "$2" ]] || { printf 'got:\n%s\nexpected:\n%s\n' "$1" "$2" >&2 && return 1; }
+}
+
+has() {
+    [[ $1 == *"$2"* ]] || { printf 'got:\n%s\nwithout: %s\n' "$1" "$2" >&2 && return 1; }
+}
+
+lacks() {
+    [[ $1 != *"$2"* ]] || { printf 'got:\n%s\nwith: %s\n' "$1" "$2" >&2 && return 1; }
+}
+
+# refused STATUS TEXT COMMAND...: one clean line with a cause and a fix, and nothing on stdout.
+refused() {
+    run --separate-stderr "${@:3}"
+    same "$status [$output] ${#stderr_lines[@]}" "$1 [] 1" || { echo "$stderr" >&2 && return 1; }
+    has "$stderr" "$2"
+    [[ $stderr == 'mcp-launcher: '*'; '?* && $stderr != *[[:cntrl:]]* ]]
+}
+
+# eventually COMMAND...: waits up to 15 s for it to succeed.
+eventually() {
+    local end=$((SECONDS + 15))
+    until "$@"; do
+        ((SECONDS < end)) || { echo "never true: $*" >&2 && return 1; }
+        sleep 0.05
+    done
+}
+
+sandbox_pids() { pgrep -u 65520,65521,65522; }
+no_sandbox() { ! sandbox_pids >/dev/null; }
+
+# start PROFILE PLUGIN [FLAG...]: a launch in the background. $launcher is its pid, `tell` writes a
+# line to it, and its output collects in the files $out and $err.
+start() {
+    local base
+    base=$(mktemp -u -p "$BATS_TEST_TMPDIR")
+    out=$base.out err=$base.err
+    mkfifo "$base.in" && touch "$out" "$err"
+    "${MEMBER[@]}" mcp-launcher --profile="$1" --plugin="$2" "${@:3}" \
+        <"$base.in" >"$out" 2>"$err" 3>&- &
+    launcher=$!
+    started+=("$launcher")
+    exec {input}>"$base.in"
+}
+tell() { echo "$1" >&"$input"; }
+heard() { eventually grep -q -- "$1" "$out"; }
+
+# ended STATUS: waits for the launcher that `start` began.
+ended() {
+    local result=0
+    wait "$launcher" || result=$?
+    same "$result" "$1"
+}
+
+# undo COMMAND...: runs it when the test ends, last first.
+undo() { undoing=("$(printf '%q ' "$@")" "${undoing[@]}"); }
+
+teardown() {
+    local pid step
+    for pid in "${started[@]}"; do
+        if kill -KILL "$pid" 2>/dev/null; then wait "$pid" 2>/dev/null || true; fi
+    done
+    for step in "${undoing[@]}"; do eval "$step"; done
+    eventually no_sandbox
+}

@@ -1,0 +1,74 @@
+/* Tries calls that the jail must deny and prints each with its errno. Run outside the jail it is
+ * the control: there each succeeds or fails for another reason than ENOSYS. */
+#include <errno.h>
+#include <fcntl.h>
+#include <netinet/in.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+int main(void) {
+    const long file = (long)"probe", here = AT_FDCWD, high = (long)(1ULL << 32), none = -1;
+    const long fd = open("probe", O_CREAT | O_RDWR, 0600);
+    const struct {
+        const char *name;
+        long number, args[4];
+    } calls[] = {
+        {"ptrace", SYS_ptrace, {none}},
+        {"process_vm_readv", SYS_process_vm_readv, {1}},
+        {"pidfd_getfd", SYS_pidfd_getfd, {none}},
+        {"mount", SYS_mount, {0}},
+        {"fsopen", SYS_fsopen, {0}},
+        {"chroot", SYS_chroot, {0}},
+        {"unshare", SYS_unshare, {0}},
+        {"setns", SYS_setns, {none}},
+        /* CLONE_THREAD makes these invalid, so that the control forks nothing. */
+        {"clone-user", SYS_clone, {CLONE_THREAD | CLONE_NEWUSER}},
+        {"clone-net", SYS_clone, {CLONE_THREAD | CLONE_NEWNET}},
+        {"clone3", SYS_clone3, {0}},
+        {"bpf", SYS_bpf, {none}},
+        {"io_uring_setup", SYS_io_uring_setup, {0}},
+        {"keyctl", SYS_keyctl, {none}},
+        {"perf_event_open", SYS_perf_event_open, {0}},
+        {"userfaultfd", SYS_userfaultfd, {none}},
+        {"personality", SYS_personality, {0xffffffff}},
+        {"openat2", SYS_openat2, {0}},
+        {"shmget", SYS_shmget, {0}},
+        {"TIOCSTI", SYS_ioctl, {none, TIOCSTI}},
+        {"TIOCSTI-high-bits", SYS_ioctl, {none, high | TIOCSTI}},
+        {"TIOCLINUX", SYS_ioctl, {none, TIOCLINUX}},
+        {"prlimit-pid-1", SYS_prlimit64, {1, RLIMIT_NOFILE}},
+        {"renice-pid-1", SYS_setpriority, {PRIO_PROCESS, 1, 0}},
+        {"fchmod-setuid", SYS_fchmod, {fd, 04700}},
+        {"fchmodat-setgid", SYS_fchmodat, {here, file, 02700}},
+        {"openat-setuid", SYS_openat, {here, file, O_CREAT, 04700}},
+        {"tmpfile-setuid", SYS_openat, {here, (long)".", O_TMPFILE | O_RDWR, 04700}},
+        {"mknodat-setuid", SYS_mknodat, {here, file, S_IFREG | 04700}},
+#ifdef SYS_open
+        {"chmod-setuid", SYS_chmod, {file, 04700}},
+        {"open-setuid", SYS_open, {file, O_CREAT, 04700}},
+        {"creat-setuid", SYS_creat, {file, 04700}},
+        {"mknod-setuid", SYS_mknod, {file, S_IFREG | 04700}},
+#endif
+        {"vsock", SYS_socket, {AF_VSOCK, SOCK_STREAM}},
+        {"vsock-high-bits", SYS_socket, {high | AF_VSOCK, SOCK_STREAM}},
+        {"packet", SYS_socket, {AF_PACKET, SOCK_DGRAM}},
+        {"alg", SYS_socket, {AF_ALG, SOCK_SEQPACKET}},
+        {"netlink-diag", SYS_socket, {AF_NETLINK, SOCK_RAW, 4}},
+        {"mptcp", SYS_socket, {AF_INET, SOCK_STREAM, 262}},
+        {"sctp", SYS_socket, {AF_INET6, SOCK_SEQPACKET}},
+        {"ping", SYS_socket, {AF_INET, SOCK_DGRAM, IPPROTO_ICMP}},
+    };
+    for (size_t i = 0; i < sizeof calls / sizeof *calls; i++) {
+        const long *args = calls[i].args;
+        long result = syscall(calls[i].number, args[0], args[1], args[2], args[3], 0, 0);
+        printf("%s %s\n", calls[i].name, result < 0 ? strerrorname_np(errno) : "ok");
+    }
+    return unlink("probe");
+}
