@@ -91,15 +91,11 @@ static _Noreturn void print_plan(const struct plan *plan, const struct profile *
 
 /* The settings, then each variable with its NUL. bwrap passes the file on unread. */
 static int loader_file(const struct plan *plan) {
-    char *bytes = NULL;
-    size_t size = 0;
-    FILE *stream = open_memstream(&bytes, &size);
-    must(stream != NULL, "allocate memory");
-    fwrite(&plan->settings, sizeof plan->settings, 1, stream);
+    int fd = memory_file(&plan->settings, sizeof plan->settings);
+    must(lseek(fd, 0, SEEK_END) > 0, "write a file in memory");
     for (size_t i = 0; i < plan->variable_count; i++)
-        fprintf(stream, "%s%c", plan->variables[i], '\0');
-    must(!ferror(stream) && fclose(stream) == 0, "allocate memory");
-    return memory_file(bytes, size);
+        must(dprintf(fd, "%s%c", plan->variables[i], '\0') > 0, "write a file in memory");
+    return fd;
 }
 
 /* No --die-with-parent, which races with start-up: the loader, as pid 1, ties the sandbox's life

@@ -43,13 +43,13 @@ SCRIPTS = $(shell grep -rlE '^\#(!/bin/(ba)?sh|!/usr/bin/env bats| shellcheck sh
 	--exclude-dir=node_modules .ci admin iptables scripts tests)
 
 lint: all
-	clang-format --dry-run -Werror $(C_SOURCES) $(C_TESTS) $(wildcard *.h plugins/*.h tests/*/*.h)
-	printf '%s\n' $(C_SOURCES) $(C_TESTS) | xargs -P2 -I{} \
+	@clang-format --dry-run -Werror $(C_SOURCES) $(C_TESTS) $(wildcard *.h plugins/*.h tests/*/*.h)
+	@printf '%s\n' $(C_SOURCES) $(C_TESTS) | xargs -P2 -I{} \
 		clang-tidy --quiet {} -- $(LANGUAGE) $(CORE_FLAGS) -Iplugins
-	for source in $(C_SOURCES); do \
+	@for source in $(C_SOURCES); do \
 		gcc $(LANGUAGE) $(CORE_FLAGS) -O2 -Werror -fanalyzer -c -o /dev/null $$source && \
 		clang $(LANGUAGE) $(CORE_FLAGS) -Werror -fsyntax-only $$source || exit; done
-	shellcheck -x $(SCRIPTS)
+	@shellcheck -x $(SCRIPTS)
 	mandoc -Tlint -Wwarning $(MANUALS:%=build/%)
 
 bench:

@@ -45,7 +45,7 @@ reinstall() {
     same "$(iptables -S; ip6tables -t mangle -S; cat /etc/passwd /etc/group)" "$before"
     cmp /opt/plugins/pong.so /opt/plugins/weather.so
     "$HELPERS/firewall" unload
-    /etc/rc2.d/S*mcp-launcher start
+    sh /etc/rc2.d/S*mcp-launcher start
     run -0 launch external pong <<<ping
 }
 

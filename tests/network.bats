@@ -19,7 +19,7 @@ attempts() {
 # all WHO PATTERN ADDRESS...: TCP and UDP to each has a result that matches.
 all() {
     local address targets=() results
-    for address in "${@:3}"; do targets+=({tcp,udp},"$address",7000); done
+    for address in "${@:3}"; do targets+=({tcp,udp}",$address,7000"); done
     results=$(attempts "$1" "${targets[@]}")
     same "$(wc -l <<<"$results")" "${#targets[@]}"
     same "$(grep -Ev " ($2)$" <<<"$results")" ''
@@ -169,7 +169,7 @@ setup() {
     iptables -I OUTPUT -o lo -j ACCEPT
     iptables -A OUTPUT -d 203.0.113.11 -j REJECT
     "$HELPERS/firewall" load
-    run -0 iptables -S OUTPUT
+    run -0 --separate-stderr iptables -S OUTPUT
     same "${lines[1]} ${#lines[@]}" '-A OUTPUT -j MCP-LAUNCHER 4'
     all external refused 203.0.113.11
 }
