@@ -26,15 +26,13 @@ static void add_host_file(struct plan *plan, const char *path) {
 static void plan_system(struct plan *plan, const struct profile *profile) {
     for (size_t i = 0; i < COUNT(MOUNTS); i++)
         add_mount(plan, MOUNTS[i].option, MOUNTS[i].source, MOUNTS[i].path);
-    for (size_t i = 0; i < COUNT(HOST_FORMS); i++) {
+    for (size_t i = 0; i < COUNT(HOST_FILES); i++) {
         char target[PATH_MAX] = "";
-        if (readlink(HOST_FORMS[i], target, sizeof target - 1) > 0)
-            add_mount(plan, "--symlink", format("%s", target), HOST_FORMS[i]);
+        if (readlink(HOST_FILES[i], target, sizeof target - 1) > 0)
+            add_mount(plan, "--symlink", format("%s", target), HOST_FILES[i]);
         else
-            add_host_file(plan, HOST_FORMS[i]);
+            add_host_file(plan, HOST_FILES[i]);
     }
-    for (size_t i = 0; i < COUNT(HOST_FILES); i++)
-        add_host_file(plan, HOST_FILES[i]);
     for (size_t i = 0; profile->networked && i < COUNT(NETWORK_FILES); i++)
         add_host_file(plan, NETWORK_FILES[i]);
     for (size_t i = 0; i < COUNT(VARIABLES); i++)
@@ -66,7 +64,7 @@ static void plan_plugin(struct plan *plan, const char *name) {
     if (is_library ? !S_ISREG(file.st_mode) : !S_ISDIR(folder.st_mode))
         refuse(EXIT_REFUSED, "%s is the wrong kind of file; replace it", is_tree ? tree : library);
     if (is_tree)
-        exists_trusted(format("%s/plugin.so", tree), &file); /* the loader reports its absence */
+        check_tree(format("%s/.", tree)); /* the dot follows a folder that is a link */
     add_mount(plan, "--ro-bind", is_tree ? tree : library, is_tree ? "/app" : "/app/plugin.so");
 }
 
@@ -126,30 +124,21 @@ static char *const *bwrap_arguments(const struct plan *plan, const struct reques
     return (char *const *)argv;
 }
 
-void start_sandbox(const struct request *request, int control) {
+void start_sandbox(const struct request *request, int plugin_stderr) {
     static struct plan plan;
-    for (int fd = 0; fd <= 2; fd++)
-        check_stdio(fd);
+    /* A session of its own has no terminal, and is one process group for the supervisor to kill. */
+    must(setsid() >= 0, "start a session");
     check_program(BWRAP, "install bubblewrap 0.8 or later");
     check_program(LOADER, "run 'sudo make install'");
+    plan.settings.stderr_fd = plugin_stderr;
     plan_system(&plan, request->profile);
     plan_plugin(&plan, request->plugin);
     plan_identity(&plan, request);
+    char *const *argv = bwrap_arguments(&plan, request), *const no_environment[] = {NULL};
+
+    must(read(CONTROL, &(char){0}, 1) == 1, "hear from the supervisor");
     if (request->dry_run)
         print_plan(&plan, request->profile);
-
-    /* A session of its own has no terminal, and is one process group for the supervisor to kill. */
-    must(setsid() >= 0, "start a session");
-    plan.settings.stderr_fd = dup(STDERR_FILENO);
-    must(plan.settings.stderr_fd >= 0, "copy stderr");
-    char *const *argv = bwrap_arguments(&plan, request), *const no_environment[] = {NULL};
-    char go;
-    if (write(control, &plan.settings, sizeof plan.settings) < 0 || read(control, &go, 1) != 1)
-        _exit(EXIT_REFUSED); /* the supervisor has said why, or is dead */
-
-    /* From here on errors go to the supervisor, which makes them one line. */
-    must(dup2(control, STDERR_FILENO) >= 0, "redirect stderr");
     execve(BWRAP, argv, no_environment);
-    fprintf(stderr, "cannot execute " BWRAP ": %m");
-    _exit(EXIT_REFUSED);
+    refuse(EXIT_REFUSED, "cannot execute " BWRAP ": %m; reinstall bubblewrap");
 }

@@ -19,7 +19,7 @@ void refuse(int status, const char *cause_and_fix, ...) {
     vsnprintf(line, sizeof line, cause_and_fix, args);
     va_end(args);
     make_harmless(line, strlen(line));
-    fprintf(stderr, "mcp-launcher: %s\n", line);
+    fprintf(stderr, PROGRAM ": %s\n", line);
     _exit(status);
 }
 
@@ -85,19 +85,22 @@ static void drop_root(uid_t real, uid_t profile) {
 
 int main(int argc, char *argv[]) {
     struct request request;
+    pid_t caller_pid = getppid(); /* first: once the caller dies, this names another process */
     int control[2];
 
     forget_caller();
     parse_command_line(&request, argc, argv);
     if (request.help || request.version)
-        return puts(request.help ? USAGE : "mcp-launcher " VERSION) < 0 ? EXIT_REFUSED : 0;
+        return dprintf(1, "%s\n", request.help ? USAGE : PROGRAM " " VERSION) < 0 ? EXIT_REFUSED
+                                                                                  : 0;
     if (geteuid() != 0)
         refuse_without_root();
     uid_t caller = getuid(), profile = request.profile->uid;
 
+    int plugin_stderr = dup(STDERR_FILENO);
     must(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, control) == 0, "make a socket pair");
     pid_t sandbox = fork();
-    must(sandbox >= 0, "fork");
+    must(sandbox > 0 || (sandbox == 0 && dup2(control[1], CONTROL) == CONTROL), "fork");
     /* The supervisor keeps the caller as its real uid, so that the caller can signal it. */
     drop_root(sandbox == 0 || caller == 0 ? profile : caller, profile);
 
@@ -105,6 +108,6 @@ int main(int argc, char *argv[]) {
 
     must(close(control[sandbox == 0 ? 0 : 1]) == 0, "close a socket");
     if (sandbox == 0)
-        start_sandbox(&request, control[1]);
-    return supervise(&request, sandbox, control[0]);
+        start_sandbox(&request, plugin_stderr);
+    return supervise(&request, caller_pid, sandbox, control[0]);
 }

@@ -13,10 +13,16 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#define PROGRAM "mcp-launcher"
 #define PRINTF(position) __attribute__((format(printf, position, (position) + 1)))
 
 enum { EXIT_REFUSED = 125, EXIT_CANNOT_LOAD = 126, EXIT_NO_PLUGIN = 127 };
 enum { MAX_NAME = 48, MAX_ITEMS = 256 };
+
+/* The child's stderr, and so bwrap's and the loader's, is a socket to the supervisor. Down it go
+ * one byte to let the child proceed, then signal numbers. Up it comes an error text, or a NUL as
+ * the plugin starts. When the supervisor's end closes, for whatever reason, the sandbox ends. */
+enum { CONTROL = STDERR_FILENO };
 
 struct request {
     const struct profile *profile;
@@ -24,7 +30,7 @@ struct request {
     bool dry_run, help, version;
 };
 
-/* Read by the supervisor and by the loader, as plain bytes. */
+/* Read by the loader, as plain bytes. */
 struct settings {
     long limits[LIMIT_COUNT];
     bool shut_off_host;
@@ -48,9 +54,10 @@ void parse_command_line(struct request *request, int argc, char *const argv[]);
 void make_harmless(char *text, size_t length);
 void check_stdio(int fd);
 bool exists_trusted(const char *path, struct stat *found);
+void check_tree(const char *path);
 
 /* jail.c */
-_Noreturn void start_sandbox(const struct request *request, int control);
+_Noreturn void start_sandbox(const struct request *request, int plugin_stderr);
 
 /* supervise.c */
-int supervise(const struct request *request, pid_t sandbox, int control);
+int supervise(const struct request *request, pid_t caller, pid_t sandbox, int control);

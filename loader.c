@@ -1,5 +1,5 @@
 /* Pid 1 of the jail: take the last confinement steps, fork the plugin, outlive neither it nor the
- * supervisor. Until the plugin starts, stderr is the control socket (see supervise.c). */
+ * supervisor. */
 #include "launcher.h"
 #include <dlfcn.h>
 #include <linux/filter.h>
@@ -7,8 +7,6 @@
 #include <stdint.h>
 #include <sys/mman.h>
 #include <sys/signalfd.h>
-
-enum { CONTROL = STDERR_FILENO };
 
 /* Made by mkfilter.c from the tables in profiles.h. */
 static const _Alignas(struct sock_filter) unsigned char FILTER[] = {
@@ -74,8 +72,9 @@ static _Noreturn void run_plugin(const struct settings *settings, char *strings,
         must(putenv(strings) == 0, "set a variable");
     apply_limits(settings->limits);
 
+    must(dup2(settings->stderr_fd, 3) == 3 && close_range(4, ~0U, 0) == 0, "close files");
     must(write(CONTROL, "", 1) == 1, "reach the supervisor");
-    must(dup2(settings->stderr_fd, CONTROL) >= 0 && close_range(3, ~0U, 0) == 0, "close files");
+    must(dup2(3, STDERR_FILENO) == STDERR_FILENO && close(3) == 0, "hand over stderr");
     must(sigprocmask(SIG_SETMASK, &none, NULL) == 0, "unblock signals");
 
     /* ---- The plugin's code runs from here on, starting with its constructors. ---- */

@@ -69,11 +69,16 @@ static const struct mount MOUNTS[] = {
 };
 
 /* Where the host has them: a link as the same link, anything else read-only. */
-static const char *const HOST_FORMS[] = {"/bin",   "/sbin",          "/lib",
-                                         "/lib64", "/etc/localtime", "/etc/os-release"};
+static const char *const HOST_FILES[] = {"/bin",
+                                         "/sbin",
+                                         "/lib",
+                                         "/lib64",
+                                         "/etc/localtime",
+                                         "/etc/os-release",
+                                         "/etc/ld.so.cache",
+                                         "/etc/alternatives"};
 
-/* Where the host has them, read-only. Never all of /etc/ssl or /etc/pki: they hold keys. */
-static const char *const HOST_FILES[] = {"/etc/ld.so.cache", "/etc/alternatives"};
+/* With a network, read-only. Never all of /etc/ssl or /etc/pki: they hold keys. */
 static const char *const NETWORK_FILES[] = {
     "/etc/resolv.conf",      "/etc/services",
     "/etc/ssl/certs",        "/etc/ssl/cert.pem",

@@ -1,8 +1,4 @@
-/* The parent, already without root: let the sandbox start, pass signals on, see it gone.
- *
- * The control socket carries, in order: the settings, from the child; one byte, to let it go on;
- * a NUL from the loader as the plugin starts, or else an error text; signal numbers, to the loader.
- * When our end closes, for whatever reason, the sandbox ends. */
+/* The parent, already without root: let the sandbox start, pass signals on, see it gone. */
 #include "launcher.h"
 #include <sys/signalfd.h>
 #include <time.h>
@@ -42,7 +38,7 @@ static const char *unguarded_family(void) {
     return error == EPERM || error == EAFNOSUPPORT || !has_ipv6_address() ? NULL : "IPv6";
 }
 
-static void start_watching(struct pollfd watch[], pid_t sandbox) {
+static void start_watching(struct pollfd watch[], pid_t caller, pid_t sandbox) {
     static const int forwarded[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
     sigset_t signals;
     sigemptyset(&signals);
@@ -50,7 +46,6 @@ static void start_watching(struct pollfd watch[], pid_t sandbox) {
         sigaddset(&signals, forwarded[i]);
     /* A pidfd follows the calling process; a parent-death signal would follow its thread. The
      * parent is 0 when it is outside our pid namespace. */
-    pid_t caller = getppid();
     watch[CALLER] =
         (struct pollfd){caller ? (int)syscall(SYS_pidfd_open, caller, 0) : -1, POLLIN, 0};
     watch[SANDBOX] = (struct pollfd){(int)syscall(SYS_pidfd_open, sandbox, 0), POLLIN, 0};
@@ -84,6 +79,7 @@ static void wait_for_end(struct pollfd watch[], int control) {
 static int end_sandbox(pid_t sandbox, int control) {
     int status = SIGKILL;
     shutdown(control, SHUT_WR);
+    kill(sandbox, SIGKILL); /* in case it has not made the group yet */
     kill(-sandbox, SIGKILL);
     waitpid(sandbox, &status, 0);
     while (waitpid(-sandbox, NULL, 0) > 0)
@@ -91,27 +87,36 @@ static int end_sandbox(pid_t sandbox, int control) {
     return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 }
 
-int supervise(const struct request *request, pid_t sandbox, int control) {
-    struct settings settings;
-    struct pollfd watch[WATCH_COUNT];
-    char report[512] = "";
-    const char *unguarded = request->profile->networked ? unguarded_family() : NULL;
+/* Returns if the plugin started. Warnings, say from ld.so, may come before the loader's NUL. */
+static void check_start(int control, int status) {
+    static const char ours[] = PROGRAM ": ";
+    char report[4096] = "";
+    ssize_t size = recv(control, report, sizeof report - 1, MSG_DONTWAIT);
+    if (size > (ssize_t)strlen(report))
+        return;
+    if (size > 0 && report[size - 1] == '\n')
+        report[size - 1] = '\0';
+    if (strncmp(report, ours, strlen(ours)) == 0)
+        refuse(status == EXIT_NO_PLUGIN ? status : EXIT_REFUSED, "%s", report + strlen(ours));
+    refuse(EXIT_REFUSED, "the sandbox did not start (%.500s); see DIAGNOSTICS in mcp-launcher(1)",
+           size > 0 ? report : "it was killed");
+}
 
-    if (recv(control, &settings, sizeof settings, MSG_WAITALL) != sizeof settings) {
-        int status = end_sandbox(sandbox, control); /* the child refused, or ended a dry run */
-        must(status <= EXIT_NO_PLUGIN, "plan the sandbox");
-        return status;
-    }
-    if (unguarded)
+int supervise(const struct request *request, pid_t caller, pid_t sandbox, int control) {
+    struct pollfd watch[WATCH_COUNT];
+    for (int fd = 0; fd <= 2; fd++)
+        check_stdio(fd);
+    const char *family =
+        request->profile->networked && !request->dry_run ? unguarded_family() : NULL;
+    if (family)
         refuse(EXIT_REFUSED, "the %s firewall rules are not in force; run 'sudo mcp-admin setup'",
-               unguarded);
-    start_watching(watch, sandbox);
-    must(write(control, "", 1) == 1, "start the sandbox");
+               family);
+    start_watching(watch, caller, sandbox);
+    must(write(control, "", 1) == 1 || errno == EPIPE, "start the sandbox");
 
     wait_for_end(watch, control);
     int status = end_sandbox(sandbox, control);
-    if (recv(control, report, sizeof report - 1, MSG_DONTWAIT) <= 0 || report[0])
-        refuse(EXIT_REFUSED, "the sandbox did not start (%.*s); see DIAGNOSTICS in mcp-launcher(1)",
-               (int)strcspn(report, "\n"), report[0] ? report : "it was killed");
+    if (!request->dry_run || status != 0)
+        check_start(control, status);
     return status;
 }

@@ -1,5 +1,6 @@
 /* Every decision about input. A check returns or refuses; none needs privilege. */
 #include "launcher.h"
+#include <ftw.h>
 
 #define SEE_HELP "; see mcp-launcher --help"
 
@@ -95,6 +96,23 @@ void check_stdio(int fd) {
         refuse(EXIT_REFUSED, "descriptor %d is a folder or a network socket; use a pipe", fd);
 }
 
+static int check_owner(const char *path, const struct stat *file, int kind, struct FTW *place) {
+    (void)place;
+    if (kind == FTW_NS || kind == FTW_DNR)
+        refuse(EXIT_REFUSED, "cannot examine %s; run 'chmod -R o+rX' on the plugin", path);
+    if (file->st_uid != 0 || (!S_ISLNK(file->st_mode) && (file->st_mode & (S_IWGRP | S_IWOTH))))
+        refuse(EXIT_REFUSED,
+               "a user other than root can change %s; check it, then run 'chown -h root' and "
+               "'chmod go-w' on it",
+               path);
+    return 0;
+}
+
+/* Any file of a plugin may be code. Its links are followed only inside the jail. */
+void check_tree(const char *path) {
+    must(nftw(path, check_owner, 16, FTW_PHYS) == 0, "examine the plugin's files");
+}
+
 /* Checks each step of the path, and of every link on it. */
 static void check_steps(const char *path, int links_left) {
     for (size_t end = 1, start = 0; end <= strlen(path); end++) {
@@ -102,13 +120,10 @@ static void check_steps(const char *path, int links_left) {
             continue;
         struct stat file;
         char *step = format("%.*s", (int)end, path), target[PATH_MAX] = "";
-        if (lstat(step, &file) != 0)
-            return; /* the caller's stat fails the same way */
-        if (file.st_uid != 0 || (!S_ISLNK(file.st_mode) && (file.st_mode & (S_IWGRP | S_IWOTH))))
-            refuse(EXIT_REFUSED,
-                   "a user other than root can change %s; check it, then run "
-                   "'chown -h root' and 'chmod go-w' on it",
-                   step);
+        int result = lstat(step, &file);
+        if (result != 0 && errno == ENOENT)
+            return;
+        check_owner(step, &file, result == 0 ? FTW_F : FTW_NS, NULL);
         if (S_ISLNK(file.st_mode)) {
             must(links_left > 0 && readlink(step, target, sizeof target - 1) > 0, "follow a link");
             check_steps(format("%.*s%s", *target == '/' ? 0 : (int)start, path, target),

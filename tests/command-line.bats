@@ -89,3 +89,9 @@ load helpers
     refused 125 'the sandbox did not start (bwrap: pivot_root' \
         traced local inspect -f -e inject=pivot_root:error=EPERM
 }
+
+@test "a warning from the dynamic linker is not taken for a failure" {
+    undo rm /etc/ld.so.preload
+    echo /usr/lib/absent.so >/etc/ld.so.preload
+    run -7 mcp-launcher --profile=local --plugin=sh <<<'exit 7'
+}

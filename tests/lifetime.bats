@@ -85,3 +85,9 @@ scenario() { as_member /usr/bin/python3 "$SOURCE/tests/lifetime.py" "$1"; }
 @test "an inherited, ignored SIGCHLD loses no exit status" {
     run -42 as_member env --ignore-signal=CHLD mcp-launcher --profile=local --plugin=sh <<<'exit 42'
 }
+
+@test "a caller that dies just after the launcher began is noticed without stdout's help" {
+    strace -qq -f -o /dev/null -u lab-member -e inject=setgroups:delay_enter=1s sh -c \
+        'mcp-launcher --profile=local --plugin=stubborn & sleep 0.5' &>"$BATS_TEST_TMPDIR/out" 3>&- &
+    eventually grep -q 'the caller has gone' "$BATS_TEST_TMPDIR/out"
+}

@@ -6,7 +6,8 @@ load helpers
 HOST=(127.0.0.1 127.8.9.10 0.0.0.0 ::1 198.51.100.2 2001:db8:1::2 10.77.0.2 ::ffff:127.0.0.1 ::ffff:198.51.100.2)
 PRIVATE=(10.77.0.1 172.16.7.7 192.168.7.7 100.64.7.7 fd77::1 ::ffff:10.77.0.1)
 NEVER=(169.254.7.7 fe80::7%eth0 ::ffff:169.254.7.7 192.0.0.77 198.18.7.7 240.7.7.7 2001::7 2002:a4d:1::7
-    64:ff9b::{10.77.0.1,100.64.7.7,127.7.7.7,169.254.7.7,172.16.7.7,192.168.7.7})
+    64:ff9b::{10.77.0.1,100.64.7.7,127.7.7.7,169.254.7.7,172.16.7.7,192.168.7.7}
+    64:ff9b::{0.7.7.7,192.0.0.77,198.18.7.7,240.7.7.7})
 GROUPS_OF_HOSTS=(224.0.0.1 255.255.255.255 198.51.100.255 10.77.0.255 ff02::1%eth0)
 INTERNET=(203.0.113.10 2001:db8:2::10 ::ffff:203.0.113.10 64:ff9b::203.0.113.10)
 SITE=/etc/mcp-launcher/site.conf
@@ -206,7 +207,8 @@ server = socket.create_server((\"127.0.0.1\", 7001)); print(\"up\"); time.sleep(
 @test "a bad site.conf is named by line, and the rules in force stay" {
     before=$(iptables -S)
     for line in 'allow 10.0.0.1' 'deny local example.org' 'private 10.1' 'private 10.0.0.0/33' \
-        'allow local 10.0.0.1 99999' 'allow local 10.0.0.1 80 -j ACCEPT' 'open local 10.0.0.1'; do
+        'allow local 10.0.0.1 99999' 'allow local 10.0.0.1 80 -j ACCEPT' 'open local 10.0.0.1' \
+        'private 2001:db8:5/48' 'deny local ::ffff:10.77.0.1' 'private 1:2:3:4:5::6:7:8'; do
         printf '# first\n%s\n' "$line" >$SITE
         run -1 mcp-admin setup
         has "$output" "$SITE:2: "
@@ -214,6 +216,10 @@ server = socket.create_server((\"127.0.0.1\", 7001)); print(\"up\"); time.sleep(
     echo 'private 10.0.0.0/8' | iconv -t UTF-16 >$SITE
     run -1 mcp-admin setup
     has "$output" UTF-16
+    undo rm $SITE
+    ln -sf missing $SITE
+    run -1 mcp-admin setup
+    has "$output" "cannot read $SITE"
     same "$(iptables -S)" "$before"
 }
 

@@ -10,8 +10,7 @@ status_of() { awk -v key="$2:" '$1 == key { $1 = ""; print substr($0, 2) }' "/pr
     grep -q 'execve("/usr/bin/bwrap"' "$BATS_TEST_TMPDIR/trace"
     for fault in {setgroups,setresgid,setresuid,capset,prctl,getresuid,getresgid}:error=EPERM \
         {setgroups,setresgid,setresuid,setuid}:retval=0; do
-        run -125 traced local inspect -f -e "inject=$fault"
-        lacks "$output" 'fds:'
+        refused 125 cannot traced local inspect -f -e "inject=$fault"
         run ! grep 'execve("/usr/bin/bwrap"' "$BATS_TEST_TMPDIR/trace"
     done
 }
@@ -111,7 +110,12 @@ status_of() { awk -v key="$2:" '$1 == key { $1 = ""; print substr($0, 2) }' "/pr
     install -D -m 666 /opt/plugins/pong.so /opt/plugins/tree/plugin.so
     refused 125 'wrong kind of file' launch local fifo
     refused 125 'symbolic links' launch local loop
-    refused 125 'can change /opt/plugins/tree/plugin.so' launch local tree
+    refused 125 'plugin.so; check it' launch local tree
+    chmod 644 /opt/plugins/tree/plugin.so
+    install -D /dev/null /opt/plugins/tree/lib/deep/needed.so
+    run -0 launch local tree <<<ping
+    chown lab-member /opt/plugins/tree/lib/deep/needed.so
+    refused 125 'lib/deep/needed.so; check it' launch local tree
 }
 
 @test "closed stdin, stdout or stderr is harmless, for a member and for root" {
