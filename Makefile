@@ -13,6 +13,8 @@ SYSCONFDIR ?= /etc
 PLUGIN_DIR ?= /opt/plugins
 STATE_DIR ?= /var/lib/mcp-launcher
 BWRAP ?= /usr/bin/bwrap
+CA_BUNDLE ?= $(firstword $(wildcard /etc/pki/tls/certs/ca-bundle.crt /etc/ssl/cert.pem) \
+	/etc/ssl/certs/ca-certificates.crt)
 HELPER_DIR = $(LIBEXECDIR)/mcp-launcher
 SHARE_DIR = $(DATADIR)/mcp-launcher
 
@@ -41,7 +43,7 @@ CC_FOR_BUILD ?= $(if $(filter $(shell uname -m),$(MACHINE)),$(CC),cc)
 
 HEADERS = launcher.h profiles.h build/config.h
 SETTINGS = VERSION BINDIR SBINDIR HELPER_DIR SHARE_DIR SYSCONFDIR PLUGIN_DIR STATE_DIR BWRAP \
-	UID_DISCONNECTED UID_LOCAL UID_EXTERNAL
+	CA_BUNDLE UID_DISCONNECTED UID_LOCAL UID_EXTERNAL
 SUBSTITUTE = sed $(foreach name,$(SETTINGS),-e 's|@$(name)@|$($(name))|g')
 COMMANDS = $(wildcard admin/commands/*)
 UNITS = $(wildcard iptables/*.service iptables/*.path)
@@ -64,16 +66,20 @@ build/config.h: FORCE
 launcher: launcher.c validate.c jail.c supervise.c $(HEADERS)
 	$(PROGRAM) -lcap
 
-loader: loader.c build/filter-unix.inc build/filter-no-unix.inc $(HEADERS)
+loader: loader.c build/filters.h $(HEADERS)
 	$(PROGRAM)
 
 build/mkfilter: mkfilter.c $(HEADERS)
 	$(CC_FOR_BUILD) $(LANGUAGE) $(CORE_FLAGS) $(CPPFLAGS_FOR_BUILD) $(CFLAGS_FOR_BUILD) -o $@ $< \
 		$(LDFLAGS_FOR_BUILD) -lseccomp
 
-build/filter-%.inc: build/mkfilter
-	$< $(ARCH) $* >build/filter-$*.bpf
-	od -An -v -tu1 build/filter-$*.bpf | sed 's/[0-9][0-9]*/&,/g' >$@
+build/filters.h: build/mkfilter
+	for kind in unix no_unix; do \
+		$< $(ARCH) $$kind >build/$$kind.bpf || exit; \
+		echo "static const _Alignas(8) unsigned char BPF_$$kind[] = {"; \
+		od -An -v -tu1 build/$$kind.bpf | sed 's/[0-9][0-9]*/&,/g'; \
+		echo "}; static const struct sock_fprog FILTER_$$kind = {sizeof BPF_$$kind / 8, (void *)BPF_$$kind};"; \
+	done >$@
 
 build/weather.so: plugins/weather.c plugins/rpc.c $(wildcard plugins/*.h) | build/config.h
 	$(LIBRARY) $$($(PKG_CONFIG) --cflags --libs libcurl jansson)

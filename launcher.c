@@ -18,8 +18,7 @@ void refuse(int status, const char *cause_and_fix, ...) {
     va_start(args, cause_and_fix);
     vsnprintf(line, sizeof line, cause_and_fix, args);
     va_end(args);
-    make_harmless(line, strlen(line));
-    fprintf(stderr, PROGRAM ": %s\n", line);
+    fprintf(stderr, PROGRAM ": %s\n", harmless(line));
     _exit(status);
 }
 
@@ -59,11 +58,21 @@ static void forget_caller(void) {
 static _Noreturn void refuse_without_root(void) {
     struct statvfs filesystem;
     if (prctl(PR_GET_NO_NEW_PRIVS, 0, 0, 0, 0) == 1)
-        refuse(EXIT_REFUSED, "the caller set no_new_privs, which disables setuid; start the "
-                             "client without it (NoNewPrivileges=no), see mcp-launcher(1)");
+        refuse(EXIT_REFUSED,
+            "the caller set no_new_privs, which disables setuid; start the "
+            "client without it (NoNewPrivileges=no), see mcp-launcher(1)");
     if (statvfs("/proc/self/exe", &filesystem) == 0 && (filesystem.f_flag & ST_NOSUID))
         refuse(EXIT_REFUSED, "the launcher is on a nosuid mount; install it under another PREFIX");
     refuse(EXIT_REFUSED, "not setuid root; run 'sudo make install', then use mcp-launcher");
+}
+
+/* It may hold secrets and be root's alone to read. It is checked and read after the drop. */
+static int open_manifest(const char *plugin) {
+    const char *path = format(PLUGIN_DIR "/%s.conf", plugin);
+    int fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    if (fd < 0 && errno != ENOENT)
+        refuse(EXIT_REFUSED, "cannot open %s: %m; make it a plain file of root's", path);
+    return fd;
 }
 
 /* Groups go first: changing them needs the privilege that the uid change ends. */
@@ -83,9 +92,10 @@ static void drop_root(uid_t real, uid_t profile) {
     must(cap_compare(cap_get_proc(), none) == 0 && setuid(0) != 0, "confirm that root is gone");
 }
 
-int main(int argc, char *argv[]) {
-    struct request request;
-    pid_t caller_pid = getppid(); /* first: once the caller dies, this names another process */
+int main(int argc, char *argv[], char *caller_environment[]) {
+    /* First of all: once the caller dies, getppid names another process. */
+    struct request request = {
+        .caller_pid = getppid(), .caller_uid = getuid(), .caller_environment = caller_environment};
     int control[2];
 
     forget_caller();
@@ -95,8 +105,9 @@ int main(int argc, char *argv[]) {
                                                                                   : 0;
     if (geteuid() != 0)
         refuse_without_root();
-    uid_t caller = getuid(), profile = request.profile->uid;
+    uid_t caller = request.caller_uid, profile = request.profile->uid;
 
+    int manifest = open_manifest(request.plugin);
     int plugin_stderr = dup(STDERR_FILENO);
     must(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, control) == 0, "make a socket pair");
     pid_t sandbox = fork();
@@ -108,6 +119,6 @@ int main(int argc, char *argv[]) {
 
     must(close(control[sandbox == 0 ? 0 : 1]) == 0, "close a socket");
     if (sandbox == 0)
-        start_sandbox(&request, plugin_stderr);
-    return supervise(&request, caller_pid, sandbox, control[0]);
+        start_sandbox(&request, manifest, plugin_stderr);
+    return supervise(&request, sandbox, control[0]);
 }

@@ -17,7 +17,7 @@
 #define PRINTF(position) __attribute__((format(printf, position, (position) + 1)))
 
 enum { EXIT_REFUSED = 125, EXIT_CANNOT_LOAD = 126, EXIT_NO_PLUGIN = 127 };
-enum { MAX_NAME = 48, MAX_ITEMS = 256 };
+enum { MAX_NAME = 48, MAX_ITEMS = 256, MAX_MANIFEST = 64 * 1024 };
 
 /* The child's stderr, and so bwrap's and the loader's, is a socket to the supervisor. Down it go
  * one byte to let the child proceed, then signal numbers. Up it comes an error text, or a NUL as
@@ -28,20 +28,31 @@ struct request {
     const struct profile *profile;
     const char *plugin, *instance;
     bool dry_run, help, version;
+    pid_t caller_pid;
+    uid_t caller_uid;
+    char **caller_environment; /* read only for the names that a manifest lists */
 };
 
 /* Read by the loader, as plain bytes. */
 struct settings {
     long limits[LIMIT_COUNT];
     bool shut_off_host;
-    int stderr_fd;
+    int stderr_fd, variable_count;
+};
+
+/* Ends with NULL. There is room for the longest command line that MAX_ITEMS mounts can make. */
+struct list {
+    const char *items[6 * MAX_ITEMS];
+    size_t count;
 };
 
 struct plan {
+    const struct request *request;
     struct settings settings;
     struct mount mounts[MAX_ITEMS];
-    const char *variables[MAX_ITEMS];
-    size_t mount_count, variable_count;
+    size_t mount_count;
+    struct list command, variables, blocked; /* from the manifest */
+    bool state;
 };
 
 /* launcher.c */
@@ -51,13 +62,17 @@ char *format(const char *pattern, ...) PRINTF(1);
 
 /* validate.c */
 void parse_command_line(struct request *request, int argc, char *const argv[]);
-void make_harmless(char *text, size_t length);
+bool same(const char *one, const char *other);
+char *harmless(char *text);
 void check_stdio(int fd);
 bool exists_trusted(const char *path, struct stat *found);
 void check_tree(const char *path);
+void append(struct list *list, const char *item);
+void add_mount(struct plan *plan, const char *option, const char *source, const char *path);
+void parse_manifest(struct plan *plan, const char *path, char *text, size_t size);
 
 /* jail.c */
-_Noreturn void start_sandbox(const struct request *request, int plugin_stderr);
+_Noreturn void start_sandbox(const struct request *request, int manifest, int plugin_stderr);
 
 /* supervise.c */
-int supervise(const struct request *request, pid_t caller, pid_t sandbox, int control);
+int supervise(const struct request *request, pid_t sandbox, int control);

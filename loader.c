@@ -8,13 +8,8 @@
 #include <sys/mman.h>
 #include <sys/signalfd.h>
 
-/* Made by mkfilter.c from the tables in profiles.h. */
-static const _Alignas(struct sock_filter) unsigned char FILTER[] = {
-#include "filter-unix.inc"
-};
-static const _Alignas(struct sock_filter) unsigned char FILTER_WITHOUT_UNIX[] = {
-#include "filter-no-unix.inc"
-};
+/* FILTER_unix and FILTER_no_unix, which mkfilter.c makes from the tables in profiles.h. */
+#include "filters.h"
 
 void must(bool succeeded, const char *action) {
     if (succeeded)
@@ -36,11 +31,9 @@ static bool hide_abstract_sockets(void) {
 }
 
 static void confine(const struct settings *settings) {
-    struct sock_fprog filter = {sizeof FILTER / sizeof *filter.filter, (void *)FILTER};
-    if (!hide_abstract_sockets() && settings->shut_off_host)
-        filter = (struct sock_fprog){sizeof FILTER_WITHOUT_UNIX / sizeof *filter.filter,
-                                     (void *)FILTER_WITHOUT_UNIX};
-    must(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter, 0, 0) == 0, "load the filter");
+    bool unix_is_safe = hide_abstract_sockets() || !settings->shut_off_host;
+    const struct sock_fprog *filter = unix_is_safe ? &FILTER_unix : &FILTER_no_unix;
+    must(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, filter, 0, 0) == 0, "load the filter");
     /* Otherwise the plugin, with the same uid, could rewrite us through /proc/1. */
     must(prctl(PR_SET_DUMPABLE, 0, 0, 0, 0) == 0, "protect pid 1");
 }
@@ -62,14 +55,37 @@ static void apply_limits(const long limits[]) {
     lower_limit(RLIMIT_FSIZE, (rlim_t)limits[FILE_SIZE_MB] * MB);
 }
 
+/* Returns only on failure, with the cause. A name is looked up in the fixed PATH, whatever the
+ * manifest gives the plugin; a path is executed as it is, so that libc never tries a shell. */
+static const char *run_command(char *const words[]) {
+    char **variables = environ;
+    environ = (char *[]){JAIL_PATH, NULL};
+    (words[0][0] == '/' ? execve : execvpe)(words[0], words, variables);
+    return strerror(errno);
+}
+
+static const char *run_library(void) {
+    void *library = dlopen("/app/plugin.so", RTLD_NOW);
+    void (*mcp_main)(void) = library ? (void (*)(void))dlsym(library, "mcp_main") : NULL;
+    if (!mcp_main)
+        return dlerror();
+    mcp_main();
+    exit(0);
+}
+
 static _Noreturn void run_plugin(const struct settings *settings, char *strings, const char *end) {
+    static struct list command;
     sigset_t none;
     sigemptyset(&none);
     must(setsid() >= 0, "leave bwrap's process group");
     must(prctl(PR_SET_DUMPABLE, 1, 0, 0, 0) == 0, "give the plugin its own /proc files");
     must(clearenv() == 0, "clear the environment");
-    for (; strings < end; strings += strlen(strings) + 1)
-        must(putenv(strings) == 0, "set a variable");
+    for (int i = 0; strings < end; strings += strlen(strings) + 1, i++)
+        if (i < settings->variable_count)
+            must(putenv(strings) == 0, "set a variable");
+        else
+            command.items[command.count++] = strings;
+    must(chdir(getenv("PWD")) == 0, "enter the folder that PWD names");
     apply_limits(settings->limits);
 
     must(dup2(settings->stderr_fd, 3) == 3 && close_range(4, ~0U, 0) == 0, "close files");
@@ -79,13 +95,9 @@ static _Noreturn void run_plugin(const struct settings *settings, char *strings,
 
     /* ---- The plugin's code runs from here on, starting with its constructors. ---- */
 
-    void *library = dlopen("/app/plugin.so", RTLD_NOW);
-    void (*mcp_main)(void) = library ? (void (*)(void))dlsym(library, "mcp_main") : NULL;
-    if (mcp_main) {
-        mcp_main();
-        exit(0);
-    }
-    fprintf(stderr, "mcp-launcher: cannot load the plugin: %s; see mcp_main(3)\n", dlerror());
+    const char *cause = command.count ? run_command((char *const *)command.items) : run_library();
+    fprintf(stderr, PROGRAM ": cannot run %s: %s; see DIAGNOSTICS in mcp-launcher(1)\n",
+        command.count ? command.items[0] : "the plugin", cause);
     _exit(EXIT_CANNOT_LOAD);
 }
 

@@ -1,4 +1,4 @@
-/* Runs at build time: mkfilter ARCH unix|no-unix writes profiles.h's system calls as BPF.
+/* Runs at build time: mkfilter ARCH unix|no_unix writes profiles.h's system calls as BPF.
  * Compiling them at each launch would cost as much as a third of the start-up. */
 #include "launcher.h"
 #include <err.h>

@@ -13,6 +13,8 @@
 #define COUNT(table) (sizeof(table) / sizeof((table)[0]))
 #define JAIL_HOME "/mcp/home"
 #define JAIL_LOADER "/mcp/loader"
+#define JAIL_RUNTIME "/runtime"
+#define JAIL_PATH "PATH=" JAIL_RUNTIME "/bin:/usr/local/bin:/usr/bin:/bin"
 
 /* ---- Profiles. The firewall rules and the accounts are made from these same numbers. ---- */
 
@@ -28,9 +30,9 @@
 
 /* To setresuid, -1 means "stay root". */
 _Static_assert((int)UID_DISCONNECTED > 0 && (int)UID_LOCAL > 0 && (int)UID_EXTERNAL > 0 &&
-                   UID_DISCONNECTED != UID_LOCAL && UID_LOCAL != UID_EXTERNAL &&
-                   UID_EXTERNAL != UID_DISCONNECTED,
-               "each profile needs a positive uid of its own");
+        UID_DISCONNECTED != UID_LOCAL && UID_LOCAL != UID_EXTERNAL &&
+        UID_EXTERNAL != UID_DISCONNECTED,
+    "each profile needs a positive uid of its own");
 
 static const struct profile {
     const char *name;
@@ -53,42 +55,50 @@ struct mount {
 };
 
 static const struct mount MOUNTS[] = {
-    {"--ro-bind", "/usr", "/usr"},
-    {"--ro-bind", LOADER, JAIL_LOADER},
-    {"--proc", NULL, "/proc"},
-    {"--tmpfs", NULL, "/tmp"},
-    {"--tmpfs", NULL, "/dev/shm"},
-    {"--dev-bind", "/dev/null", "/dev/null"},
-    {"--dev-bind", "/dev/zero", "/dev/zero"},
-    {"--dev-bind", "/dev/urandom", "/dev/urandom"},
-    {"--symlink", "urandom", "/dev/random"},
-    {"--symlink", "/proc/self/fd", "/dev/fd"},
-    {"--symlink", "fd/0", "/dev/stdin"},
-    {"--symlink", "fd/1", "/dev/stdout"},
-    {"--symlink", "fd/2", "/dev/stderr"},
+    {"--tmpfs", NULL, JAIL_HOME}, /* first, for `state` to replace */
+    {"--ro-bind", "/usr", "/usr"}, {"--ro-bind", LOADER, JAIL_LOADER}, {"--proc", NULL, "/proc"},
+    {"--tmpfs", NULL, "/tmp"}, {"--tmpfs", NULL, "/dev/shm"},
+    {"--dev-bind", "/dev/null", "/dev/null"}, {"--dev-bind", "/dev/zero", "/dev/zero"},
+    {"--dev-bind", "/dev/urandom", "/dev/urandom"}, {"--symlink", "urandom", "/dev/random"},
+    {"--symlink", "/proc/self/fd", "/dev/fd"}, {"--symlink", "fd/0", "/dev/stdin"},
+    {"--symlink", "fd/1", "/dev/stdout"}, {"--symlink", "fd/2", "/dev/stderr"},
+    {"--symlink", "../run", "/var/run"}, /* where libpq looks for a socket */
 };
 
 /* Where the host has them: a link as the same link, anything else read-only. */
-static const char *const HOST_FILES[] = {"/bin",
-                                         "/sbin",
-                                         "/lib",
-                                         "/lib64",
-                                         "/etc/localtime",
-                                         "/etc/os-release",
-                                         "/etc/ld.so.cache",
-                                         "/etc/alternatives"};
+static const char *const HOST_FILES[] = {"/bin", "/sbin", "/lib", "/lib64", "/etc/localtime",
+    "/etc/os-release", "/etc/ld.so.cache", "/etc/alternatives"};
 
 /* With a network, read-only. Never all of /etc/ssl or /etc/pki: they hold keys. */
-static const char *const NETWORK_FILES[] = {
-    "/etc/resolv.conf",      "/etc/services",
-    "/etc/ssl/certs",        "/etc/ssl/cert.pem",
-    "/etc/pki/tls/certs",    "/etc/pki/ca-trust/extracted",
+static const char *const NETWORK_FILES[] = {"/etc/resolv.conf", "/etc/services", "/etc/ssl/certs",
+    "/etc/ssl/cert.pem", "/etc/pki/tls/certs", "/etc/pki/ca-trust/extracted",
     "/etc/pki/tls/cert.pem", "/etc/ca-certificates/extracted"};
 
-/* ---- Environment ---- */
+/* A workspace may neither hold nor lie in these: they lead to other sandboxes and plugins. */
+static const char *const PRIVATE_PATHS[] = {STATE_DIR, PLUGIN_DIR, "/proc", "/sys", "/dev", NULL};
 
-static const char *const VARIABLES[] = {"PATH=/usr/local/bin:/usr/bin:/bin", "LANG=C.UTF-8",
-                                        ("HOME=" JAIL_HOME)};
+/* ---- Commands and their environment. Each list ends with NULL. ---- */
+
+static const char *const COMMANDS[] = {"node", "npx", "python", "python3", "uvx", NULL};
+
+static const char *const VARIABLES[] = {
+    (JAIL_PATH), ("HOME=" JAIL_HOME), "LANG=C.UTF-8", "PWD=/app", NULL};
+
+/* The home may persist, so no runtime may take code or settings from it. */
+static const char *const RUNTIME_VARIABLES[] = {
+    "NODE_OPTIONS=--no-global-search-paths --use-openssl-ca", "npm_config_userconfig=/dev/null",
+    "npm_config_cache=/tmp/.npm", "npm_config_update_notifier=false", "NO_UPDATE_NOTIFIER=1",
+    "PYTHONUNBUFFERED=1", "PYTHONNOUSERSITE=1", "PYTHONDONTWRITEBYTECODE=1",
+    "PIP_DISABLE_PIP_VERSION_CHECK=1", "UV_NO_CONFIG=1", "UV_CACHE_DIR=/tmp/.uv",
+    "UV_TOOL_DIR=/tmp/.uv-tools", "UV_PYTHON_INSTALL_DIR=/tmp/.uv-python", "OPENBLAS_NUM_THREADS=2",
+    ("XDG_CACHE_HOME=" JAIL_HOME "/.cache"), NULL};
+static const char *const NETWORK_VARIABLES[] = {
+    ("SSL_CERT_FILE=" CA_BUNDLE), ("REQUESTS_CA_BUNDLE=" CA_BUNDLE), NULL};
+
+/* Never passed on from a caller. These are patterns, and letter case is ignored. */
+static const char *const BLOCKED_VARIABLES[] = {"LD_*", "NODE_OPTIONS", "NODE_PATH",
+    "*_NODE_OPTIONS", "PYTHON*", "PERL5*", "BASH_ENV", "ENV", "SHELL", "PATH", "HOME", "PWD",
+    "TMPDIR", "GCONV_PATH", "GLIBC_TUNABLES", "OPENSSL_CONF", NULL};
 
 /* ---- Limits ---- */
 
@@ -97,11 +107,13 @@ enum { GRACE_MS = 2000, MB = 1024 * 1024 };
 
 static const struct limit {
     const char *key;
-    long preset;
+    long preset, least, most;
 } LIMITS[LIMIT_COUNT] = {
-    [MEMORY_MB] = {"memory-mb", 512},    [PROCESSES] = {"processes", 256},
-    [OPEN_FILES] = {"open-files", 1024}, [FILE_SIZE_MB] = {"file-size-mb", 50},
-    [TMP_MB] = {"tmp-mb", 100},
+    [MEMORY_MB] = {"memory-mb", 512, 1, 1 << 24},
+    [PROCESSES] = {"processes", 256, 1, 1 << 20},
+    [OPEN_FILES] = {"open-files", 1024, 8, 1 << 20},
+    [FILE_SIZE_MB] = {"file-size-mb", 50, 1, 1 << 24},
+    [TMP_MB] = {"tmp-mb", 100, 1, 1 << 24},
 };
 
 /* ---- System calls. What is not here fails with ENOSYS, so that libc falls back: clone3 and
@@ -153,7 +165,7 @@ static const char SYSCALLS[] =
 #define CREATES (O_CREAT | (O_TMPFILE & ~O_DIRECTORY))
 #define NAMESPACES                                                                                 \
     (CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWNET | CLONE_NEWIPC | CLONE_NEWUTS |     \
-     CLONE_NEWCGROUP)
+        CLONE_NEWCGROUP)
 
 /* A call is allowed if, for one of its rows, each argument & mask == value. */
 static const struct rule {
@@ -196,5 +208,5 @@ static const struct rule {
 };
 
 /* These could be aimed at the host's abstract sockets: see confine() in loader.c. */
-static const struct rule UNIX_RULES[] = {{"socket", {ALL}, {AF_UNIX}},
-                                         {"socketpair", {ALL}, {AF_UNIX}}};
+static const struct rule UNIX_RULES[] = {
+    {"socket", {ALL}, {AF_UNIX}}, {"socketpair", {ALL}, {AF_UNIX}}};

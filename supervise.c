@@ -55,7 +55,7 @@ static void start_watching(struct pollfd watch[], pid_t caller, pid_t sandbox) {
     if (getppid() != caller || poll(&watch[OUTPUT], 1, 0) != 0)
         refuse(EXIT_REFUSED, "the caller has gone or closed stdout; keep it open");
     must((!caller || watch[CALLER].fd >= 0) && watch[SANDBOX].fd >= 0 && watch[SIGNALS].fd >= 0,
-         "watch processes");
+        "watch processes");
     must(prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) == 0, "adopt orphans");
 }
 
@@ -99,10 +99,10 @@ static void check_start(int control, int status) {
     if (strncmp(report, ours, strlen(ours)) == 0)
         refuse(status == EXIT_NO_PLUGIN ? status : EXIT_REFUSED, "%s", report + strlen(ours));
     refuse(EXIT_REFUSED, "the sandbox did not start (%.500s); see DIAGNOSTICS in mcp-launcher(1)",
-           size > 0 ? report : "it was killed");
+        size > 0 ? report : "it was killed");
 }
 
-int supervise(const struct request *request, pid_t caller, pid_t sandbox, int control) {
+int supervise(const struct request *request, pid_t sandbox, int control) {
     struct pollfd watch[WATCH_COUNT];
     for (int fd = 0; fd <= 2; fd++)
         check_stdio(fd);
@@ -110,8 +110,8 @@ int supervise(const struct request *request, pid_t caller, pid_t sandbox, int co
         request->profile->networked && !request->dry_run ? unguarded_family() : NULL;
     if (family)
         refuse(EXIT_REFUSED, "the %s firewall rules are not in force; run 'sudo mcp-admin setup'",
-               family);
-    start_watching(watch, caller, sandbox);
+            family);
+    start_watching(watch, request->caller_pid, sandbox);
     must(write(control, "", 1) == 1 || errno == EPIPE, "start the sandbox");
 
     wait_for_end(watch, control);

@@ -1,16 +1,22 @@
 /* Every decision about input. A check returns or refuses; none needs privilege. */
 #include "launcher.h"
+#include <ctype.h>
+#include <fnmatch.h>
 #include <ftw.h>
 
 #define SEE_HELP "; see mcp-launcher --help"
 
+bool same(const char *one, const char *other) {
+    return strcmp(one, other) == 0;
+}
+
 /* The length of the printable UTF-8 character that starts the text, or 0. */
-static size_t printable_length(const unsigned char *text, size_t available) {
+static size_t printable_length(const unsigned char *text) {
     static const unsigned long shortest[] = {0, 0, 0xa0, 0x800, 0x10000}; /* below 0xa0: controls */
     if (*text < 0x80)
         return (*text >= ' ' && *text != 0x7f) || *text == '\t';
     size_t length = *text >= 0xf0 ? 4 : *text >= 0xe0 ? 3 : 2;
-    if (*text < 0xc2 || *text > 0xf4 || length > available)
+    if (*text < 0xc2 || *text > 0xf4)
         return 0;
     unsigned long code = *text & (0x7f >> length);
     for (size_t i = 1; i < length; i++) {
@@ -24,18 +30,19 @@ static size_t printable_length(const unsigned char *text, size_t available) {
 }
 
 /* Leaves one line of valid UTF-8 that a terminal only displays. */
-void make_harmless(char *text, size_t length) {
-    for (size_t at = 0; at < length;) {
-        size_t good = printable_length((unsigned char *)text + at, length - at);
+char *harmless(char *text) {
+    for (char *at = text; *at;) {
+        size_t good = printable_length((unsigned char *)at);
         if (good == 0)
-            text[at++] = '?';
+            *at++ = '?';
         at += good;
     }
+    return text;
 }
 
 static const struct profile *find_profile(const char *name) {
     for (size_t i = 0; i < COUNT(PROFILES); i++)
-        if (strcmp(name, PROFILES[i].name) == 0)
+        if (same(name, PROFILES[i].name))
             return &PROFILES[i];
     return NULL;
 }
@@ -58,17 +65,17 @@ static int take_name(char *const args[], const char *flag, const char **name) {
 
 void parse_command_line(struct request *request, int argc, char *const argv[]) {
     const char *profile = NULL;
-    *request = (struct request){.help = argc == 2 && strcmp(argv[1], "--help") == 0,
-                                .version = argc == 2 && strcmp(argv[1], "--version") == 0};
+    request->help = argc == 2 && same(argv[1], "--help");
+    request->version = argc == 2 && same(argv[1], "--version");
     if (request->help || request->version)
         return;
     for (int i = 1, taken; i < argc; i += taken) {
         taken = take_name(argv + i, "--profile", &profile) +
-                take_name(argv + i, "--plugin", &request->plugin) +
-                take_name(argv + i, "--instance", &request->instance);
+            take_name(argv + i, "--plugin", &request->plugin) +
+            take_name(argv + i, "--instance", &request->instance);
         if (taken)
             continue;
-        if (strcmp(argv[i], "--dry-run") != 0 || request->dry_run)
+        if (!same(argv[i], "--dry-run") || request->dry_run)
             refuse(EXIT_REFUSED, "unknown or repeated argument '%.64s'" SEE_HELP, argv[i]);
         request->dry_run = true;
         taken = 1;
@@ -91,7 +98,7 @@ void check_stdio(int fd) {
     socklen_t peer_size = sizeof peer, type_size = sizeof type;
     must(fstat(fd, &file) == 0, "examine stdio");
     bool fixed = !getpeername(fd, &peer, &peer_size) && peer.sa_family == AF_UNIX &&
-                 !getsockopt(fd, SOL_SOCKET, SO_TYPE, &type, &type_size) && type != SOCK_DGRAM;
+        !getsockopt(fd, SOL_SOCKET, SO_TYPE, &type, &type_size) && type != SOCK_DGRAM;
     if (S_ISDIR(file.st_mode) || (S_ISSOCK(file.st_mode) && !fixed))
         refuse(EXIT_REFUSED, "descriptor %d is a folder or a network socket; use a pipe", fd);
 }
@@ -102,9 +109,9 @@ static int check_owner(const char *path, const struct stat *file, int kind, stru
         refuse(EXIT_REFUSED, "cannot examine %s; run 'chmod -R o+rX' on the plugin", path);
     if (file->st_uid != 0 || (!S_ISLNK(file->st_mode) && (file->st_mode & (S_IWGRP | S_IWOTH))))
         refuse(EXIT_REFUSED,
-               "a user other than root can change %s; check it, then run 'chown -h root' and "
-               "'chmod go-w' on it",
-               path);
+            "a user other than root can change %s; check it, then run 'chown -h root' and "
+            "'chmod go-w' on it",
+            path);
     return 0;
 }
 
@@ -126,8 +133,8 @@ static void check_steps(const char *path, int links_left) {
         check_owner(step, &file, result == 0 ? FTW_F : FTW_NS, NULL);
         if (S_ISLNK(file.st_mode)) {
             must(links_left > 0 && readlink(step, target, sizeof target - 1) > 0, "follow a link");
-            check_steps(format("%.*s%s", *target == '/' ? 0 : (int)start, path, target),
-                        links_left - 1);
+            check_steps(
+                format("%.*s%s", *target == '/' ? 0 : (int)start, path, target), links_left - 1);
         }
         start = end == 1 ? 1 : end + 1;
     }
@@ -140,4 +147,182 @@ bool exists_trusted(const char *path, struct stat *found) {
         refuse(EXIT_REFUSED, "cannot reach %s: %m; run 'chmod o+rx' on its folders", path);
     check_steps(path, 8);
     return exists;
+}
+
+void append(struct list *list, const char *item) {
+    if (list->count + 1 >= COUNT(list->items))
+        refuse(EXIT_REFUSED, "too many arguments or variables; shorten the manifest");
+    list->items[list->count++] = item;
+}
+
+void add_mount(struct plan *plan, const char *option, const char *source, const char *path) {
+    if (plan->mount_count >= MAX_ITEMS)
+        refuse(EXIT_REFUSED, "too many mounts; shorten the manifest");
+    plan->mounts[plan->mount_count++] = (struct mount){option, source, path};
+}
+
+/* ---- The manifest. Its values may be secrets, so a refusal repeats only keys and paths. ---- */
+
+static const char *place; /* FILE:LINE */
+
+static void require(bool holds, const char *subject, const char *cause_and_fix) {
+    if (!holds)
+        refuse(EXIT_REFUSED, "%s: %.200s %s", place, subject, cause_and_fix);
+}
+
+/* The patterns are a shell's. */
+static bool listed(const char *word, const char *const patterns[]) {
+    while (*patterns && fnmatch(*patterns, word, FNM_CASEFOLD) != 0)
+        patterns++;
+    return *patterns != NULL;
+}
+
+static bool within(const char *path, const char *folder) {
+    size_t length = strlen(folder);
+    return strncmp(path, folder, length) == 0 && (path[length] == '/' || path[length] == '\0');
+}
+
+static bool overlap(const char *one, const char *other) {
+    return within(one, other) || within(other, one);
+}
+
+/* One spelling for each path, so that within() can compare them as text. */
+static const char *plain_path(char *path) {
+    static const char *const odd[] = {"*//*", "*/./*", "*/../*", "*:*", NULL};
+    if (strlen(path) > 1 && path[strlen(path) - 1] == '/')
+        path[strlen(path) - 1] = '\0';
+    require(path[0] == '/' && !listed(format("%s/", path), odd), format("'%s'", path),
+        "is not a plain path; give it in full, below /, without '.', '..' or ':'");
+    return path;
+}
+
+static void take_profiles(struct plan *plan, char *value) {
+    bool allowed = false;
+    for (char *name = strtok(value, " \t,"); name; name = strtok(NULL, " \t,")) {
+        require(find_profile(name), name, "is no profile; use disconnected, local or external");
+        allowed |= find_profile(name) == plan->request->profile;
+    }
+    require(allowed, plan->request->profile->name, "is not among its profiles; use one that is");
+}
+
+static void take_env(struct plan *plan, char *value) {
+    size_t length = strcspn(value, "=");
+    static const char *const odd[] = {"", "[0-9]*", "*[!A-Za-z0-9_]*", NULL};
+    require(!listed(format("%.*s", (int)length, value), odd), "env",
+        "has a bad name; write NAME or NAME=value, with letters, digits and _ in the name");
+    if (value[length] == '=')
+        append(&plan->variables, value);
+    else if (listed(value, BLOCKED_VARIABLES))
+        append(&plan->blocked, value);
+    else
+        for (char **variable = plan->request->caller_environment; *variable; variable++)
+            if (strncmp(*variable, value, length) == 0 && (*variable)[length] == '=')
+                append(&plan->variables, *variable);
+}
+
+/* Workspaces do not nest, in the jail or on the host: in the outer one a plugin could leave a link
+ * for its next launch to follow. /tmp starts empty, so it has room. So has the bare /app of a
+ * plugin without files, for root alone, which is how `mcp-admin add` builds one. */
+static void take_workspace(struct plan *plan, const char *option, char *value) {
+    const char *host = plain_path(strsep(&value, ":")), *jail = value ? plain_path(value) : host;
+    struct stat folder;
+    if (within(jail, JAIL_RUNTIME))
+        require(strstr(option, "ro") && exists_trusted(format("%s/bin", host), &folder), host,
+            "is no runtime; use ro-bind, and a prefix that has bin/");
+    for (const char *const *path = PRIVATE_PATHS; *path; path++)
+        require(!overlap(host, *path), host, format("would expose %s; choose another", *path));
+    for (const struct mount *m = plan->mounts; m < plan->mounts + plan->mount_count; m++) {
+        bool has_room = (same(m->path, "/tmp") && !same(jail, "/tmp")) ||
+            (same(m->option, "--dir") && same(jail, "/app") && plan->request->caller_uid == 0);
+        require(has_room || !overlap(jail, m->path), jail,
+            format("overlaps %s in the jail; choose another place with HOST:JAIL", m->path));
+        if (strstr(m->option, "-fd") && !same(host, m->source))
+            require(!overlap(host, m->source), host, format("nests with %s; drop one", m->source));
+    }
+    add_mount(plan, option, host, jail);
+}
+
+static long number(const char *key, const char *value, long least, long most) {
+    char *end;
+    long result = strtol(value, &end, 10);
+    require(end != value && !*end && result >= least && result <= most, key,
+        format("has a bad number; use digits only, from %ld to %ld", least, most));
+    return result;
+}
+
+static void take_limit(struct plan *plan, const char *key, const char *value) {
+    size_t i = 0;
+    while (i < LIMIT_COUNT && !same(key, LIMITS[i].key))
+        i++;
+    if (i == LIMIT_COUNT)
+        refuse(EXIT_REFUSED, "%s: unknown key '%.24s'; see mcp-manifest(5)", place, key);
+    plan->settings.limits[i] = number(key, value, LIMITS[i].least, LIMITS[i].most);
+}
+
+static void take(struct plan *plan, const char *key, char *value) {
+    if (same(key, "profiles")) {
+        take_profiles(plan, value);
+    } else if (same(key, "command")) {
+        require(listed(value, COMMANDS) || strncmp(value, "/app/", 5) == 0, key,
+            "is not allowed; use node, npx, python, python3, uvx or /app/..., then arg lines");
+        plan->command.items[0] = value[0] == '/' ? plain_path(value) : value;
+    } else if (same(key, "arg")) {
+        append(&plan->command, value);
+    } else if (same(key, "env")) {
+        take_env(plan, value);
+    } else if (same(key, "state")) {
+        plan->state = strcasecmp(value, "yes") == 0;
+        require(plan->state || strcasecmp(value, "no") == 0, key, "is unclear; write yes or no");
+    } else if (same(key, "bind") || same(key, "ro-bind") || same(key, "socket")) {
+        require(!same(key, "socket") || !plan->request->profile->shut_off_host, key,
+            "would open this host to external; launch under disconnected or local");
+        take_workspace(plan, same(key, "bind") ? "--bind-fd" : "--ro-bind-fd", value);
+    } else {
+        take_limit(plan, key, value);
+    }
+}
+
+static char *trim(char *text) {
+    for (char *end = text + strlen(text); end > text && strchr(" \t\r", end[-1]); end--)
+        end[-1] = '\0';
+    return text + strspn(text, " \t");
+}
+
+static void take_line(struct plan *plan, char *line, struct list *seen) {
+    static const char *const repeating[] = {"arg", "env", "bind", "ro-bind", "socket", NULL};
+    /* People mean two things by quotes and by a trailing comment, so neither is guessed. */
+    static const char *const unclear[] = {"[\"']*[\"']", "*=[\"']*[\"']", "#*", "*[ \t]#*", NULL};
+    require(same(line, harmless(format("%s", line))), "line", "has a stray byte; save it as UTF-8");
+    size_t length = strcspn(line, ":=");
+    bool verbatim = line[length] == ':';
+    require(line[length + verbatim] == '=', "line", "is no setting; write key = value");
+    char *key = trim(format("%.*s", (int)length, line)),
+         *value = trim(line + length + verbatim + 1);
+    for (char *letter = key; *letter; letter++)
+        *letter = (char)tolower((unsigned char)*letter);
+    require(!listed(key, seen->items), key, "is repeated; keep one");
+    require(verbatim || !listed(value, unclear), "value",
+        "has quotes or a '#'; remove them, or write ':=' for '=' to keep them as text");
+    take(plan, key, value);
+    if (!listed(key, repeating))
+        append(seen, key);
+}
+
+/* The text ends with a NUL that size does not count. The plan keeps pointers into it. */
+void parse_manifest(struct plan *plan, const char *path, char *text, size_t size) {
+    struct list seen = {0};
+    char *rest = strncmp(text, "\xef\xbb\xbf", 3) == 0 ? text + 3 : text;
+    append(&plan->command, NULL); /* the command's place: an arg may come before it */
+    for (int line_number = 1; rest; line_number++) {
+        place = format("%s:%d", path, line_number);
+        char *line = strsep(&rest, "\n");
+        size_t reached = (rest ? rest : line + strlen(line)) - text;
+        require(reached <= MAX_MANIFEST, "file", "passes 64 KiB here; shorten it");
+        require(rest || reached == size, "file", "is UTF-16 or holds a NUL; save it as UTF-8");
+        line = trim(line);
+        /* To an editor a lone CR ends a line, so it must not hide a key in a comment. */
+        if (*line && (*line != '#' || strchr(line, '\r')))
+            take_line(plan, line, &seen);
+    }
+    require(plan->command.items[0] || plan->command.count == 1, "arg", "needs a command; add one");
 }

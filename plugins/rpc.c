@@ -30,15 +30,15 @@ enum {
     UNSUPPORTED_REVISION = -32022,
 };
 
-static const char *const handshake_revisions[] = {"2025-11-25", "2025-06-18", BATCH_REVISION,
-                                                  "2024-11-05"};
+static const char *const handshake_revisions[] = {
+    "2025-11-25", "2025-06-18", BATCH_REVISION, "2024-11-05"};
 static const char *agreed_revision; /* NULL until "initialize" */
 
 json_t *rpc_success(json_t *data) {
     /* Older clients read only the text, so the data goes in both places. */
     char *text = json_dumps(data, DUMP_FLAGS);
     json_t *result = json_pack("{s:[{s:s, s:s}], s:o}", "content", "type", "text", "text", text,
-                               "structuredContent", data);
+        "structuredContent", data);
     free(text);
     return result;
 }
@@ -48,8 +48,8 @@ json_t *rpc_failure(const char *format, ...) {
     va_start(args, format);
     json_t *text = json_vsprintf(format, args);
     va_end(args);
-    return json_pack("{s:[{s:s, s:o}], s:b}", "content", "type", "text", "text", text, "isError",
-                     true);
+    return json_pack(
+        "{s:[{s:s, s:o}], s:b}", "content", "type", "text", "text", text, "isError", true);
 }
 
 static bool equals(const char *text, const char *expected) {
@@ -85,21 +85,20 @@ static json_t *initialize(const struct rpc_server *server, const json_t *params)
         if (equals(wanted, handshake_revisions[i]))
             agreed_revision = handshake_revisions[i];
     return result_reply(json_pack("{s:s, s:{s:{}}, s:o}", "protocolVersion", agreed_revision,
-                                  "capabilities", "tools", "serverInfo", server_info(server)));
+        "capabilities", "tools", "serverInfo", server_info(server)));
 }
 
 static json_t *discover(void) {
-    return result_reply(json_pack("{s:[s], s:{s:{}}}", "supportedVersions", STATELESS_REVISION,
-                                  "capabilities", "tools"));
+    return result_reply(json_pack(
+        "{s:[s], s:{s:{}}}", "supportedVersions", STATELESS_REVISION, "capabilities", "tools"));
 }
 
 static json_t *list_tools(const struct rpc_server *server) {
     json_t *list = json_array();
     for (size_t i = 0; i < server->tool_count; i++) {
         const struct rpc_tool *tool = &server->tools[i];
-        json_t *entry =
-            json_pack("{s:s, s:s, s:o}", "name", tool->name, "description", tool->description,
-                      "inputSchema", json_loads(tool->input_schema, 0, NULL));
+        json_t *entry = json_pack("{s:s, s:s, s:o}", "name", tool->name, "description",
+            tool->description, "inputSchema", json_loads(tool->input_schema, 0, NULL));
         if (json_array_append_new(list, entry) != 0)
             errx(EXIT_FAILURE, "tool %s needs a description and a JSON schema", tool->name);
     }
@@ -117,8 +116,8 @@ static json_t *call_tool(const struct rpc_server *server, const json_t *params) 
 }
 
 /* The methods that both styles share. */
-static json_t *serve_tools(const struct rpc_server *server, const char *method,
-                           const json_t *params) {
+static json_t *serve_tools(
+    const struct rpc_server *server, const char *method, const json_t *params) {
     if (equals(method, "tools/list"))
         return list_tools(server);
     if (equals(method, "tools/call"))
@@ -126,17 +125,18 @@ static json_t *serve_tools(const struct rpc_server *server, const char *method,
     return error_reply(METHOD_NOT_FOUND, "No such method");
 }
 
-static json_t *serve_stateless(const struct rpc_server *server, const char *method,
-                               const json_t *params) {
+static json_t *serve_stateless(
+    const struct rpc_server *server, const char *method, const json_t *params) {
     const json_t *meta = json_object_get(params, "_meta");
     const char *wanted = get_string(meta, META "protocolVersion");
     if (wanted && !equals(wanted, STATELESS_REVISION))
         return json_pack("{s:{s:i, s:s, s:{s:[s], s:s}}}", "error", "code", UNSUPPORTED_REVISION,
-                         "message", "Unsupported protocol version", "data", "supported",
-                         STATELESS_REVISION, "requested", wanted);
+            "message", "Unsupported protocol version", "data", "supported", STATELESS_REVISION,
+            "requested", wanted);
     if (!wanted || !json_is_object(json_object_get(meta, META "clientCapabilities")))
-        return error_reply(INVALID_PARAMS, "Send initialize first, or give _meta both " META
-                                           "protocolVersion and " META "clientCapabilities");
+        return error_reply(INVALID_PARAMS,
+            "Send initialize first, or give _meta both " META "protocolVersion and " META
+            "clientCapabilities");
 
     bool is_discover = equals(method, "server/discover");
     json_t *reply = is_discover ? discover() : serve_tools(server, method, params);
@@ -144,8 +144,8 @@ static json_t *serve_stateless(const struct rpc_server *server, const char *meth
     if (!result)
         return reply;
     json_object_set_new(result, "resultType", json_string("complete"));
-    json_object_set_new(result, "_meta",
-                        json_pack("{s:o}", META "serverInfo", server_info(server)));
+    json_object_set_new(
+        result, "_meta", json_pack("{s:o}", META "serverInfo", server_info(server)));
     if (is_discover || equals(method, "tools/list")) {
         /* The table of tools is constant and the same for every user. */
         json_object_set_new(result, "ttlMs", json_integer(CACHE_MS));
@@ -154,8 +154,8 @@ static json_t *serve_stateless(const struct rpc_server *server, const char *meth
     return reply;
 }
 
-static json_t *serve_request(const struct rpc_server *server, const char *method,
-                             const json_t *params) {
+static json_t *serve_request(
+    const struct rpc_server *server, const char *method, const json_t *params) {
     if (params && !json_is_object(params))
         return error_reply(INVALID_PARAMS, "params must be an object");
     if (equals(method, "initialize"))

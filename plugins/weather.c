@@ -59,7 +59,7 @@ static json_t *to_result(const struct response *response) {
     }
     const char *reason = json_string_value(json_object_get(data, "reason"));
     json_t *failure = rpc_failure("Open-Meteo answered HTTP %ld: %s", response->status,
-                                  reason ? reason : "the reply is not a forecast");
+        reason ? reason : "the reply is not a forecast");
     json_decref(data);
     return failure;
 }

@@ -5,13 +5,15 @@ TESTS = tests
 SANITIZE = -g -O1 -fsanitize=address,undefined -fno-sanitize-recover=all
 PROBES = $(patsubst %,build/probes/%,sh.so pong.so inspect.so nomain.so stubborn.so pong syscalls)
 
-check: build/validate-test build/tests/rust.so tests/node_modules/.package-lock.json
+FIXTURES = build/tests/rust.so build/tests/python/bin/uv tests/node_modules/.package-lock.json
+
+check: build/validate-test $(FIXTURES)
 	@tests/tally build/validate-test 'tests/lab/enter bats --tap --print-output-on-failure $(TESTS)'
 
 check-unit: build/validate-test
 	$<
 
-check-host: build/tests/rust.so tests/node_modules/.package-lock.json
+check-host: $(FIXTURES)
 	tests/lab/enter bats --print-output-on-failure $(BATS_FLAGS) $(TESTS)
 
 demo:
@@ -33,6 +35,18 @@ build/probes/%: tests/probes/%.c
 build/tests/rust.so: tests/probes/hello.rs
 	@mkdir -p $(@D)
 	rustc --crate-type=cdylib -o $@ $<
+
+# A Python outside /usr, with the official SDK and uv. The lab mounts it at /opt/python.
+build/tests/python/bin/uv:
+	rm -rf build/tests/python && mkdir -p build/tests
+	if command -v micromamba >/dev/null; then \
+		micromamba create -qy --always-copy -p "$$PWD/build/tests/python" --relocate-prefix /opt/python \
+			-c conda-forge python=3.14 mcp=1.28 uv; \
+	else \
+		/usr/bin/python3 -m venv build/tests/python && \
+		build/tests/python/bin/pip install -q 'mcp==1.28.*' uv; \
+	fi
+	chmod -R a+rX,go-w build/tests/python
 
 tests/node_modules/.package-lock.json: tests/package-lock.json
 	cd tests && npm ci --ignore-scripts

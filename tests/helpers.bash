@@ -18,6 +18,19 @@ client() { as_member node "$SOURCE/tests/client.mjs" "$@"; }
 # jailed PROFILE SCRIPT [FLAG...]
 jailed() { launch "$1" sh "${@:3}" <<<"$2"; }
 
+# manifest PLUGIN LINE...: root's alone, and gone when the test ends.
+manifest() {
+    undo rm -f "/opt/plugins/$1.conf"
+    printf '%s\n' "${@:2}" | install -m 600 /dev/stdin "/opt/plugins/$1.conf"
+}
+
+# folder PATH [PROFILE]: a new folder, which that profile may write as the manual says.
+folder() {
+    undo rm -rf "$1"
+    mkdir -p "$1"
+    [[ ! ${2-} ]] || setfacl -R -m "u:mcp-$2:rwX,d:u:mcp-$2:rwX,d:u:lab-member:rwX" "$1"
+}
+
 # traced PROFILE PLUGIN STRACE-OPTION...: a member's launch, with faults injected.
 traced() {
     strace -qq -o "$BATS_TEST_TMPDIR/trace" -u lab-member "${@:3}" \

@@ -25,7 +25,7 @@ load helpers
 
 @test "the plugin's environment is exact" {
     LANG=de_DE LD_PRELOAD='' TZ=Asia/Tokyo run -0 launch disconnected inspect
-    same "${lines[1]}" 'env: PATH=/usr/local/bin:/usr/bin:/bin LANG=C.UTF-8 HOME=/mcp/home'
+    same "${lines[1]}" 'env: PATH=/runtime/bin:/usr/local/bin:/usr/bin:/bin HOME=/mcp/home LANG=C.UTF-8 PWD=/app'
 }
 
 @test "the caller's ignored and blocked signals and its umask do not carry over" {

@@ -22,6 +22,7 @@ static void parse(void *words) {
     int argc = 0;
     while (argv[argc])
         argc++;
+    request = (struct request){0};
     parse_command_line(&request, argc, argv);
 }
 
@@ -53,7 +54,7 @@ TEST(names_hold_only_the_listed_bytes) {
         bool alphanumeric = (byte >= 'a' && byte <= 'z') || (byte >= '0' && byte <= '9');
         assert_int_equal(!PARSE("--profile=local", format("--plugin=%c", byte)), alphanumeric);
         assert_int_equal(!PARSE("--profile=local", "--plugin=a", format("--instance=a%c", byte)),
-                         alphanumeric || byte == '-' || byte == '_');
+            alphanumeric || byte == '-' || byte == '_');
     }
 }
 
@@ -76,8 +77,7 @@ TEST(harmless_text_keeps_only_printable_utf8) {
     };
     for (size_t i = 0; i < COUNT(cases); i++) {
         char *text = format("%s", cases[i][0]);
-        make_harmless(text, strlen(text));
-        assert_string_equal(text, cases[i][1]);
+        assert_string_equal(harmless(text), cases[i][1]);
     }
 }
 
@@ -104,6 +104,114 @@ TEST(a_path_through_a_shared_folder_is_refused) {
     assert_refused(attempt(check_path, "/dev/null/plugin.so"), "cannot reach");
 }
 
+static struct plan plan;
+static size_t manifest_size;
+
+static void parse_text(void *text) {
+    static char *environment[] = {"TOKENS=no", "TOKEN=a=b\nc", "ld_preload=x", NULL};
+    request = (struct request){.profile = &PROFILES[1], .caller_environment = environment};
+    plan = (struct plan){.request = &request};
+    for (size_t i = 0; i < COUNT(MOUNTS); i++)
+        add_mount(&plan, MOUNTS[i].option, MOUNTS[i].source, MOUNTS[i].path);
+    add_mount(&plan, "--ro-bind", "/plugin", "/app");
+    parse_manifest(&plan, "m", text, manifest_size);
+}
+
+static int manifest(const char *text) {
+    manifest_size = strlen(text);
+    return attempt(parse_text, format("%s", text));
+}
+
+TEST(a_manifest_as_people_save_it) {
+    assert_int_equal(
+        manifest(
+            "\xef\xbb\xbf# caf\xe9\r\n\r\n ARG\t=\ta  b \r\nCommand=node\r\narg =\r\n"
+            "Profiles = external, local\r\nState = YES\r\ntmp-mb = 7\r\nBind = /srv/my é/:/w/"),
+        0);
+    assert_string_equal(plan.command.items[0], "node");
+    assert_string_equal(plan.command.items[1], "a  b");
+    assert_string_equal(plan.command.items[2], "");
+    assert_null(plan.command.items[3]);
+    assert_true(plan.state);
+    assert_int_equal(plan.settings.limits[TMP_MB], 7);
+    assert_string_equal(plan.mounts[plan.mount_count - 1].source, "/srv/my é");
+    assert_string_equal(plan.mounts[plan.mount_count - 1].path, "/w");
+}
+
+TEST(quotes_and_hashes_are_text_or_refused) {
+    assert_int_equal(
+        manifest("command=node\narg := \"a\" # b\narg = {\"a\": \"b#c\"}\narg = it's"), 0);
+    assert_string_equal(plan.command.items[1], "\"a\" # b");
+    assert_string_equal(plan.command.items[2], "{\"a\": \"b#c\"}");
+    assert_string_equal(plan.command.items[3], "it's");
+}
+
+TEST(variables_are_passed_set_or_blocked) {
+    assert_int_equal(manifest("env=TOKEN\nenv=UNSET\nenv=ld_preload\nenv=PATH=/x"), 0);
+    assert_int_equal(plan.variables.count, 2);
+    assert_string_equal(plan.variables.items[0], "TOKEN=a=b\nc");
+    assert_string_equal(plan.variables.items[1], "PATH=/x");
+    assert_string_equal(plan.blocked.items[0], "ld_preload");
+}
+
+TEST(a_wrong_line_is_named_and_no_value_repeated) {
+    static const char *const cases[][2] = {
+        {"comand = secret", "unknown key 'comand'"},
+        {"state = no\nSTATE = no", "m:3: state is repeated"},
+        {"tmp-mb = 1\ntmp-mb = 1", "m:3: tmp-mb is repeated"},
+        {"secret", "m:2: line is no setting"},
+        {"env: secret", "m:2: line is no setting"},
+        {"tmp-mb = 1,000", "bad number"},
+        {"tmp-mb = 0", "bad number"},
+        {"tmp-mb = 99999999999999999999", "bad number"},
+        {"tmp-mb =", "bad number"},
+        {"state = maybe", "yes or no"},
+        {"profiles = external", "local is not among"},
+        {"profiles = local lan", "lan is no profile"},
+        {"command = bash", "not allowed"},
+        {"command = node secret", "not allowed"},
+        {"command = /usr/bin/node", "not allowed"},
+        {"command = /app/../bin/sh", "plain path"},
+        {"arg = secret", "needs a command"},
+        {"arg = 'secret'", "quotes"},
+        {"env = A=\"secret\"", "quotes"},
+        {"env = A=secret # mine", "quotes or a '#'"},
+        {"env = A = secret", "bad name"},
+        {"env = =secret", "bad name"},
+        {"env = A=secret\xe9", "UTF-8"},
+        {"# old Mac\rstate = yes", "stray byte"},
+        {"bind = work", "plain path"},
+        {"bind = /", "plain path"},
+        {"bind = /a//b", "plain path"},
+        {"bind = /a:/b:ro", "plain path"},
+        {"bind = /a:/usr/bin", "overlaps /usr"},
+        {"bind = /a:/app", "overlaps /app"},
+        {"bind = /a:/app/node_modules", "overlaps /app"},
+        {"bind = /a:/tmp", "overlaps /tmp"},
+        {"ro-bind = /a:" JAIL_HOME "/a", "overlaps " JAIL_HOME},
+        {"bind = /a:/w\nro-bind = /b:/w/b", "overlaps /w"},
+        {"ro-bind = /b:/w/b\nbind = /a:/w", "overlaps /w/b"},
+        {"bind = /a\nro-bind = /a/b:/b", "nests with /a"},
+        {"bind = /usr:" JAIL_RUNTIME, "no runtime"},
+        {"ro-bind = " STATE_DIR "/local:/w", "would expose"},
+        {"ro-bind = " PLUGIN_DIR ":/w", "would expose"},
+        {"ro-bind = /proc/1:/w", "would expose"},
+    };
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        assert_refused(manifest(format("\n%s\n", cases[i][0])), cases[i][1]);
+        assert_true(strncmp(refusal, "m:", 2) == 0 && !strstr(refusal, "secret"));
+    }
+    assert_int_equal(manifest("bind = /a\nbind = /ab\nbind = /tmp/a"), 0);
+}
+
+TEST(a_manifest_has_a_size_limit_and_no_nul) {
+    assert_int_equal(manifest(format("\n#%*s", MAX_MANIFEST - 2, "")), 0);
+    assert_refused(manifest(format("\n#%*s", MAX_MANIFEST - 1, "")), "m:2: file passes 64 KiB");
+    char text[] = "\nstate = no\0\n";
+    manifest_size = sizeof text - 1;
+    assert_refused(attempt(parse_text, text), "m:2: file is UTF-16 or holds a NUL");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(flags_in_both_forms),
@@ -115,6 +223,11 @@ int main(void) {
         cmocka_unit_test(harmless_text_keeps_only_printable_utf8),
         cmocka_unit_test(stdio_is_no_folder_and_no_loose_socket),
         cmocka_unit_test(a_path_through_a_shared_folder_is_refused),
+        cmocka_unit_test(a_manifest_as_people_save_it),
+        cmocka_unit_test(quotes_and_hashes_are_text_or_refused),
+        cmocka_unit_test(variables_are_passed_set_or_blocked),
+        cmocka_unit_test(a_wrong_line_is_named_and_no_value_repeated),
+        cmocka_unit_test(a_manifest_has_a_size_limit_and_no_nul),
     };
     int failed = cmocka_run_group_tests(tests, NULL, NULL);
     release_texts();
