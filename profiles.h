@@ -89,9 +89,9 @@ static const char *const RUNTIME_VARIABLES[] = {
     "NODE_OPTIONS=--no-global-search-paths --use-openssl-ca", "npm_config_userconfig=/dev/null",
     "npm_config_cache=/tmp/.npm", "npm_config_update_notifier=false", "NO_UPDATE_NOTIFIER=1",
     "PYTHONUNBUFFERED=1", "PYTHONNOUSERSITE=1", "PYTHONDONTWRITEBYTECODE=1",
-    "PIP_DISABLE_PIP_VERSION_CHECK=1", "UV_NO_CONFIG=1", "UV_CACHE_DIR=/tmp/.uv",
-    "UV_TOOL_DIR=/tmp/.uv-tools", "UV_PYTHON_INSTALL_DIR=/tmp/.uv-python", "OPENBLAS_NUM_THREADS=2",
-    ("XDG_CACHE_HOME=" JAIL_HOME "/.cache"), NULL};
+    "PYTHONTZPATH=/usr/share/zoneinfo", "PIP_DISABLE_PIP_VERSION_CHECK=1", "UV_NO_CONFIG=1",
+    "UV_CACHE_DIR=/tmp/.uv", "UV_TOOL_DIR=/tmp/.uv-tools", "UV_PYTHON_INSTALL_DIR=/tmp/.uv-python",
+    "OPENBLAS_NUM_THREADS=2", ("XDG_CACHE_HOME=" JAIL_HOME "/.cache"), NULL};
 static const char *const NETWORK_VARIABLES[] = {
     ("SSL_CERT_FILE=" CA_BUNDLE), ("REQUESTS_CA_BUNDLE=" CA_BUNDLE), NULL};
 

@@ -200,7 +200,7 @@ static void take_profiles(struct plan *plan, char *value) {
     bool allowed = false;
     for (char *name = strtok(value, " \t,"); name; name = strtok(NULL, " \t,")) {
         require(find_profile(name), name, "is no profile; use disconnected, local or external");
-        allowed |= find_profile(name) == plan->request->profile;
+        allowed |= same(name, plan->request->profile->name);
     }
     require(allowed, plan->request->profile->name, "is not among its profiles; use one that is");
 }

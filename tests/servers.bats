@@ -20,6 +20,8 @@ server() { manifest real 'command = node' "arg = /app/node_modules/.bin/mcp-serv
 
 # call PROFILE TOOL JSON [FLAG...]: the text of the tool's result.
 call() {
+    local -
+    set -o pipefail
     client --call "$2" "$3" -- mcp-launcher --profile="$1" --plugin=real "${@:4}" |
         jq -er 'select(.isError | not) | .content[0].text'
 }
