@@ -101,7 +101,8 @@ static int open_workspace(const struct mount *m, const char *profile) {
     if (fd < 0 && errno != EACCES)
         refuse(EXIT_REFUSED, "cannot open %s: %m; name a path that exists and has no link in it",
             m->source);
-    if (fd < 0 || faccessat(fd, "", needs, AT_EMPTY_PATH) != 0)
+    if (fd < 0 || faccessat(fd, "", needs, AT_EMPTY_PATH) != 0 ||
+        (faccessat(fd, ".", X_OK, 0) != 0 && errno == EACCES))
         refuse(EXIT_REFUSED,
             "mcp-%s lacks access to %s: %m; let it in with setfacl, see WORKSPACES in "
             "mcp-manifest(5)",

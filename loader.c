@@ -59,7 +59,8 @@ static void apply_limits(const long limits[]) {
  * manifest gives the plugin; a path is executed as it is, so that libc never tries a shell. */
 static const char *run_command(char *const words[]) {
     char **variables = environ;
-    environ = (char *[]){JAIL_PATH, NULL};
+    static char *fixed[] = {JAIL_PATH, NULL};
+    environ = fixed;
     (words[0][0] == '/' ? execve : execvpe)(words[0], words, variables);
     return strerror(errno);
 }
@@ -85,7 +86,8 @@ static _Noreturn void run_plugin(const struct settings *settings, char *strings,
             must(putenv(strings) == 0, "set a variable");
         else
             command.items[command.count++] = strings;
-    must(chdir(getenv("PWD")) == 0, "enter the folder that PWD names");
+    const char *folder = getenv("PWD");
+    must(folder && !chdir(folder), "enter the folder that PWD names");
     apply_limits(settings->limits);
 
     must(dup2(settings->stderr_fd, 3) == 3 && close_range(4, ~0U, 0) == 0, "close files");

@@ -85,8 +85,8 @@ static const char *const VARIABLES[] = {
     (JAIL_PATH), ("HOME=" JAIL_HOME), "LANG=C.UTF-8", "PWD=/app", NULL};
 
 /* The home may persist, so no runtime may take code or settings from it. */
-static const char *const RUNTIME_VARIABLES[] = {
-    "NODE_OPTIONS=--no-global-search-paths --use-openssl-ca", "npm_config_userconfig=/dev/null",
+#define NODE_OPTIONS "NODE_OPTIONS=--no-global-search-paths --use-openssl-ca"
+static const char *const RUNTIME_VARIABLES[] = {NODE_OPTIONS, "npm_config_userconfig=/dev/null",
     "npm_config_cache=/tmp/.npm", "npm_config_update_notifier=false", "NO_UPDATE_NOTIFIER=1",
     "PYTHONUNBUFFERED=1", "PYTHONNOUSERSITE=1", "PYTHONDONTWRITEBYTECODE=1",
     "PYTHONTZPATH=/usr/share/zoneinfo", "PIP_DISABLE_PIP_VERSION_CHECK=1", "UV_NO_CONFIG=1",

@@ -171,8 +171,8 @@ static void require(bool holds, const char *subject, const char *cause_and_fix) 
 }
 
 /* The patterns are a shell's. */
-static bool listed(const char *word, const char *const patterns[]) {
-    while (*patterns && fnmatch(*patterns, word, FNM_CASEFOLD) != 0)
+static bool listed(const char *word, const char *const patterns[], int flags) {
+    while (*patterns && fnmatch(*patterns, word, flags) != 0)
         patterns++;
     return *patterns != NULL;
 }
@@ -191,7 +191,7 @@ static const char *plain_path(char *path) {
     static const char *const odd[] = {"*//*", "*/./*", "*/../*", "*:*", NULL};
     if (strlen(path) > 1 && path[strlen(path) - 1] == '/')
         path[strlen(path) - 1] = '\0';
-    require(path[0] == '/' && !listed(format("%s/", path), odd), format("'%s'", path),
+    require(path[0] == '/' && !listed(format("%s/", path), odd, 0), format("'%s'", path),
         "is not a plain path; give it in full, below /, without '.', '..' or ':'");
     return path;
 }
@@ -208,11 +208,13 @@ static void take_profiles(struct plan *plan, char *value) {
 static void take_env(struct plan *plan, char *value) {
     size_t length = strcspn(value, "=");
     static const char *const odd[] = {"", "[0-9]*", "*[!A-Za-z0-9_]*", NULL};
-    require(!listed(format("%.*s", (int)length, value), odd), "env",
+    require(!listed(format("%.*s", (int)length, value), odd, 0), "env",
         "has a bad name; write NAME or NAME=value, with letters, digits and _ in the name");
-    if (value[length] == '=')
+    if (strncmp(value, "NODE_OPTIONS=", length + 1) == 0 && value[length])
+        append(&plan->variables, format(NODE_OPTIONS " %s", value + length + 1));
+    else if (value[length] == '=')
         append(&plan->variables, value);
-    else if (listed(value, BLOCKED_VARIABLES))
+    else if (listed(value, BLOCKED_VARIABLES, FNM_CASEFOLD))
         append(&plan->blocked, value);
     else
         for (char **variable = plan->request->caller_environment; *variable; variable++)
@@ -226,11 +228,15 @@ static void take_env(struct plan *plan, char *value) {
 static void take_workspace(struct plan *plan, const char *option, char *value) {
     const char *host = plain_path(strsep(&value, ":")), *jail = value ? plain_path(value) : host;
     struct stat folder;
-    if (within(jail, JAIL_RUNTIME))
-        require(strstr(option, "ro") && exists_trusted(format("%s/bin", host), &folder), host,
-            "is no runtime; use ro-bind, and a prefix that has bin/");
+    char real[PATH_MAX];
+    if (within(jail, JAIL_RUNTIME)) {
+        require(strstr(option, "ro") && exists_trusted(host, &folder), host,
+            "is no runtime; use ro-bind");
+        check_tree(host);
+    }
     for (const char *const *path = PRIVATE_PATHS; *path; path++)
-        require(!overlap(host, *path), host, format("would expose %s; choose another", *path));
+        require(!overlap(host, realpath(*path, real) ? real : *path), host,
+            format("would expose %s; choose another", *path));
     for (const struct mount *m = plan->mounts; m < plan->mounts + plan->mount_count; m++) {
         bool has_room = (same(m->path, "/tmp") && !same(jail, "/tmp")) ||
             (same(m->option, "--dir") && same(jail, "/app") && plan->request->caller_uid == 0);
@@ -251,11 +257,12 @@ static long number(const char *key, const char *value, long least, long most) {
 }
 
 static void take_limit(struct plan *plan, const char *key, const char *value) {
+    const char *shown = value[strspn(value, "=")] ? key : "..."; /* the tail of wrapped base64? */
     size_t i = 0;
     while (i < LIMIT_COUNT && !same(key, LIMITS[i].key))
         i++;
     if (i == LIMIT_COUNT)
-        refuse(EXIT_REFUSED, "%s: unknown key '%.24s'; see mcp-manifest(5)", place, key);
+        refuse(EXIT_REFUSED, "%s: unknown key '%.24s'; see mcp-manifest(5)", place, shown);
     plan->settings.limits[i] = number(key, value, LIMITS[i].least, LIMITS[i].most);
 }
 
@@ -263,7 +270,7 @@ static void take(struct plan *plan, const char *key, char *value) {
     if (same(key, "profiles")) {
         take_profiles(plan, value);
     } else if (same(key, "command")) {
-        require(listed(value, COMMANDS) || strncmp(value, "/app/", 5) == 0, key,
+        require(listed(value, COMMANDS, 0) || strncmp(value, "/app/", 5) == 0, key,
             "is not allowed; use node, npx, python, python3, uvx or /app/..., then arg lines");
         plan->command.items[0] = value[0] == '/' ? plain_path(value) : value;
     } else if (same(key, "arg")) {
@@ -291,7 +298,8 @@ static char *trim(char *text) {
 static void take_line(struct plan *plan, char *line, struct list *seen) {
     static const char *const repeating[] = {"arg", "env", "bind", "ro-bind", "socket", NULL};
     /* People mean two things by quotes and by a trailing comment, so neither is guessed. */
-    static const char *const unclear[] = {"[\"']*[\"']", "*=[\"']*[\"']", "#*", "*[ \t]#*", NULL};
+    static const char *const unclear[] = {
+        "[\"']*[\"']", "*[= ][\"']*[\"']", "#*", "*[ \t]#*", NULL};
     require(same(line, harmless(format("%s", line))), "line", "has a stray byte; save it as UTF-8");
     size_t length = strcspn(line, ":=");
     bool verbatim = line[length] == ':';
@@ -300,11 +308,11 @@ static void take_line(struct plan *plan, char *line, struct list *seen) {
          *value = trim(line + length + verbatim + 1);
     for (char *letter = key; *letter; letter++)
         *letter = (char)tolower((unsigned char)*letter);
-    require(!listed(key, seen->items), key, "is repeated; keep one");
-    require(verbatim || !listed(value, unclear), "value",
+    require(!listed(key, seen->items, 0), key, "is repeated; keep one");
+    require(verbatim || !listed(value, unclear, 0), "value",
         "has quotes or a '#'; remove them, or write ':=' for '=' to keep them as text");
     take(plan, key, value);
-    if (!listed(key, repeating))
+    if (!listed(key, repeating, 0))
         append(seen, key);
 }
 

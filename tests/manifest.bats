@@ -129,6 +129,8 @@ CONF=/opt/plugins/sh.conf
     folder /srv/work
     manifest sh 'bind = /srv/work'
     refused 125 'mcp-local lacks access to /srv/work' launch local sh
+    chmod 766 /srv/work
+    refused 125 'mcp-local lacks access to /srv/work' launch local sh
     chmod 700 /srv/work && mkdir /srv/work/inner
     manifest sh 'ro-bind = /srv/work/inner'
     refused 125 'mcp-local lacks access to /srv/work/inner' launch local sh
@@ -178,7 +180,8 @@ CONF=/opt/plugins/sh.conf
     manifest sh 'state = yes' 'command = python3' 'arg = -cpass'
     run -0 launch local sh
     same "$output" ''
-    manifest sh 'state = yes' 'command = node' 'arg = -e' 'arg = try { require("optional") } catch {}'
+    manifest sh 'state = yes' 'command = node' 'arg = -e' 'arg = try { require("optional") } catch {}' \
+        'env = NODE_OPTIONS=--max-old-space-size=256'
     run -0 launch local sh
     same "$output" ''
 }
@@ -187,7 +190,7 @@ CONF=/opt/plugins/sh.conf
     manifest tool 'command = python' 'arg = -cimport sys; print(sys.prefix)' 'ro-bind = /opt/python:/runtime'
     same "$(launch local tool)" /runtime
     folder /srv/prefix/bin
-    chown lab-member /srv/prefix/bin
+    install -o lab-member /dev/null /srv/prefix/bin/python
     manifest tool 'command = python' 'ro-bind = /srv/prefix:/runtime'
     refused 125 'can change /srv/prefix/bin' launch local tool
 }
@@ -196,4 +199,13 @@ CONF=/opt/plugins/sh.conf
     manifest sh 'env = PWD=/tmp'
     run -0 jailed local 'mkdir logs && pwd -P'
     same "$output" /tmp
+}
+
+@test "a workspace cannot hold the homes when their folder is a link" {
+    folder /srv/disk
+    undo mv -T /srv/disk/state /var/lib/mcp-launcher
+    undo rm /var/lib/mcp-launcher
+    mv /var/lib/mcp-launcher /srv/disk/state && ln -s /srv/disk/state /var/lib/mcp-launcher
+    manifest sh 'ro-bind = /srv/disk'
+    refused 125 'would expose /var/lib/mcp-launcher' launch local sh
 }
