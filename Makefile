@@ -15,6 +15,8 @@ STATE_DIR ?= /var/lib/mcp-launcher
 BWRAP ?= /usr/bin/bwrap
 CA_BUNDLE ?= $(firstword $(wildcard /etc/pki/tls/certs/ca-bundle.crt /etc/ssl/cert.pem) \
 	/etc/ssl/certs/ca-certificates.crt)
+RUN_DIR ?= /run/mcp-launcher
+CGROUPS = $(RUN_DIR)/cgroup
 HELPER_DIR = $(LIBEXECDIR)/mcp-launcher
 SHARE_DIR = $(DATADIR)/mcp-launcher
 
@@ -35,25 +37,27 @@ PROGRAM = $(COMPILE) $(CORE_FLAGS) -fPIE -pie -o $@ $(filter %.c,$^) $(LINK)
 LIBRARY = $(COMPILE) -Iplugins -fPIC -shared -o $@ $(filter %.c,$^) $(LINK)
 
 # mkfilter runs on the build machine, so the target must share its constants (errno, ioctl, socket
-# types). It also must not have socketcall(2), whose arguments a filter cannot see.
+# types). It also must not have socketcall(2), whose arguments a filter cannot see, or need the
+# 32-bit forms of calls, which the table lacks.
 MACHINE = $(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
-ARCH = $(or $(filter x86_64 aarch64 arm riscv64 loongarch64,$(patsubst armv%,arm,$(MACHINE))), \
-	$(error the system-call filter cannot be made safe on $(MACHINE)))
+ARCH = $(or $(filter x86_64 aarch64 riscv64 loongarch64,$(MACHINE)), \
+	$(error there is no system-call table for $(MACHINE)))
 CC_FOR_BUILD ?= $(if $(filter $(shell uname -m),$(MACHINE)),$(CC),cc)
 
+HELPERS = build/logger build/last-words build/dry-run
 HEADERS = launcher.h profiles.h build/config.h
 SETTINGS = VERSION BINDIR SBINDIR HELPER_DIR SHARE_DIR SYSCONFDIR PLUGIN_DIR STATE_DIR BWRAP \
-	CA_BUNDLE UID_DISCONNECTED UID_LOCAL UID_EXTERNAL
+	CGROUPS CA_BUNDLE UID_DISCONNECTED UID_LOCAL UID_EXTERNAL
 SUBSTITUTE = sed $(foreach name,$(SETTINGS),-e 's|@$(name)@|$($(name))|g')
 COMMANDS = $(wildcard admin/commands/*)
-UNITS = $(wildcard iptables/*.service iptables/*.path)
+UNITS = $(wildcard iptables/*.service iptables/*.path admin/*.service)
 MANUALS = $(wildcard man/*.[1-8])
-TEMPLATES = admin/mcp-admin admin/common.sh iptables/firewall iptables/init-script $(UNITS) $(MANUALS)
+TEMPLATES = admin/mcp-admin admin/common.sh admin/cgroup iptables/firewall iptables/init-script $(UNITS) $(MANUALS)
 
 .DELETE_ON_ERROR:
 .PHONY: all install uninstall clean FORCE
 
-all: launcher loader build/weather.so build/rules.v4 build/rules.v6 $(TEMPLATES:%=build/%)
+all: launcher loader $(HELPERS) build/weather.so build/rules.v4 build/rules.v6 $(TEMPLATES:%=build/%)
 
 # Rewritten only when a setting changes, which then rebuilds all that holds one.
 build/config.h: FORCE
@@ -67,6 +71,16 @@ launcher: launcher.c validate.c jail.c supervise.c $(HEADERS)
 	$(PROGRAM) -lcap
 
 loader: loader.c build/filters.h $(HEADERS)
+	$(PROGRAM)
+
+# The logger takes only harmless() from validate.c.
+build/logger: helpers/logger.c helpers/audit.c helpers/confine.c validate.c $(HEADERS) helpers/helpers.h
+	$(PROGRAM) -ffunction-sections -Wl,--gc-sections -lseccomp
+
+build/last-words: helpers/last-words.c helpers/audit.c $(HEADERS) helpers/helpers.h
+	$(PROGRAM)
+
+build/dry-run: helpers/dry-run.c $(HEADERS)
 	$(PROGRAM)
 
 build/mkfilter: mkfilter.c $(HEADERS)
@@ -96,7 +110,8 @@ $(TEMPLATES:%=build/%): build/%: % build/config.h
 manual_path = $(DESTDIR)$(MANDIR)/man$(subst .,,$(suffix $(1)))/$(notdir $(1))
 
 install: all
-	install -D -m 755 -t $(DESTDIR)$(HELPER_DIR) loader build/iptables/firewall
+	install -D -m 755 -t $(DESTDIR)$(HELPER_DIR) loader $(HELPERS) build/iptables/firewall \
+		build/admin/cgroup
 	install -D -m 644 -t $(DESTDIR)$(HELPER_DIR) build/weather.so
 	install -D -m 644 -t $(DESTDIR)$(SHARE_DIR) build/rules.v4 build/rules.v6 iptables/site.conf \
 		build/admin/common.sh

@@ -1,7 +1,6 @@
 /* The child, already without root: plan the jail, then become bwrap. */
 #include "launcher.h"
 #include <linux/openat2.h>
-#include <sys/mman.h>
 
 static void append_all(struct list *list, const char *const items[]) {
     while (*items)
@@ -37,8 +36,8 @@ static void plan_system(struct plan *plan, const struct profile *profile) {
     for (size_t i = 0; profile->networked && i < COUNT(NETWORK_FILES); i++)
         add_host_file(plan, NETWORK_FILES[i]);
     for (size_t i = 0; i < LIMIT_COUNT; i++)
-        plan->settings.limits[i] = LIMITS[i].preset;
-    plan->settings.shut_off_host = profile->shut_off_host;
+        plan->settings->limits[i] = LIMITS[i].preset;
+    plan->settings->shut_off_host = profile->shut_off_host;
 }
 
 static void plan_identity(struct plan *plan, const struct request *request) {
@@ -110,10 +109,40 @@ static int open_workspace(const struct mount *m, const char *profile) {
     return fd;
 }
 
-static void check_program(const char *path, const char *fix) {
-    struct stat file;
-    if (!exists_trusted(path, &file))
-        refuse(EXIT_REFUSED, "%s is missing; %s", path, fix);
+static void set_cgroup(int cgroup, const char *key, const char *file, const char *value) {
+    int fd = openat(cgroup, file, O_WRONLY | O_CLOEXEC);
+    if (fd < 0 || write(fd, value, strlen(value)) < 0)
+        refuse(EXIT_REFUSED,
+            "this host cannot enforce %s (%s); remove the key, or see CGROUPS in mcp-admin(8)", key,
+            file);
+    close(fd);
+}
+
+/* io.max takes one whole disk at a time, and the root cgroup's io.stat lists them. With none to
+ * be found, the first write fails and so refuses. */
+static void limit_disks(int cgroup, const char *key, const char *rate) {
+    char *disks = read_text(AT_FDCWD, "/sys/fs/cgroup/io.stat");
+    do
+        set_cgroup(
+            cgroup, key, "io.max", format("%.*s %s", (int)strcspn(disks, " \n"), disks, rate));
+    while (strsep(&disks, "\n") && disks && *disks);
+}
+
+/* The loader sets the rest. With no cgroup the last three are refused, never ignored. */
+static void limit_cgroup(int cgroup, const long limits[]) {
+    if (cgroup >= 0) {
+        set_cgroup(cgroup, "memory-mb", "memory.max", format("%ldM", limits[MEMORY_MB]));
+        if (faccessat(cgroup, "memory.swap.max", F_OK, 0) == 0 || errno != ENOENT)
+            set_cgroup(cgroup, "memory-mb", "memory.swap.max", "0");
+        set_cgroup(cgroup, "processes", "pids.max",
+            format("%ld", limits[PROCESSES] + 2)); /* bwrap, loader */
+    }
+    if (limits[CPU_PERCENT])
+        set_cgroup(cgroup, "cpu-percent", "cpu.max", format("%ld000 100000", limits[CPU_PERCENT]));
+    if (limits[IO_READ_MBPS])
+        limit_disks(cgroup, "io-read-mbps", format("rbps=%ld000000", limits[IO_READ_MBPS]));
+    if (limits[IO_WRITE_MBPS])
+        limit_disks(cgroup, "io-write-mbps", format("wbps=%ld000000", limits[IO_WRITE_MBPS]));
 }
 
 /* Of two values for a name, the later stands. */
@@ -126,27 +155,12 @@ static void list_variables(struct list *variables, const struct plan *plan) {
     append_all(variables, plan->variables.items);
 }
 
-static _Noreturn void print_plan(const struct plan *plan, const struct list *variables) {
-    printf("uid %u (mcp-%s)\n", plan->request->profile->uid, plan->request->profile->name);
-    for (const struct mount *m = plan->mounts; m < plan->mounts + plan->mount_count; m++)
-        printf("mount %s (%s%s%s)\n", m->path, m->option + 2, m->source ? " " : "",
-            m->source ? m->source : "");
-    for (const char *const *word = plan->command.items; *word; word++)
-        printf("%s %s\n", word == plan->command.items ? "command" : "arg", *word);
-    for (const char *const *variable = variables->items; *variable; variable++)
-        printf("env %.*s\n", (int)strcspn(*variable, "="), *variable);
-    for (size_t i = 0; i < LIMIT_COUNT; i++)
-        printf("limit %s %ld\n", LIMITS[i].key, plan->settings.limits[i]);
-    must(fflush(stdout) == 0, "print the plan");
-    _exit(0);
-}
-
 /* The settings, the variables and the command, each string with its NUL. bwrap passes the file on
  * unread, so nothing in it can act as an option or steer bwrap's own start-up. */
 static int loader_file(struct plan *plan, struct list strings) {
-    plan->settings.variable_count = (int)strings.count;
+    plan->settings->variable_count = (int)strings.count;
     append_all(&strings, plan->command.items);
-    int fd = memory_file(&plan->settings, sizeof plan->settings);
+    int fd = memory_file(plan->settings, sizeof *plan->settings);
     must(lseek(fd, 0, SEEK_END) > 0, "write a file in memory");
     for (size_t i = 0; i < strings.count; i++)
         must(dprintf(fd, "%s%c", strings.items[i], '\0') > 0, "write a file in memory");
@@ -162,7 +176,7 @@ static void list_arguments(struct list *argv, const struct plan *plan, int loade
             format("mcp-%s", plan->request->instance), NULL});
     if (!plan->request->profile->networked)
         append(argv, "--unshare-net");
-    const char *size = format("%lld", (long long)plan->settings.limits[TMP_MB] * MB);
+    const char *size = format("%lld", (long long)plan->settings->limits[TMP_MB] * MB);
     for (const struct mount *m = plan->mounts; m < plan->mounts + plan->mount_count; m++) {
         if (same(m->option, "--tmpfs"))
             append_all(argv, (const char *[]){"--size", size, NULL});
@@ -177,33 +191,39 @@ static void list_arguments(struct list *argv, const struct plan *plan, int loade
         (const char *[]){"--remount-ro", "/", "--", JAIL_LOADER, format("%d", loader_fd), NULL});
 }
 
-void start_sandbox(const struct request *request, int manifest, int plugin_stderr) {
+void start_sandbox(const struct request *request, const struct handles *handles) {
     static struct plan plan;
     static struct list variables, argv;
     /* A session of its own has no terminal, and is one process group for the supervisor to kill. */
     must(setsid() >= 0, "start a session");
-    check_program(BWRAP, "install bubblewrap 0.8 or later");
-    check_program(LOADER, "run 'sudo make install'");
+    for (size_t i = 0; i < COUNT(PROGRAMS); i++)
+        if (!exists_trusted(PROGRAMS[i], &(struct stat){0}))
+            refuse(EXIT_REFUSED, "%s is missing; install bubblewrap and mcp-launcher", PROGRAMS[i]);
+    check_tree(HELPER_DIR "/.");
     plan.request = request;
-    plan.settings.stderr_fd = plugin_stderr;
+    plan.settings = handles->settings;
+    plan.settings->stderr_fd = handles->log[1];
+    plan.settings->in_cgroup = handles->cgroup >= 0;
     plan_system(&plan, request->profile);
     plan_identity(&plan, request);
     bool has_files = plan_plugin(&plan, request->plugin);
-    if (manifest >= 0)
-        read_manifest(&plan, manifest);
+    if (handles->manifest >= 0)
+        read_manifest(&plan, handles->manifest);
     if (!has_files && !plan.command.items[0])
         refuse(EXIT_NO_PLUGIN, "no plugin '%s'; install it in " PLUGIN_DIR, request->plugin);
     if (plan.state)
         plan_state(&plan, request);
+    limit_cgroup(handles->cgroup, plan.settings->limits);
     list_variables(&variables, &plan);
     list_arguments(&argv, &plan, loader_file(&plan, variables));
 
     must(read(CONTROL, &(char){0}, 1) == 1, "hear from the supervisor");
-    for (const char *const *name = plan.blocked.items; *name; name++)
-        dprintf(plugin_stderr,
-            PROGRAM ": %s is never passed from a caller; write 'env = %s=value'\n", *name, *name);
-    if (request->dry_run)
-        print_plan(&plan, &variables);
-    execve(BWRAP, (char *const *)argv.items, (char *const[]){NULL});
-    refuse(EXIT_REFUSED, "cannot execute " BWRAP ": %m; reinstall bubblewrap");
+    for (const char *const *name = plan.blocked.items; *name; name++) {
+        dprintf(
+            handles->log[1], PROGRAM ": %s is never passed on; give it a value instead\n", *name);
+        audit("env_vars_blocked", *name);
+    }
+    execve(request->dry_run ? HELPER_DIR "/dry-run" : BWRAP, (char *const *)argv.items,
+        (char *const[]){NULL});
+    refuse(EXIT_REFUSED, "cannot execute bwrap: %m; reinstall it");
 }

@@ -1,16 +1,42 @@
 /* The setuid program: forget the caller, fork, give up root. Read main first. */
 #include "launcher.h"
 #include <grp.h>
+#include <linux/sched.h>
 #include <stdarg.h>
 #include <sys/capability.h>
-#include <sys/statvfs.h>
+#include <sys/fsuid.h>
+#include <sys/un.h>
 
 static const char USAGE[] =
     "usage: mcp-launcher --profile=NAME --plugin=NAME [--instance=NAME] [--dry-run]\n"
-    "Runs an MCP plugin from " PLUGIN_DIR " in a sandbox, over stdio. See mcp-launcher(1).\n"
-    "  --profile   disconnected (no network), local (host and LAN) or external (Internet)\n"
-    "  --instance  keeps apart the teams or users behind one caller\n"
-    "  --dry-run   prints what the plugin would get, and starts nothing";
+    "Runs an MCP plugin from " PLUGIN_DIR " in a sandbox, over stdio. The profiles are\n"
+    "disconnected, local (this host and its LAN) and external (the Internet). See mcp-launcher(1).";
+
+static struct request request;
+
+/* The JSON members that every event has. Only names that passed their check are in the request. */
+const char *audit_subject(void) {
+    static char text[256];
+    snprintf(text, sizeof text,
+        "\"pid\":%d,\"caller_uid\":%u,\"profile\":\"%s\",\"plugin\":\"%s\",\"instance\":\"%s\"",
+        request.launcher_pid, request.caller_uid, request.profile ? request.profile->name : "",
+        request.plugin ? request.plugin : "", request.instance ? request.instance : "");
+    return text;
+}
+
+/* Not syslog(3), which reads time zone files and can wait for ever. The cause is harmless(). */
+void audit(const char *operation, const char *cause) {
+    static const struct sockaddr_un address = {AF_UNIX, "/dev/log"};
+    char event[2560];
+    int size = snprintf(event, 512, AUDIT_HEAD "\"cause\":\"", operation, audit_subject());
+    for (; *cause && size < 2500; cause++)
+        size += sprintf(event + size, strchr("\"\\\t", *cause) ? "\\u%04x" : "%c", *cause);
+    size += sprintf(event + size, "\"}");
+    int fd = socket(AF_UNIX, SOCK_DGRAM, 0);
+    setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &(struct timeval){0, 200000}, sizeof(struct timeval));
+    sendto(fd, event, size, 0, (const void *)&address, sizeof address);
+    close(fd);
+}
 
 void refuse(int status, const char *cause_and_fix, ...) {
     char line[1024];
@@ -18,7 +44,11 @@ void refuse(int status, const char *cause_and_fix, ...) {
     va_start(args, cause_and_fix);
     vsnprintf(line, sizeof line, cause_and_fix, args);
     va_end(args);
-    fprintf(stderr, PROGRAM ": %s\n", harmless(line));
+    harmless(line);
+    if (getpid() == request.launcher_pid) /* the child's refusal goes through the supervisor */
+        audit("refused", line);
+    if (poll(&(struct pollfd){STDERR_FILENO, POLLOUT, 0}, 1, 500) != 0) /* it may never be read */
+        fprintf(stderr, PROGRAM ": %s\n", line);
     _exit(status);
 }
 
@@ -34,6 +64,18 @@ char *format(const char *pattern, ...) {
     va_start(args, pattern);
     must(vasprintf(&text, pattern, args) >= 0, "allocate memory");
     va_end(args);
+    return text;
+}
+
+/* A small file of the kernel's, until the next call; empty if it cannot be read. */
+char *read_text(int folder, const char *path) {
+    static char text[MAX_MANIFEST];
+    int fd = openat(folder, path, O_RDONLY);
+    ssize_t size = 0;
+    for (ssize_t more; (more = read(fd, text + size, sizeof text - 1 - size)) > 0;)
+        size += more;
+    text[size] = '\0';
+    close(fd);
     return text;
 }
 
@@ -55,24 +97,40 @@ static void forget_caller(void) {
             must(!syscall(SYS_rt_sigaction, number, default_action, 0, NSIG / 8), "reset signals");
 }
 
-static _Noreturn void refuse_without_root(void) {
-    struct statvfs filesystem;
-    if (prctl(PR_GET_NO_NEW_PRIVS, 0, 0, 0, 0) == 1)
-        refuse(EXIT_REFUSED,
-            "the caller set no_new_privs, which disables setuid; start the "
-            "client without it (NoNewPrivileges=no), see mcp-launcher(1)");
-    if (statvfs("/proc/self/exe", &filesystem) == 0 && (filesystem.f_flag & ST_NOSUID))
-        refuse(EXIT_REFUSED, "the launcher is on a nosuid mount; install it under another PREFIX");
-    refuse(EXIT_REFUSED, "not setuid root; run 'sudo make install', then use mcp-launcher");
+/* Made as the profile, which can then write the limits. Only root can open the folder of all
+ * cgroups, so these two descriptors are the only way in, and no plugin inherits them. */
+static void make_cgroup(struct handles *handles, uid_t profile) {
+    const char *name = format("%d", getpid());
+    handles->cgroup = handles->all_cgroups = open(CGROUPS, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (handles->all_cgroups < 0 && errno == ENOENT)
+        return;
+    unlinkat(handles->all_cgroups, name, AT_REMOVEDIR); /* left by a killed launcher with our pid */
+    setfsuid(profile);
+    must(mkdirat(handles->all_cgroups, name, 0700) == 0, "make a cgroup");
+    setfsuid(0);
+    handles->cgroup = openat(handles->all_cgroups, name, O_RDONLY | O_CLOEXEC);
+    must(handles->cgroup >= 0, "open the cgroup");
 }
 
-/* It may hold secrets and be root's alone to read. It is checked and read after the drop. */
-static int open_manifest(const char *plugin) {
-    const char *path = format(PLUGIN_DIR "/%s.conf", plugin);
-    int fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
-    if (fd < 0 && errno != ENOENT)
+static void open_handles(struct handles *handles, uid_t profile) {
+    /* The manifest may be root's alone to read. It is checked and read after the drop. */
+    const char *path = format(PLUGIN_DIR "/%s.conf", request.plugin);
+    handles->manifest = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    if (handles->manifest < 0 && errno != ENOENT)
         refuse(EXIT_REFUSED, "cannot open %s: %m; make it a plain file of root's", path);
-    return fd;
+    make_cgroup(handles, profile);
+    must(!socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, handles->control), "make a socket");
+    /* The pipe is the profile's, so that the plugin can open /dev/stderr. */
+    must(pipe(handles->log) == 0 && fchown(handles->log[0], profile, profile) == 0, "make a pipe");
+    handles->settings = mmap(
+        NULL, sizeof(struct settings), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    must(handles->settings != MAP_FAILED, "allocate memory");
+}
+
+/* Entering a cgroup needs root, and moving a process there later stalls for milliseconds. */
+static pid_t fork_into(int cgroup) {
+    struct clone_args how = {.flags = CLONE_INTO_CGROUP, .exit_signal = SIGCHLD, .cgroup = cgroup};
+    return cgroup < 0 ? fork() : (pid_t)syscall(SYS_clone3, &how, sizeof how);
 }
 
 /* Groups go first: changing them needs the privilege that the uid change ends. */
@@ -94,31 +152,33 @@ static void drop_root(uid_t real, uid_t profile) {
 
 int main(int argc, char *argv[], char *caller_environment[]) {
     /* First of all: once the caller dies, getppid names another process. */
-    struct request request = {
-        .caller_pid = getppid(), .caller_uid = getuid(), .caller_environment = caller_environment};
-    int control[2];
+    request = (struct request){.caller_pid = getppid(),
+        .caller_uid = getuid(),
+        .launcher_pid = getpid(),
+        .caller_environment = caller_environment};
+    struct handles handles;
 
     forget_caller();
     parse_command_line(&request, argc, argv);
     if (request.help || request.version)
-        return dprintf(1, "%s\n", request.help ? USAGE : PROGRAM " " VERSION) < 0 ? EXIT_REFUSED
-                                                                                  : 0;
+        return puts(request.help ? USAGE : PROGRAM " " VERSION) < 0 || fflush(stdout) != 0;
+    if (geteuid() != 0 && prctl(PR_GET_NO_NEW_PRIVS, 0, 0, 0, 0) == 1)
+        refuse(EXIT_REFUSED, "the caller's no_new_privs disables setuid; see mcp-launcher(1)");
     if (geteuid() != 0)
-        refuse_without_root();
+        refuse(EXIT_REFUSED, "not setuid root, or on a nosuid mount; run 'sudo make install'");
     uid_t caller = request.caller_uid, profile = request.profile->uid;
 
-    int manifest = open_manifest(request.plugin);
-    int plugin_stderr = dup(STDERR_FILENO);
-    must(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, control) == 0, "make a socket pair");
-    pid_t sandbox = fork();
-    must(sandbox > 0 || (sandbox == 0 && dup2(control[1], CONTROL) == CONTROL), "fork");
+    open_handles(&handles, profile);
+    pid_t sandbox = fork_into(handles.cgroup);
+    must(sandbox > 0 || (sandbox == 0 && dup2(handles.control[1], CONTROL) == CONTROL), "fork");
     /* The supervisor keeps the caller as its real uid, so that the caller can signal it. */
     drop_root(sandbox == 0 || caller == 0 ? profile : caller, profile);
 
     /* ---- Root ends here, in both processes. ---- */
 
-    must(close(control[sandbox == 0 ? 0 : 1]) == 0, "close a socket");
+    int theirs = sandbox == 0 ? 0 : 1;
+    must(close(handles.control[theirs]) == 0 && close(handles.log[theirs]) == 0, "close files");
     if (sandbox == 0)
-        start_sandbox(&request, manifest, plugin_stderr);
-    return supervise(&request, sandbox, control[0]);
+        start_sandbox(&request, &handles);
+    return supervise(&request, &handles, sandbox);
 }

@@ -8,15 +8,17 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #define PROGRAM "mcp-launcher"
+#define AUDIT_HEAD "<86>" PROGRAM ": {\"operation\":\"%s\",%s," /* authpriv.info */
 #define PRINTF(position) __attribute__((format(printf, position, (position) + 1)))
 
-enum { EXIT_REFUSED = 125, EXIT_CANNOT_LOAD = 126, EXIT_NO_PLUGIN = 127 };
+enum { EXIT_TIMEOUT = 124, EXIT_REFUSED = 125, EXIT_CANNOT_LOAD = 126, EXIT_NO_PLUGIN = 127 };
 enum { MAX_NAME = 48, MAX_ITEMS = 256, MAX_MANIFEST = 64 * 1024 };
 
 /* The child's stderr, and so bwrap's and the loader's, is a socket to the supervisor. Down it go
@@ -28,16 +30,22 @@ struct request {
     const struct profile *profile;
     const char *plugin, *instance;
     bool dry_run, help, version;
-    pid_t caller_pid;
+    pid_t caller_pid, launcher_pid;
     uid_t caller_uid;
     char **caller_environment; /* read only for the names that a manifest lists */
 };
 
-/* Read by the loader, as plain bytes. */
+/* Written by the child. The supervisor shares its memory, and the loader gets a copy. */
 struct settings {
     long limits[LIMIT_COUNT];
-    bool shut_off_host;
+    bool shut_off_host, in_cgroup;
     int stderr_fd, variable_count;
+};
+
+/* What root opens, for use after the drop. -1 where there is no manifest, or no cgroup v2. */
+struct handles {
+    int manifest, all_cgroups, cgroup, control[2], log[2];
+    struct settings *settings;
 };
 
 /* Ends with NULL. There is room for the longest command line that MAX_ITEMS mounts can make. */
@@ -48,7 +56,7 @@ struct list {
 
 struct plan {
     const struct request *request;
-    struct settings settings;
+    struct settings *settings;
     struct mount mounts[MAX_ITEMS];
     size_t mount_count;
     struct list command, variables, blocked; /* from the manifest */
@@ -56,6 +64,9 @@ struct plan {
 };
 
 /* launcher.c */
+const char *audit_subject(void);
+void audit(const char *operation, const char *cause);
+char *read_text(int folder, const char *path);
 _Noreturn void refuse(int status, const char *cause_and_fix, ...) PRINTF(2);
 void must(bool succeeded, const char *action);
 char *format(const char *pattern, ...) PRINTF(1);
@@ -72,7 +83,7 @@ void add_mount(struct plan *plan, const char *option, const char *source, const 
 void parse_manifest(struct plan *plan, const char *path, char *text, size_t size);
 
 /* jail.c */
-_Noreturn void start_sandbox(const struct request *request, int manifest, int plugin_stderr);
+_Noreturn void start_sandbox(const struct request *request, const struct handles *handles);
 
 /* supervise.c */
-int supervise(const struct request *request, pid_t sandbox, int control);
+int supervise(const struct request *request, const struct handles *handles, pid_t sandbox);

@@ -4,8 +4,7 @@
 #include <dlfcn.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
-#include <stdint.h>
-#include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/signalfd.h>
 
 /* FILTER_unix and FILTER_no_unix, which mkfilter.c makes from the tables in profiles.h. */
@@ -18,11 +17,9 @@ void must(bool succeeded, const char *action) {
     _exit(EXIT_REFUSED);
 }
 
-/* False on a kernel whose Landlock cannot do it. The struct is ours: headers lag behind. */
+/* False before Linux 6.12. The ruleset is spelt out because headers lag behind kernels. */
 static bool hide_abstract_sockets(void) {
-    const struct {
-        uint64_t files, network, scoped;
-    } ruleset = {.scoped = 1 /* LANDLOCK_SCOPE_ABSTRACT_UNIX_SOCKET, Linux 6.12 */};
+    const uint64_t ruleset[] = {0, 0, 1}; /* files, network, LANDLOCK_SCOPE_ABSTRACT_UNIX_SOCKET */
     int fd = (int)syscall(SYS_landlock_create_ruleset, &ruleset, sizeof ruleset, 0);
     if (fd < 0 && (errno == E2BIG || errno == ENOSYS || errno == EOPNOTSUPP))
         return false;
@@ -38,21 +35,24 @@ static void confine(const struct settings *settings) {
     must(prctl(PR_SET_DUMPABLE, 0, 0, 0, 0) == 0, "protect pid 1");
 }
 
-static void lower_limit(int resource, rlim_t value) {
+static void lower_limit(int resource, rlim_t soft, rlim_t hard) {
     struct rlimit limit = {0};
     must(getrlimit(resource, &limit) == 0, "read a limit");
-    limit.rlim_cur = limit.rlim_cur < value ? limit.rlim_cur : value;
-    limit.rlim_max = limit.rlim_max < value ? limit.rlim_max : value;
+    limit = (struct rlimit){MIN(limit.rlim_cur, soft), MIN(limit.rlim_max, hard)};
     must(setrlimit(resource, &limit) == 0, "set a limit");
 }
 
-/* Set in here, RLIMIT_NPROC counts this user namespace alone, not all the profile's sandboxes. */
-static void apply_limits(const long limits[]) {
-    lower_limit(RLIMIT_CORE, 0);
-    lower_limit(RLIMIT_DATA, (rlim_t)limits[MEMORY_MB] * MB);
-    lower_limit(RLIMIT_NPROC, limits[PROCESSES] + 1);
-    lower_limit(RLIMIT_NOFILE, limits[OPEN_FILES]);
-    lower_limit(RLIMIT_FSIZE, (rlim_t)limits[FILE_SIZE_MB] * MB);
+/* Set in here, RLIMIT_NPROC counts this jail alone, pid 1 too, and not the whole profile. The CPU
+ * limit is soft for its first second, so that SIGXCPU tells why the plugin died. */
+static void apply_limits(const long limits[], bool in_cgroup) {
+    lower_limit(RLIMIT_CORE, 0, 0);
+    for (int i = 0; i < LIMIT_COUNT; i++) {
+        rlim_t value = (rlim_t)limits[i] * LIMITS[i].unit + (i == PROCESSES);
+        if (value && !(i == MEMORY_MB && in_cgroup))
+            lower_limit(LIMITS[i].resource, value, value + (i == CPU_SECONDS));
+    }
+    if (limits[NICE] && limits[NICE] > getpriority(PRIO_PROCESS, 0))
+        must(setpriority(PRIO_PROCESS, 0, (int)limits[NICE]) == 0, "lower the priority");
 }
 
 /* Returns only on failure, with the cause. A name is looked up in the fixed PATH, whatever the
@@ -88,7 +88,7 @@ static _Noreturn void run_plugin(const struct settings *settings, char *strings,
             command.items[command.count++] = strings;
     const char *folder = getenv("PWD");
     must(folder && !chdir(folder), "enter the folder that PWD names");
-    apply_limits(settings->limits);
+    apply_limits(settings->limits, settings->in_cgroup);
 
     must(dup2(settings->stderr_fd, 3) == 3 && close_range(4, ~0U, 0) == 0, "close files");
     must(write(CONTROL, "", 1) == 1, "reach the supervisor");

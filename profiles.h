@@ -5,7 +5,6 @@
 #include <netinet/in.h>
 #include <sched.h>
 #include <stdbool.h>
-#include <stddef.h>
 #include <sys/ioctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -18,13 +17,9 @@
 
 /* ---- Profiles. The firewall rules and the accounts are made from these same numbers. ---- */
 
-#ifndef UID_DISCONNECTED
+#ifndef UID_EXTERNAL /* the Makefile passes all three, or a packager's own */
 #define UID_DISCONNECTED 65520
-#endif
-#ifndef UID_LOCAL
 #define UID_LOCAL 65521
-#endif
-#ifndef UID_EXTERNAL
 #define UID_EXTERNAL 65522
 #endif
 
@@ -77,6 +72,9 @@ static const char *const NETWORK_FILES[] = {"/etc/resolv.conf", "/etc/services",
 /* A workspace may neither hold nor lie in these: they lead to other sandboxes and plugins. */
 static const char *const PRIVATE_PATHS[] = {STATE_DIR, PLUGIN_DIR, "/proc", "/sys", "/dev", NULL};
 
+/* Like a plugin, these must be root's alone. */
+static const char *const PROGRAMS[] = {BWRAP, LOADER};
+
 /* ---- Commands and their environment. Each list ends with NULL. ---- */
 
 static const char *const COMMANDS[] = {"node", "npx", "python", "python3", "uvx", NULL};
@@ -102,19 +100,37 @@ static const char *const BLOCKED_VARIABLES[] = {"LD_*", "NODE_OPTIONS", "NODE_PA
 
 /* ---- Limits ---- */
 
-enum { MEMORY_MB, PROCESSES, OPEN_FILES, FILE_SIZE_MB, TMP_MB, LIMIT_COUNT };
-enum { GRACE_MS = 2000, MB = 1024 * 1024 };
+enum {
+    MEMORY_MB,
+    PROCESSES,
+    OPEN_FILES,
+    FILE_SIZE_MB,
+    TMP_MB,
+    CPU_SECONDS,
+    TIMEOUT_SECONDS,
+    NICE,
+    CPU_PERCENT,
+    IO_READ_MBPS,
+    IO_WRITE_MBPS,
+    LOG_LINES,
+    LOG_LINE_BYTES,
+    LIMIT_COUNT
+};
+enum { GRACE_MS = 2000, TICK_MS = 1000, MB = 1024 * 1024, LOTS = 1 << 24 };
 
+/* In the order of the enum. A preset of 0 means no limit. One with a unit is an rlimit. */
 static const struct limit {
     const char *key;
-    long preset, least, most;
-} LIMITS[LIMIT_COUNT] = {
-    [MEMORY_MB] = {"memory-mb", 512, 1, 1 << 24},
-    [PROCESSES] = {"processes", 256, 1, 1 << 20},
-    [OPEN_FILES] = {"open-files", 1024, 8, 1 << 20},
-    [FILE_SIZE_MB] = {"file-size-mb", 50, 1, 1 << 24},
-    [TMP_MB] = {"tmp-mb", 100, 1, 1 << 24},
-};
+    long preset, least, most, unit;
+    int resource;
+} LIMITS[LIMIT_COUNT] = {{"memory-mb", 512, 8, LOTS, MB, RLIMIT_DATA},
+    {"processes", 256, 1, 1 << 20, 1, RLIMIT_NPROC},
+    {"open-files", 1024, 8, LOTS, 1, RLIMIT_NOFILE},
+    {"file-size-mb", 50, 1, LOTS, MB, RLIMIT_FSIZE}, {"tmp-mb", 100, 1, LOTS, 0, 0},
+    {"cpu-seconds", 0, 1, LOTS, 1, RLIMIT_CPU}, {"timeout-seconds", 0, 1, LOTS, 0, 0},
+    {"nice", 0, 0, 19, 0, 0}, {"cpu-percent", 0, 1, 100000, 0, 0},
+    {"io-read-mbps", 0, 1, LOTS, 0, 0}, {"io-write-mbps", 0, 1, LOTS, 0, 0},
+    {"log-lines-per-second", 20, 1, 100000, 0, 0}, {"log-line-bytes", 1024, 16, 65536, 0, 0}};
 
 /* ---- System calls. What is not here fails with ENOSYS, so that libc falls back: clone3 and
  * openat2 hide their flags from a filter. Names that an architecture lacks are skipped. ---- */
@@ -150,16 +166,13 @@ static const char SYSCALLS[] =
     "rt_sigpending rt_sigsuspend rt_sigtimedwait rt_sigqueueinfo sigaltstack signalfd4 "
     /* sockets, once made */
     "bind listen accept accept4 connect shutdown getsockname getpeername getsockopt setsockopt "
-    "send sendto sendmsg sendmmsg recv recvfrom recvmsg recvmmsg "
-    /* what x86-64, RISC-V and 32-bit Arm add */
-    "arch_prctl riscv_flush_icache set_tls cacheflush sigreturn mmap2 _llseek _newselect fcntl64 "
-    "stat64 lstat64 fstat64 fstatat64 statfs64 fstatfs64 truncate64 ftruncate64 sendfile64 "
-    "ugetrlimit getuid32 geteuid32 getgid32 getegid32 getresuid32 getresgid32 getgroups32 "
-    "clock_gettime64 clock_getres_time64 clock_nanosleep_time64 futex_time64 ppoll_time64 "
-    "pselect6_time64 utimensat_time64 timerfd_settime64 rt_sigtimedwait_time64";
+    "sendto sendmsg sendmmsg recvfrom recvmsg recvmmsg "
+    /* what x86-64 and RISC-V add */
+    "arch_prctl riscv_flush_icache";
 
 /* Masks for the table below. The kernel reads these arguments as 32 bits, and so do we. */
 #define ALL 0xffffffffU
+#define INET (ALL & ~(AF_INET ^ AF_INET6)) /* the two differ in one bit */
 #define TYPE 0xfU
 #define SETID (S_ISUID | S_ISGID)
 #define CREATES (O_CREAT | (O_TMPFILE & ~O_DIRECTORY))
@@ -195,14 +208,10 @@ static const struct rule {
     {"ioctl", {0, ALL}, {0, FIONCLEX}},
     {"ioctl", {0, ALL << 8}, {0, 0x8900}},
     /* TCP and UDP only: MPTCP's subflows, for one, have no owner for the firewall to match. */
-    {"socket", {ALL, TYPE, ALL}, {AF_INET, SOCK_STREAM, 0}},
-    {"socket", {ALL, TYPE, ALL}, {AF_INET6, SOCK_STREAM, 0}},
-    {"socket", {ALL, TYPE, ALL}, {AF_INET, SOCK_STREAM, IPPROTO_TCP}},
-    {"socket", {ALL, TYPE, ALL}, {AF_INET6, SOCK_STREAM, IPPROTO_TCP}},
-    {"socket", {ALL, TYPE, ALL}, {AF_INET, SOCK_DGRAM, 0}},
-    {"socket", {ALL, TYPE, ALL}, {AF_INET6, SOCK_DGRAM, 0}},
-    {"socket", {ALL, TYPE, ALL}, {AF_INET, SOCK_DGRAM, IPPROTO_UDP}},
-    {"socket", {ALL, TYPE, ALL}, {AF_INET6, SOCK_DGRAM, IPPROTO_UDP}},
+    {"socket", {INET, TYPE, ALL}, {AF_INET, SOCK_STREAM, 0}},
+    {"socket", {INET, TYPE, ALL}, {AF_INET, SOCK_STREAM, IPPROTO_TCP}},
+    {"socket", {INET, TYPE, ALL}, {AF_INET, SOCK_DGRAM, 0}},
+    {"socket", {INET, TYPE, ALL}, {AF_INET, SOCK_DGRAM, IPPROTO_UDP}},
     {"socket", {ALL, 0, ALL}, {AF_NETLINK, 0, NETLINK_ROUTE}},
     {"socketpair", {ALL, TYPE}, {AF_UNIX, SOCK_STREAM}},
 };

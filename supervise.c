@@ -1,9 +1,16 @@
 /* The parent, already without root: let the sandbox start, pass signals on, see it gone. */
 #include "launcher.h"
+#include <dirent.h>
 #include <sys/signalfd.h>
 #include <time.h>
 
-enum { SANDBOX, CALLER, SIGNALS, OUTPUT, WATCH_COUNT };
+enum { SANDBOX, CALLER, SIGNALS, OUTPUT, REPORT, LOG, WATCH_COUNT };
+
+static struct pollfd watch[WATCH_COUNT];
+static char report[4096];           /* what came up the control socket */
+static const char *stopped_by = ""; /* if we ended the plugin: "timeout" or "firewall" */
+static bool started;
+static pid_t logger;
 
 static long long now_ms(void) {
     struct timespec now = {0};
@@ -19,15 +26,6 @@ static int send_probe(const void *address, socklen_t size) {
     return error;
 }
 
-/* With IPv6 turned off there is no ::1 to send to, and no other address to send from. */
-static bool has_ipv6_address(void) {
-    char byte;
-    int fd = open("/proc/net/if_inet6", O_RDONLY);
-    bool has_one = read(fd, &byte, 1) != 0;
-    close(fd);
-    return has_one;
-}
-
 /* The family whose rules are not in force, or NULL. We have the profile's effective uid. */
 static const char *unguarded_family(void) {
     struct sockaddr_in v4 = {AF_INET, htons(FIREWALL_PROBE_PORT), {htonl(INADDR_LOOPBACK)}, {0}};
@@ -35,10 +33,14 @@ static const char *unguarded_family(void) {
     if (send_probe(&v4, sizeof v4) != EPERM)
         return "IPv4";
     int error = send_probe(&v6, sizeof v6);
-    return error == EPERM || error == EAFNOSUPPORT || !has_ipv6_address() ? NULL : "IPv6";
+    /* With IPv6 turned off there is no ::1 to send to, and no other address to send from. */
+    bool is_off = error == EAFNOSUPPORT ||
+        ((error == EADDRNOTAVAIL || error == ENETUNREACH) &&
+            !*read_text(AT_FDCWD, "/proc/net/if_inet6"));
+    return error == EPERM || is_off ? NULL : "IPv6";
 }
 
-static void start_watching(struct pollfd watch[], pid_t caller, pid_t sandbox) {
+static void start_watching(const struct handles *handles, pid_t caller, pid_t sandbox) {
     static const int forwarded[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
     sigset_t signals;
     sigemptyset(&signals);
@@ -51,6 +53,8 @@ static void start_watching(struct pollfd watch[], pid_t caller, pid_t sandbox) {
     watch[SANDBOX] = (struct pollfd){(int)syscall(SYS_pidfd_open, sandbox, 0), POLLIN, 0};
     watch[SIGNALS] = (struct pollfd){signalfd(-1, &signals, 0), POLLIN, 0};
     watch[OUTPUT] = (struct pollfd){STDOUT_FILENO, 0, 0};
+    watch[REPORT] = (struct pollfd){handles->control[0], POLLIN, 0};
+    watch[LOG] = (struct pollfd){handles->log[0], POLLIN, 0};
     /* A caller that died before we began shows only by its end of stdout. */
     if (getppid() != caller || poll(&watch[OUTPUT], 1, 0) != 0)
         refuse(EXIT_REFUSED, "the caller has gone or closed stdout; keep it open");
@@ -59,51 +63,108 @@ static void start_watching(struct pollfd watch[], pid_t caller, pid_t sandbox) {
     must(prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) == 0, "adopt orphans");
 }
 
-static void wait_for_end(struct pollfd watch[], int control) {
-    for (long long deadline = LLONG_MAX, now = now_ms(); now < deadline; now = now_ms()) {
-        struct signalfd_siginfo received;
-        int patience = deadline == LLONG_MAX ? -1 : (int)(deadline - now);
-        if (poll(watch, WATCH_COUNT, patience) < 0 || watch[SANDBOX].revents ||
-            watch[CALLER].revents)
+/* Removes the empty cgroups of launchers that are gone, and in the end our own. */
+static void sweep_cgroups(int all_cgroups, pid_t finished) {
+    DIR *folder = fdopendir(openat(all_cgroups, ".", O_RDONLY));
+    for (struct dirent *entry; folder && (entry = readdir(folder));) {
+        pid_t owner = (pid_t)strtol(entry->d_name, NULL, 10);
+        if (owner > 0 && (owner == finished || (kill(owner, 0) != 0 && errno == ESRCH)))
+            unlinkat(all_cgroups, entry->d_name, AT_REMOVEDIR);
+    }
+    if (folder)
+        closedir(folder);
+}
+
+/* Warnings, say from ld.so, may come before the loader's NUL. */
+static void read_report(void) {
+    char *end = report + strlen(report);
+    ssize_t size = recv(watch[REPORT].fd, end, report + sizeof report - 1 - end, MSG_DONTWAIT);
+    if (size > (ssize_t)strlen(end)) {
+        started = true;
+        audit("launch", "");
+    }
+    if (started || size <= 0)
+        watch[REPORT].fd = -1;
+}
+
+/* Returns only on failure. */
+static void become_helper(const char *argv[]) {
+    if (close_range(3, ~0U, 0) == 0)
+        execve(argv[0], (char *const *)argv, (char *const[]){NULL});
+}
+
+/* The plugin's stderr is hostile and the client may never read it, so a process of its own handles
+ * it, without the caller's uid. It starts with the first byte: a quiet plugin costs nothing. */
+static void start_logger(const long limits[]) {
+    if (poll(&watch[LOG], 1, 0) > 0 && (watch[LOG].revents & POLLIN) && (logger = fork()) == 0) {
+        if (dup2(watch[LOG].fd, STDIN_FILENO) == 0 && setresuid(geteuid(), -1, -1) == 0)
+            become_helper((const char *[]){(HELPER_DIR "/logger"), audit_subject(),
+                format("%ld", limits[LOG_LINES]), format("%ld", limits[LOG_LINE_BYTES]), NULL});
+        _exit(EXIT_REFUSED);
+    }
+    close(watch[LOG].fd);
+    watch[LOG].fd = -1;
+}
+
+static void wait_for_end(const struct request *request, const struct handles *handles) {
+    const long *limits = handles->settings->limits;
+    for (long long began = now_ms(), deadline = LLONG_MAX; now_ms() < deadline;) {
+        struct signalfd_siginfo signal = {0};
+        if (poll(watch, WATCH_COUNT, TICK_MS) < 0 || watch[SANDBOX].revents ||
+            watch[CALLER].revents ||
+            (watch[SIGNALS].revents && read(watch[SIGNALS].fd, &signal, sizeof signal) < 0))
             return;
-        if (watch[SIGNALS].revents && read(watch[SIGNALS].fd, &received, sizeof received) > 0)
-            send(control, &(char){(char)received.ssi_signo}, 1, MSG_DONTWAIT);
-        if (watch[OUTPUT].revents)
-            watch[OUTPUT].fd = -1;
-        if ((watch[SIGNALS].revents || watch[OUTPUT].revents) && deadline == LLONG_MAX)
+        if (watch[REPORT].revents) {
+            read_report();
+        } else if (started && request->profile->networked && unguarded_family()) {
+            stopped_by = "firewall";
+            return;
+        }
+        if (watch[LOG].revents)
+            start_logger(limits);
+        if (deadline == LLONG_MAX && limits[TIMEOUT_SECONDS] &&
+            (now_ms() - began) / 1000 >= limits[TIMEOUT_SECONDS]) {
+            stopped_by = "timeout";
+            signal.ssi_signo = SIGTERM;
+        }
+        if (signal.ssi_signo)
+            send(handles->control[0], &(char){(char)signal.ssi_signo}, 1, MSG_DONTWAIT);
+        if (deadline == LLONG_MAX && (signal.ssi_signo || watch[OUTPUT].revents)) {
             deadline = now_ms() + GRACE_MS;
+            watch[OUTPUT].fd = -1;
+        }
     }
 }
 
 /* The group holds bwrap and the loader, whose death as pid 1 takes every other process along. */
-static int end_sandbox(pid_t sandbox, int control) {
+static int end_sandbox(const struct handles *handles, pid_t sandbox, struct rusage *used) {
     int status = SIGKILL;
-    shutdown(control, SHUT_WR);
+    shutdown(handles->control[0], SHUT_WR);
     kill(sandbox, SIGKILL); /* in case it has not made the group yet */
     kill(-sandbox, SIGKILL);
-    waitpid(sandbox, &status, 0);
+    wait4(sandbox, &status, 0, used);
     while (waitpid(-sandbox, NULL, 0) > 0)
         continue;
+    read_report();
+    start_logger(handles->settings->limits);
+    if (logger > 0 && kill(logger, SIGUSR1) == 0) /* it finishes within a second or so */
+        waitpid(logger, NULL, 0);
     return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 }
 
-/* Returns if the plugin started. Warnings, say from ld.so, may come before the loader's NUL. */
-static void check_start(int control, int status) {
+static _Noreturn void refuse_as_reported(int status) {
     static const char ours[] = PROGRAM ": ";
-    char report[4096] = "";
-    ssize_t size = recv(control, report, sizeof report - 1, MSG_DONTWAIT);
-    if (size > (ssize_t)strlen(report))
-        return;
-    if (size > 0 && report[size - 1] == '\n')
-        report[size - 1] = '\0';
+    if (*report && report[strlen(report) - 1] == '\n')
+        report[strlen(report) - 1] = '\0';
     if (strncmp(report, ours, strlen(ours)) == 0)
         refuse(status == EXIT_NO_PLUGIN ? status : EXIT_REFUSED, "%s", report + strlen(ours));
     refuse(EXIT_REFUSED, "the sandbox did not start (%.500s); see DIAGNOSTICS in mcp-launcher(1)",
-        size > 0 ? report : "it was killed");
+        *report ? report : "it was killed");
 }
 
-int supervise(const struct request *request, pid_t sandbox, int control) {
-    struct pollfd watch[WATCH_COUNT];
+int supervise(const struct request *request, const struct handles *handles, pid_t sandbox) {
+    struct rusage used = {0};
+    sweep_cgroups(handles->all_cgroups, 0);
     for (int fd = 0; fd <= 2; fd++)
         check_stdio(fd);
     const char *family =
@@ -111,12 +172,22 @@ int supervise(const struct request *request, pid_t sandbox, int control) {
     if (family)
         refuse(EXIT_REFUSED, "the %s firewall rules are not in force; run 'sudo mcp-admin setup'",
             family);
-    start_watching(watch, request->caller_pid, sandbox);
-    must(write(control, "", 1) == 1 || errno == EPIPE, "start the sandbox");
+    start_watching(handles, request->caller_pid, sandbox);
+    must(write(handles->control[0], "", 1) == 1 || errno == EPIPE, "start the sandbox");
 
-    wait_for_end(watch, control);
-    int status = end_sandbox(sandbox, control);
-    if (!request->dry_run || status != 0)
-        check_start(control, status);
+    wait_for_end(request, handles);
+    int status = end_sandbox(handles, sandbox, &used);
+    const char *memory_events = read_text(handles->cgroup, "memory.events");
+    sweep_cgroups(handles->all_cgroups, getpid());
+    if (!started && (!request->dry_run || status != 0))
+        refuse_as_reported(status);
+
+    /* Nothing is left to guard. Working out why it ended, and saying so, is for a helper. */
+    status = same(stopped_by, "timeout") ? EXIT_TIMEOUT : status;
+    if (started)
+        become_helper((const char *[]){(HELPER_DIR "/last-words"), audit_subject(), request->plugin,
+            format("%d", status), stopped_by, memory_events,
+            format("%ld", used.ru_utime.tv_sec + used.ru_stime.tv_sec),
+            format("%ld", handles->settings->limits[CPU_SECONDS]), NULL});
     return status;
 }

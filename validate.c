@@ -263,7 +263,7 @@ static void take_limit(struct plan *plan, const char *key, const char *value) {
         i++;
     if (i == LIMIT_COUNT)
         refuse(EXIT_REFUSED, "%s: unknown key '%.24s'; see mcp-manifest(5)", place, shown);
-    plan->settings.limits[i] = number(key, value, LIMITS[i].least, LIMITS[i].most);
+    plan->settings->limits[i] = number(key, value, LIMITS[i].least, LIMITS[i].most);
 }
 
 static void take(struct plan *plan, const char *key, char *value) {

@@ -14,7 +14,7 @@ BWRAP='@BWRAP@'
 GROUP=mcp-launch
 PROFILES=(disconnected local external)
 declare -A UID_OF=([disconnected]='@UID_DISCONNECTED@' [local]='@UID_LOCAL@' [external]='@UID_EXTERNAL@')
-UNITS=(mcp-launcher-firewall.service mcp-launcher-resolvers.path)
+UNITS=(mcp-launcher-firewall.service mcp-launcher-resolvers.path mcp-launcher-cgroup.service)
 INIT_SCRIPT=/etc/init.d/mcp-launcher
 RESOLVCONF_HOOK=/etc/resolvconf/update-libc.d/mcp-launcher
 

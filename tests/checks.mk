@@ -1,5 +1,5 @@
 # Tests, linters and the demo. Nothing here is needed to build or install.
-.PHONY: check check-unit check-host test-programs lint demo bench
+.PHONY: check check-unit check-host check-vm test-programs lint demo bench
 
 TESTS = tests
 SANITIZE = -g -O1 -fsanitize=address,undefined -fno-sanitize-recover=all
@@ -8,13 +8,17 @@ PROBES = $(patsubst %,build/probes/%,sh.so pong.so inspect.so nomain.so stubborn
 FIXTURES = build/tests/rust.so build/tests/python/bin/uv tests/node_modules/.package-lock.json
 
 check: build/validate-test $(FIXTURES)
-	@tests/tally build/validate-test 'tests/lab/enter bats --tap --print-output-on-failure $(TESTS)'
+	@tests/tally build/validate-test 'tests/lab/enter bats --tap --print-output-on-failure $(TESTS)' \
+		$(if $(filter tests,$(TESTS)),tests/vm/run)
 
 check-unit: build/validate-test
 	$<
 
 check-host: $(FIXTURES)
 	tests/lab/enter bats --print-output-on-failure $(BATS_FLAGS) $(TESTS)
+
+check-vm:
+	@tests/tally tests/vm/run
 
 demo:
 	@tests/lab/enter tests/demo
@@ -51,13 +55,13 @@ build/tests/python/bin/uv:
 tests/node_modules/.package-lock.json: tests/package-lock.json
 	cd tests && npm ci --ignore-scripts
 
-C_SOURCES = $(wildcard *.c plugins/*.c)
+C_SOURCES = $(wildcard *.c helpers/*.c plugins/*.c)
 C_TESTS = $(wildcard tests/*/*.c)
 SCRIPTS = $(shell grep -rlE '^\#(!/bin/(ba)?sh|!/usr/bin/env bats| shellcheck shell)' \
 	--exclude-dir=node_modules .ci admin iptables scripts tests)
 
 lint: all
-	@clang-format --dry-run -Werror $(C_SOURCES) $(C_TESTS) $(wildcard *.h plugins/*.h tests/*/*.h)
+	@clang-format --dry-run -Werror $(C_SOURCES) $(C_TESTS) $(wildcard *.h helpers/*.h plugins/*.h tests/*/*.h)
 	@printf '%s\n' $(C_SOURCES) $(C_TESTS) | xargs -P2 -I{} \
 		clang-tidy --quiet {} -- $(LANGUAGE) $(CORE_FLAGS) -Iplugins
 	@for source in $(C_SOURCES); do \

@@ -45,7 +45,7 @@ load helpers
     has "$output" 'uid 65522'
     has "$output" 'mount /app/plugin.so (ro-bind /opt/plugins/inspect.so)'
     has "$output" 'env HOME'
-    has "$output" 'limit open-files 1024'
+    has "$output" 'limit open-files 1024 (RLIMIT_NOFILE)'
     lacks "$output" 'fds:'
 }
 

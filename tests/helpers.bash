@@ -103,3 +103,20 @@ teardown() {
     for step in "${undoing[@]}"; do eval "$step"; done
     eventually no_sandbox
 }
+
+# Collects what is sent to syslog in the file $syslog, an event to a line.
+listen_to_syslog() {
+    syslog=$BATS_TEST_TMPDIR/syslog
+    undo rm -f /dev/log
+    /usr/bin/python3 -uc 'import os, socket, sys
+os.umask(0)
+log = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)
+log.bind("/dev/log")
+while True: sys.stdout.buffer.write(log.recv(65536) + b"\n")' >"$syslog" 3>&- &
+    started+=($!)
+    eventually test -S /dev/log
+}
+
+# audited FILTER: waits for an event that the jq filter accepts.
+audited() { eventually audit_has "$1"; }
+audit_has() { [[ $(cut -d' ' -f2- "$syslog" | jq "select($1)") ]]; }

@@ -83,7 +83,7 @@ status_of() { awk -v key="$2:" '$1 == key { $1 = ""; print substr($0, 2) }' "/pr
             saved=$(getfacl -p "$path")
             $change "$path"
             result=0
-            refused 125 "can change $path;" launch local inspect || result=1
+            refused 125 "${path##*/}; check it" launch local inspect || result=1
             setfacl --restore=- <<<"$saved"
             same "$change $result" "$change 0"
         done

@@ -105,12 +105,13 @@ TEST(a_path_through_a_shared_folder_is_refused) {
 }
 
 static struct plan plan;
+static struct settings settings;
 static size_t manifest_size;
 
 static void parse_text(void *text) {
     static char *environment[] = {"TOKENS=no", "TOKEN=a=b\nc", "ld_preload=x", NULL};
     request = (struct request){.profile = &PROFILES[1], .caller_environment = environment};
-    plan = (struct plan){.request = &request};
+    plan = (struct plan){.request = &request, .settings = &settings};
     for (size_t i = 0; i < COUNT(MOUNTS); i++)
         add_mount(&plan, MOUNTS[i].option, MOUNTS[i].source, MOUNTS[i].path);
     add_mount(&plan, "--ro-bind", "/plugin", "/app");
@@ -133,7 +134,7 @@ TEST(a_manifest_as_people_save_it) {
     assert_string_equal(plan.command.items[2], "");
     assert_null(plan.command.items[3]);
     assert_true(plan.state);
-    assert_int_equal(plan.settings.limits[TMP_MB], 7);
+    assert_int_equal(plan.settings->limits[TMP_MB], 7);
     assert_string_equal(plan.mounts[plan.mount_count - 1].source, "/srv/my é");
     assert_string_equal(plan.mounts[plan.mount_count - 1].path, "/w");
 }

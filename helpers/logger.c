@@ -1,0 +1,166 @@
+/* logger AUDIT-SUBJECT LINES-PER-SECOND LINE-BYTES: copies a plugin's stderr, which is our stdin,
+ * to the client's, capped and made harmless. It always reads, so the plugin never waits for the
+ * client. The supervisor starts it with every signal blocked, and sends SIGUSR1 when the sandbox is
+ * gone. */
+#include "helpers.h"
+#include <err.h>
+#include <sys/param.h>
+#include <sys/signalfd.h>
+#include <sys/time.h>
+#include <time.h>
+
+enum { BURST_LINES = 200, SUMMARY_MS = 60000, LAST_WORDS_MS = 1000, SUMMARY_BYTES = 200 };
+enum { INPUT, OUTPUT, FINISH, WATCH_COUNT };
+
+static char line[65536 + 2], queue[256 * 1024];
+static size_t line_length, line_limit, queued;
+static double lines_per_second, credit = BURST_LINES;
+static unsigned long long dropped_lines, dropped_bytes;
+static long long summary_due;
+
+static long long now_ms(void) {
+    struct timespec now = {0};
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * 1000LL + now.tv_nsec / 1000000;
+}
+
+static bool enqueue(const char *bytes, size_t size, size_t room_to_leave) {
+    if (queued + size + room_to_leave > sizeof queue)
+        return false;
+    memcpy(queue + queued, bytes, size);
+    queued += size;
+    return true;
+}
+
+static void pass_or_drop(size_t length) {
+    if (credit >= 1) {
+        static char text[sizeof line];
+        size_t size = length - (length > 0 && line[length - 1] == '\r');
+        for (size_t i = 0; i < size; i++)
+            text[i] = (char)(line[i] ? line[i] : '?');
+        text[size] = '\0';
+        harmless(text)[size] = '\n';
+        credit--;
+        if (enqueue(text, size + 1, SUMMARY_BYTES))
+            return;
+    }
+    if (dropped_lines++ == 0)
+        summary_due = now_ms() + SUMMARY_MS;
+    dropped_bytes += length;
+}
+
+/* A line over the limit goes on as further lines, each of which counts. */
+static void split_long_line(void) {
+    size_t cut = line_limit;
+    while (cut > line_limit - 3 && (line[cut] & 0xc0) == 0x80)
+        cut--; /* between characters */
+    pass_or_drop(cut);
+    line_length -= cut;
+    memmove(line, line + cut, line_length);
+}
+
+static bool read_input(void) {
+    static char bytes[16384];
+    static long long last_refill;
+    ssize_t size = read(STDIN_FILENO, bytes, sizeof bytes);
+    long long now = now_ms();
+    credit += (double)(now - last_refill) * lines_per_second / 1000;
+    credit = MIN(credit, MAX((double)BURST_LINES, lines_per_second));
+    last_refill = now;
+    for (ssize_t i = 0; i < size; i++) {
+        if (bytes[i] == '\n') {
+            pass_or_drop(line_length);
+            line_length = 0;
+            continue;
+        }
+        line[line_length++] = bytes[i];
+        if (line_length > line_limit)
+            split_long_line();
+    }
+    return size > 0 || (size < 0 && errno == EAGAIN);
+}
+
+static void summarise(void) {
+    char amount[64], text[SUMMARY_BYTES];
+    snprintf(
+        amount, sizeof amount, "dropped %llu lines (%llu bytes)", dropped_lines, dropped_bytes);
+    int size = snprintf(text, sizeof text,
+        PROGRAM ": %s of stderr; read it sooner, or raise log-lines-per-second\n", amount);
+    enqueue(text, size, 0);
+    send_audit("log_rate_limit_exceeded", -1, amount);
+    dropped_lines = dropped_bytes = 0;
+}
+
+/* O_NONBLOCK would change the client's descriptor too. After POLLOUT a small write does not wait,
+ * unless another writer got in first; then the timer ends it. False once the client has closed. */
+static bool write_output(void) {
+    size_t size = MIN(queued, PIPE_BUF);
+    const char *last_newline = memrchr(queue, '\n', size);
+    setitimer(ITIMER_REAL, &(struct itimerval){{0, 100000}, {0, 100000}}, NULL);
+    ssize_t written =
+        write(STDERR_FILENO, queue, last_newline ? (size_t)(last_newline - queue) + 1 : size);
+    setitimer(ITIMER_REAL, &(struct itimerval){0}, NULL);
+    if (written < 0)
+        return errno == EINTR || errno == EAGAIN;
+    queued -= written;
+    memmove(queue, queue + written, queued);
+    return true;
+}
+
+static void interrupt(int number) {
+    (void)number;
+}
+
+/* Returns the descriptor on which SIGUSR1 arrives. */
+static int prepare(void) {
+    static const char *const calls[] = {"read", "write", "poll", "ppoll", "sendto", "setitimer",
+        "clock_gettime", "rt_sigreturn", "restart_syscall", "exit_group", NULL};
+    sigset_t finish, timer;
+    sigemptyset(&finish);
+    sigemptyset(&timer);
+    sigaddset(&finish, SIGUSR1);
+    sigaddset(&timer, SIGALRM);
+    int fd = signalfd(-1, &finish, 0);
+    if (fd < 0 || prctl(PR_SET_PDEATHSIG, SIGUSR1, 0, 0, 0) ||
+        sigaction(SIGALRM, &(struct sigaction){.sa_handler = interrupt}, NULL) ||
+        sigprocmask(SIG_UNBLOCK, &timer, NULL) || fcntl(STDIN_FILENO, F_SETFL, O_NONBLOCK))
+        err(1, "cannot start");
+    close(STDOUT_FILENO); /* the protocol's, not ours */
+    confine(calls, false);
+    return fd;
+}
+
+int main(int argc, char *argv[]) {
+    if (argc != 4)
+        errx(2, "only mcp-launcher runs this");
+    lines_per_second = strtod(argv[2], NULL);
+    line_limit = strtoul(argv[3], NULL, 10);
+    line_limit = MAX(16, MIN(line_limit, sizeof line - 2));
+    open_audit(argv[1]);
+    struct pollfd watch[] = {
+        {STDIN_FILENO, POLLIN, 0}, {STDERR_FILENO, POLLOUT, 0}, {prepare(), POLLIN, 0}};
+    bool client_listens = true;
+
+    for (long long deadline = LLONG_MAX; now_ms() < deadline;) {
+        bool finishing = deadline != LLONG_MAX;
+        watch[OUTPUT].fd = queued && client_listens ? STDERR_FILENO : -1;
+        if (watch[INPUT].fd < 0 && watch[OUTPUT].fd < 0)
+            break;
+        if (poll(watch, WATCH_COUNT, finishing ? 50 : dropped_lines ? 1000 : -1) < 0)
+            err(1, "cannot wait");
+        if (watch[FINISH].revents) {
+            watch[FINISH].fd = -1;
+            deadline = now_ms() + LAST_WORDS_MS;
+        }
+        if (watch[OUTPUT].revents)
+            client_listens = write_output();
+        if (watch[INPUT].revents && !read_input()) {
+            watch[INPUT].fd = -1;
+            if (line_length)
+                pass_or_drop(line_length);
+        }
+        if (dropped_lines && (watch[INPUT].fd < 0 || now_ms() >= summary_due))
+            summarise();
+    }
+    return 0;
+}
