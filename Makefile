@@ -63,6 +63,7 @@ all: launcher loader $(HELPERS) build/weather.so build/rules.v4 build/rules.v6 $
 build/config.h: FORCE
 	@mkdir -p build
 	@text=$$(printf '#define %s "%s"\n' LOADER '$(HELPER_DIR)/loader' \
+		LOGGER '$(HELPER_DIR)/logger' LAST_WORDS '$(HELPER_DIR)/last-words' \
 		$(foreach name,$(filter-out UID_%,$(SETTINGS)),$(name) '$($(name))'); \
 		printf '#define %s %s\n' $(foreach name,$(filter UID_%,$(SETTINGS)),$(name) '$($(name))')); \
 	[ -f $@ ] && [ "$$text" = "$$(cat $@)" ] || echo "$$text" >$@

@@ -132,6 +132,7 @@ static void limit_disks(int cgroup, const char *key, const char *rate) {
 static void limit_cgroup(int cgroup, const long limits[]) {
     if (cgroup >= 0) {
         set_cgroup(cgroup, "memory-mb", "memory.max", format("%ldM", limits[MEMORY_MB]));
+        set_cgroup(cgroup, "memory-mb", "memory.oom.group", "1"); /* never half a server */
         if (faccessat(cgroup, "memory.swap.max", F_OK, 0) == 0 || errno != ENOENT)
             set_cgroup(cgroup, "memory-mb", "memory.swap.max", "0");
         set_cgroup(cgroup, "processes", "pids.max",
@@ -221,7 +222,8 @@ void start_sandbox(const struct request *request, const struct handles *handles)
     for (const char *const *name = plan.blocked.items; *name; name++) {
         dprintf(
             handles->log[1], PROGRAM ": %s is never passed on; give it a value instead\n", *name);
-        audit("env_vars_blocked", *name);
+        if (!request->dry_run)
+            audit("env_vars_blocked", *name);
     }
     execve(request->dry_run ? HELPER_DIR "/dry-run" : BWRAP, (char *const *)argv.items,
         (char *const[]){NULL});

@@ -46,6 +46,7 @@ static void lower_limit(int resource, rlim_t soft, rlim_t hard) {
  * limit is soft for its first second, so that SIGXCPU tells why the plugin died. */
 static void apply_limits(const long limits[], bool in_cgroup) {
     lower_limit(RLIMIT_CORE, 0, 0);
+    lower_limit(RLIMIT_NICE, 0, 0);
     for (int i = 0; i < LIMIT_COUNT; i++) {
         rlim_t value = (rlim_t)limits[i] * LIMITS[i].unit + (i == PROCESSES);
         if (value && !(i == MEMORY_MB && in_cgroup))

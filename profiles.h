@@ -73,7 +73,7 @@ static const char *const NETWORK_FILES[] = {"/etc/resolv.conf", "/etc/services",
 static const char *const PRIVATE_PATHS[] = {STATE_DIR, PLUGIN_DIR, "/proc", "/sys", "/dev", NULL};
 
 /* Like a plugin, these must be root's alone. */
-static const char *const PROGRAMS[] = {BWRAP, LOADER};
+static const char *const PROGRAMS[] = {BWRAP, LOADER, LOGGER, LAST_WORDS};
 
 /* ---- Commands and their environment. Each list ends with NULL. ---- */
 
@@ -116,7 +116,7 @@ enum {
     LOG_LINE_BYTES,
     LIMIT_COUNT
 };
-enum { GRACE_MS = 2000, TICK_MS = 1000, MB = 1024 * 1024, LOTS = 1 << 24 };
+enum { GRACE_MS = 2000, TICK_MS = 500, MB = 1024 * 1024, LOTS = 1 << 24 };
 
 /* In the order of the enum. A preset of 0 means no limit. One with a unit is an rlimit. */
 static const struct limit {

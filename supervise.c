@@ -7,8 +7,7 @@
 enum { SANDBOX, CALLER, SIGNALS, OUTPUT, REPORT, LOG, WATCH_COUNT };
 
 static struct pollfd watch[WATCH_COUNT];
-static char report[4096];           /* what came up the control socket */
-static const char *stopped_by = ""; /* if we ended the plugin: "timeout" or "firewall" */
+static char report[4096]; /* what came up the control socket */
 static bool started;
 static pid_t logger;
 
@@ -98,7 +97,7 @@ static void become_helper(const char *argv[]) {
 static void start_logger(const long limits[]) {
     if (poll(&watch[LOG], 1, 0) > 0 && (watch[LOG].revents & POLLIN) && (logger = fork()) == 0) {
         if (dup2(watch[LOG].fd, STDIN_FILENO) == 0 && setresuid(geteuid(), -1, -1) == 0)
-            become_helper((const char *[]){(HELPER_DIR "/logger"), audit_subject(),
+            become_helper((const char *[]){LOGGER, audit_subject(),
                 format("%ld", limits[LOG_LINES]), format("%ld", limits[LOG_LINE_BYTES]), NULL});
         _exit(EXIT_REFUSED);
     }
@@ -106,25 +105,26 @@ static void start_logger(const long limits[]) {
     watch[LOG].fd = -1;
 }
 
-static void wait_for_end(const struct request *request, const struct handles *handles) {
+/* Returns why we ended the sandbox, or "" if it ended by itself. */
+static const char *wait_for_end(const struct request *request, const struct handles *handles) {
     const long *limits = handles->settings->limits;
+    bool timed_out = false;
     for (long long began = now_ms(), deadline = LLONG_MAX; now_ms() < deadline;) {
         struct signalfd_siginfo signal = {0};
-        if (poll(watch, WATCH_COUNT, TICK_MS) < 0 || watch[SANDBOX].revents ||
-            watch[CALLER].revents ||
+        if (poll(watch, WATCH_COUNT, TICK_MS) < 0 || watch[SANDBOX].revents)
+            return timed_out ? "timeout" : "";
+        if (watch[CALLER].revents ||
             (watch[SIGNALS].revents && read(watch[SIGNALS].fd, &signal, sizeof signal) < 0))
-            return;
-        if (watch[REPORT].revents) {
+            return "caller";
+        if (watch[REPORT].revents)
             read_report();
-        } else if (started && request->profile->networked && unguarded_family()) {
-            stopped_by = "firewall";
-            return;
-        }
+        else if (started && request->profile->networked && unguarded_family())
+            return "firewall";
         if (watch[LOG].revents)
             start_logger(limits);
         if (deadline == LLONG_MAX && limits[TIMEOUT_SECONDS] &&
             (now_ms() - began) / 1000 >= limits[TIMEOUT_SECONDS]) {
-            stopped_by = "timeout";
+            timed_out = true;
             signal.ssi_signo = SIGTERM;
         }
         if (signal.ssi_signo)
@@ -134,15 +134,16 @@ static void wait_for_end(const struct request *request, const struct handles *ha
             watch[OUTPUT].fd = -1;
         }
     }
+    return timed_out ? "timeout" : "grace";
 }
 
 /* The group holds bwrap and the loader, whose death as pid 1 takes every other process along. */
-static int end_sandbox(const struct handles *handles, pid_t sandbox, struct rusage *used) {
+static int end_sandbox(const struct handles *handles, pid_t sandbox) {
     int status = SIGKILL;
     shutdown(handles->control[0], SHUT_WR);
     kill(sandbox, SIGKILL); /* in case it has not made the group yet */
     kill(-sandbox, SIGKILL);
-    wait4(sandbox, &status, 0, used);
+    waitpid(sandbox, &status, 0);
     while (waitpid(-sandbox, NULL, 0) > 0)
         continue;
     read_report();
@@ -163,7 +164,6 @@ static _Noreturn void refuse_as_reported(int status) {
 }
 
 int supervise(const struct request *request, const struct handles *handles, pid_t sandbox) {
-    struct rusage used = {0};
     sweep_cgroups(handles->all_cgroups, 0);
     for (int fd = 0; fd <= 2; fd++)
         check_stdio(fd);
@@ -175,8 +175,8 @@ int supervise(const struct request *request, const struct handles *handles, pid_
     start_watching(handles, request->caller_pid, sandbox);
     must(write(handles->control[0], "", 1) == 1 || errno == EPIPE, "start the sandbox");
 
-    wait_for_end(request, handles);
-    int status = end_sandbox(handles, sandbox, &used);
+    const char *stopped_by = wait_for_end(request, handles);
+    int status = end_sandbox(handles, sandbox);
     const char *memory_events = read_text(handles->cgroup, "memory.events");
     sweep_cgroups(handles->all_cgroups, getpid());
     if (!started && (!request->dry_run || status != 0))
@@ -185,9 +185,9 @@ int supervise(const struct request *request, const struct handles *handles, pid_
     /* Nothing is left to guard. Working out why it ended, and saying so, is for a helper. */
     status = same(stopped_by, "timeout") ? EXIT_TIMEOUT : status;
     if (started)
-        become_helper((const char *[]){(HELPER_DIR "/last-words"), audit_subject(), request->plugin,
+        become_helper((const char *[]){LAST_WORDS, audit_subject(), request->plugin,
             format("%d", status), stopped_by, memory_events,
-            format("%ld", used.ru_utime.tv_sec + used.ru_stime.tv_sec),
+
             format("%ld", handles->settings->limits[CPU_SECONDS]), NULL});
     return status;
 }

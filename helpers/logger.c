@@ -60,7 +60,7 @@ static void split_long_line(void) {
 }
 
 static bool read_input(void) {
-    static char bytes[16384];
+    static char bytes[65536];
     static long long last_refill;
     ssize_t size = read(STDIN_FILENO, bytes, sizeof bytes);
     long long now = now_ms();
@@ -77,6 +77,8 @@ static bool read_input(void) {
         if (line_length > line_limit)
             split_long_line();
     }
+    if (credit < 1)
+        poll(NULL, 0, 1); /* no limit of the sandbox holds us, so a flood must not keep us busy */
     return size > 0 || (size < 0 && errno == EAGAIN);
 }
 
@@ -150,17 +152,20 @@ int main(int argc, char *argv[]) {
             err(1, "cannot wait");
         if (watch[FINISH].revents) {
             watch[FINISH].fd = -1;
-            deadline = now_ms() + LAST_WORDS_MS;
+            deadline = MIN(deadline, now_ms() + LAST_WORDS_MS);
         }
         if (watch[OUTPUT].revents)
             client_listens = write_output();
         if (watch[INPUT].revents && !read_input()) {
             watch[INPUT].fd = -1;
+            deadline = MIN(deadline, now_ms() + LAST_WORDS_MS);
             if (line_length)
                 pass_or_drop(line_length);
         }
         if (dropped_lines && (watch[INPUT].fd < 0 || now_ms() >= summary_due))
             summarise();
     }
+    if (dropped_lines || (queued && client_listens))
+        send_audit("log_rate_limit_exceeded", -1, "the client did not read the end of stderr");
     return 0;
 }

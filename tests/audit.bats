@@ -65,3 +65,12 @@ while socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM | socket.SOCK_NONBLOCK).se
     done
     kill -0 "$unaffected"
 }
+
+@test "an exit that the launcher forced says why" {
+    start local stubborn
+    heard 00
+    kill "$launcher" && ended 137
+    audited '.status == 137 and (.cause | contains("grace"))'
+    as_member sh -c 'mcp-launcher --profile=local --plugin=stubborn & sleep 0.5' >/dev/null 3>&-
+    audited '.cause == "the caller died"'
+}
