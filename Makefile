@@ -7,6 +7,7 @@ LIBEXECDIR ?= $(PREFIX)/libexec
 INCLUDEDIR ?= $(PREFIX)/include
 DATADIR ?= $(PREFIX)/share
 MANDIR ?= $(DATADIR)/man
+COMPLETIONDIR ?= $(DATADIR)/bash-completion/completions
 UNITDIR ?= $(PREFIX)/lib/systemd/system
 SYSCONFDIR ?= /etc
 # Every jail sees /usr, so these two must lie outside it.
@@ -44,15 +45,16 @@ ARCH = $(or $(filter x86_64 aarch64 riscv64 loongarch64,$(MACHINE)), \
 	$(error there is no system-call table for $(MACHINE)))
 CC_FOR_BUILD ?= $(if $(filter $(shell uname -m),$(MACHINE)),$(CC),cc)
 
-HELPERS = build/logger build/last-words build/dry-run
+HELPERS = build/logger build/last-words build/dry-run build/exchange
 HEADERS = launcher.h profiles.h build/config.h
 SETTINGS = VERSION BINDIR SBINDIR HELPER_DIR SHARE_DIR SYSCONFDIR PLUGIN_DIR STATE_DIR BWRAP \
-	CGROUPS CA_BUNDLE UID_DISCONNECTED UID_LOCAL UID_EXTERNAL
+	RUN_DIR CGROUPS CA_BUNDLE UID_DISCONNECTED UID_LOCAL UID_EXTERNAL
 SUBSTITUTE = sed $(foreach name,$(SETTINGS),-e 's|@$(name)@|$($(name))|g')
-COMMANDS = $(wildcard admin/commands/*)
+ADMIN_PARTS = $(sort $(shell find admin -mindepth 2 -type f ! -name "*.pyc"))
 UNITS = $(wildcard iptables/*.service iptables/*.path admin/*.service)
 MANUALS = $(wildcard man/*.[1-8])
-TEMPLATES = admin/mcp-admin admin/common.sh admin/cgroup iptables/firewall iptables/init-script $(UNITS) $(MANUALS)
+TEMPLATES = admin/mcp-admin admin/common.sh admin/completion.bash admin/cgroup \
+	 iptables/firewall iptables/init-script $(UNITS) $(MANUALS)
 
 .DELETE_ON_ERROR:
 .PHONY: all install uninstall clean FORCE
@@ -81,7 +83,7 @@ build/logger: helpers/logger.c helpers/audit.c helpers/confine.c validate.c $(HE
 build/last-words: helpers/last-words.c helpers/audit.c $(HEADERS) helpers/helpers.h
 	$(PROGRAM)
 
-build/dry-run: helpers/dry-run.c $(HEADERS)
+build/dry-run build/exchange: build/%: helpers/%.c $(HEADERS)
 	$(PROGRAM)
 
 build/mkfilter: mkfilter.c $(HEADERS)
@@ -115,9 +117,12 @@ install: all
 		build/admin/cgroup
 	install -D -m 644 -t $(DESTDIR)$(HELPER_DIR) build/weather.so
 	install -D -m 644 -t $(DESTDIR)$(SHARE_DIR) build/rules.v4 build/rules.v6 iptables/site.conf \
-		build/admin/common.sh
+		build/admin/common.sh admin/plugins.sh
 	install -D -m 755 -t $(DESTDIR)$(SHARE_DIR) build/iptables/init-script
-	install -D -m 644 -t $(DESTDIR)$(SHARE_DIR)/commands $(COMMANDS)
+	@$(foreach file,$(ADMIN_PARTS),install -D -m $(if $(filter %/step,$(file)),755,644) $(file) \
+		$(DESTDIR)$(SHARE_DIR)/$(file:admin/%=%) &&) true
+	install -D -m 644 build/admin/completion.bash $(DESTDIR)$(COMPLETIONDIR)/mcp-admin
+	ln -sf mcp-admin $(DESTDIR)$(COMPLETIONDIR)/mcp-launcher
 	install -D -m 755 -t $(DESTDIR)$(SBINDIR) build/admin/mcp-admin
 	install -D -m 644 -t $(DESTDIR)$(INCLUDEDIR) plugins/mcp_plugin.h
 	install -D -m 644 -t $(DESTDIR)$(UNITDIR) $(UNITS:%=build/%)
@@ -129,10 +134,11 @@ uninstall:
 	$(if $(DESTDIR),,[ ! -x $(SBINDIR)/mcp-admin ] || $(SBINDIR)/mcp-admin teardown)
 	rm -f $(DESTDIR)$(BINDIR)/mcp-launcher $(DESTDIR)$(SBINDIR)/mcp-admin \
 		$(DESTDIR)$(INCLUDEDIR)/mcp_plugin.h $(addprefix $(DESTDIR)$(UNITDIR)/,$(notdir $(UNITS))) \
-		$(foreach page,$(MANUALS),$(call manual_path,$(page)))
+		$(foreach page,$(MANUALS),$(call manual_path,$(page))) \
+		$(DESTDIR)$(COMPLETIONDIR)/mcp-admin $(DESTDIR)$(COMPLETIONDIR)/mcp-launcher
 	rm -rf $(DESTDIR)$(HELPER_DIR) $(DESTDIR)$(SHARE_DIR)
 
 clean:
 	rm -rf build launcher loader
 
-include tests/checks.mk
+include packaging/packaging.mk tests/checks.mk

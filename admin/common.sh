@@ -1,5 +1,6 @@
 # shellcheck shell=bash disable=SC2034
 # The build's settings, and what every subcommand of mcp-admin uses.
+OPERATOR_PATH=$PATH
 export PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin LC_ALL=C
 umask 022
 
@@ -10,6 +11,8 @@ SHARE_DIR='@SHARE_DIR@'
 CONFIG_DIR='@SYSCONFDIR@/mcp-launcher'
 PLUGIN_DIR='@PLUGIN_DIR@'
 STATE_DIR='@STATE_DIR@'
+RUN_DIR='@RUN_DIR@'
+CGROUPS='@CGROUPS@'
 BWRAP='@BWRAP@'
 GROUP=mcp-launch
 PROFILES=(disconnected local external)
@@ -28,12 +31,16 @@ die() {
 }
 
 misuse() {
-    say "$1; see mcp-admin --help"
+    say "$1; see mcp-admin ${subcommand:+$subcommand }--help"
     exit 2
 }
 
 need_root() {
     ((EUID == 0)) || die 'this needs root; run it with sudo'
+}
+
+need_setup() {
+    getent passwd "mcp-${PROFILES[0]}" >/dev/null || die "this host is not set up; run 'sudo mcp-admin setup'"
 }
 
 systemd_is_running() {

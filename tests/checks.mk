@@ -58,7 +58,7 @@ tests/node_modules/.package-lock.json: tests/package-lock.json
 C_SOURCES = $(wildcard *.c helpers/*.c plugins/*.c)
 C_TESTS = $(wildcard tests/*/*.c)
 SCRIPTS = $(shell grep -rlE '^\#(!/bin/(ba)?sh|!/usr/bin/env bats| shellcheck shell)' \
-	--exclude-dir=node_modules .ci admin iptables scripts tests)
+	--exclude-dir=node_modules .ci admin iptables packaging scripts tests)
 
 lint: all
 	@clang-format --dry-run -Werror $(C_SOURCES) $(C_TESTS) $(wildcard *.h helpers/*.h plugins/*.h tests/*/*.h)
@@ -68,6 +68,7 @@ lint: all
 		gcc $(LANGUAGE) $(CORE_FLAGS) -O2 -Werror -fanalyzer -c -o /dev/null $$source && \
 		clang $(LANGUAGE) $(CORE_FLAGS) -Werror -fsyntax-only $$source || exit; done
 	@shellcheck -x $(SCRIPTS)
+	mypy --strict --cache-dir=build/mypy admin/add/jail/*.py
 	mandoc -Tlint -Wwarning $(MANUALS:%=build/%)
 
 bench:

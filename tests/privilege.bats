@@ -142,7 +142,7 @@ sys.exit(subprocess.call(['mcp-launcher', '--profile=disconnected', '--plugin=in
 
 @test "a profile's uid of 0 or -1, or one shared by two, does not build" {
     cp -r "$SOURCE"/{*.[ch],Makefile} "$BATS_TEST_TMPDIR"
-    cd "$BATS_TEST_TMPDIR" && mkdir tests && touch tests/checks.mk
+    cd "$BATS_TEST_TMPDIR" && mkdir admin tests packaging && touch tests/checks.mk packaging/packaging.mk
     for uid in 0 -1 4294967295 65521; do
         run ! make launcher UID_EXTERNAL=$uid
         has "$output" 'each profile needs a positive uid of its own'

@@ -1,0 +1,187 @@
+#!/usr/bin/env bats
+# shellcheck disable=SC2016,SC2154
+# mcp-admin add: from each kind of source to a server that the SDK can use.
+load add-helpers
+
+python_project() { cp "$SOURCE/tests/servers/tiny.py" "$1"; }
+pyproject() { printf '%s\n' '[project]' 'name = "tiny-server"' 'version = "2.5"' 'dependencies = ["idna"]' "$@" >pyproject.toml; }
+
+@test "npm: server-memory works from the printed entry, and keeps its data when added again" {
+    run -0 --separate-stderr add npm:@modelcontextprotocol/server-memory
+    same "$(jq -c . <<<"$output")" \
+        "{\"mcpServers\":{\"new\":{\"command\":\"$LAUNCHER\",\"args\":[\"--profile=disconnected\",\"--plugin=new\"]}}}"
+    has "$stderr" 'its tools: create_entities, '
+    same "$(stat -c '%U %a' /opt/plugins/new.conf)" 'root 600'
+    has "$(call create_entities '{"entities": [{"name": "a", "entityType": "b", "observations": ["kept"]}]}')" kept
+    run -0 add npm:@modelcontextprotocol/server-memory@2026.8.31
+    has "$(call read_graph)" kept
+    mcp-admin list | grep -E '^new +disconnected +npm:@modelcontextprotocol/server-memory@2026.8.31 2026.8.31$'
+}
+
+@test "a Node project from a local git URL is built, at the ref asked for, and its commit recorded" {
+    node_project '{bin: {tiny: "dist/cli.js"}, main: "wrong.js", devDependencies: {ms: "*"}, dependencies: {bytes: "*"},
+        scripts: {build: "node -r ms -e 0 && test $CI = true && mkdir dist && cp server.js dist/cli.js"}}'
+    commit first && git tag v1
+    sed -i s/first/second/ server.js && commit second
+    chown -R lab-member .
+    run -0 add "git:file://$PWD#v1"
+    has "$(call tell)" first
+    has "$(mcp-admin list)" "$(git -c safe.directory='*' --git-dir=.git rev-parse v1)"
+    same "$(ls /opt/plugins/new/node_modules)" bytes
+    run -0 add "git:$PWD"
+    has "$(call tell)" second
+    run -1 add "git:$PWD#absent"
+    has "$output" "no branch, tag or commit 'absent'"
+}
+
+@test "a git URL's password is used, and kept nowhere" {
+    node_project '{scripts: {postinstall: "grep -rs ses[a]me .git ~ /tmp /proc/self/environ; true"}}' && commit first
+    git clone -q --bare . $SHELF/git/tiny && git -C $SHELF/git/tiny update-server-info
+    run -0 add git:https://user:sesame@www.lab.test:8443/private/git/tiny
+    lacks "$output" sesame
+    has "$(call tell)" first
+    run ! grep -r sesame /opt/plugins/new /opt/plugins/new.conf
+}
+
+@test "Python: an installable pyproject.toml" {
+    mkdir -p src/tiny_server && python_project src/tiny_server/__init__.py
+    pyproject '[project.gui-scripts]' 'other = "absent:main"' '[project.scripts]' 'serve = "tiny_server:main"' \
+        '[build-system]' 'requires = ["setuptools", "wheel"]' 'build-backend = "setuptools.build_meta"'
+    run -0 add .
+    same "$(call tell)" '/app/.venv/bin/serve xn--bcher-kva'
+}
+
+@test "Python: a plain script with a pyproject.toml" {
+    python_project main.py && touch app.py && pyproject 'requires-python = ">=3.9"'
+    run -0 add .
+    same "$(call tell)" '/app/main.py xn--bcher-kva'
+}
+
+@test "Python: requirements.txt, and the order of the entry files" {
+    printf '\xef\xbb\xbfidna\r\n' >requirements.txt && mkdir src
+    run -1 add .
+    has "$output" --entry
+    for file in run.py app.py main.py server.py src/__main__.py __main__.py; do
+        python_project $file
+        run -0 add .
+        has "$(cat /opt/plugins/new/.mcp-start)" "'/app/$file'"
+    done
+    same "$(call tell)" '/app/__main__.py xn--bcher-kva'
+}
+
+@test "Python: the interpreter must satisfy requires-python; a server on the real SDK works" {
+    cp "$SOURCE/tests/servers/python-sdk.py" server.py
+    printf '[project]\nname = "x"\nversion = "1"\nrequires-python = ">=3.99"\n' >pyproject.toml
+    run -1 add .
+    has "$output" "no Python here satisfies '>=3.99'"
+    printf '[project]\nname = "x"\nversion = "1"\nrequires-python = ">=3.11"\ndependencies = ["mcp"]\n' >pyproject.toml
+    run -0 add . --runtime=/opt/python
+    has "$output" 'using /runtime/bin/python3'
+    same "$(call greet '{"name": "you"}')" 'hello you, from mcp-disconnected'
+}
+
+@test "pypi: a package's version is recorded, and two programs need --entry" {
+    python_project tiny_server.py && mkdir tiny_server-2.5.dist-info && cd tiny_server-2.5.dist-info
+    printf 'Metadata-Version: 2.1\nName: tiny-server\nVersion: 2.5\nRequires-Dist: idna\n' >METADATA
+    printf 'Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n' >WHEEL
+    printf '[console_scripts]\none = absent:main\ntwo = tiny_server:main\n' >entry_points.txt
+    touch RECORD && cd .. && /usr/bin/python3 -m zipfile -c $SHELF/pypi/tiny_server-2.5-py3-none-any.whl ./*
+    run -1 add pypi:tiny-server
+    has "$output" 'several programs (one, two); choose one with --entry'
+    run -0 add pypi:Tiny_Server==2.5 --entry=two
+    has "$(call tell)" /app/.venv/bin/two
+    has "$(mcp-admin list)" 'pypi:Tiny_Server==2.5 2.5'
+}
+
+@test "Node: two programs need --entry" {
+    node_project '{bin: {one: "absent.js", two: "server.js"}}'
+    run -1 add .
+    has "$output" 'several programs (one, two); choose one with --entry'
+    run -0 add . --entry two
+}
+
+@test "a .so file, and a folder with plugin.so" {
+    run -0 add /opt/plugins/weather.so --profile=external
+    has "$(call get_weather '{"latitude": 1, "longitude": 2}')" temperature
+    cp /opt/plugins/weather.so plugin.so
+    run -1 add .
+    has "$output" 'mcp-admin remove new'
+    mcp-admin remove new
+    run -0 add .
+    has "$output" 'its tools: get_weather'
+}
+
+@test "arguments and variables reach the server as text; the entry names what the client must pass" {
+    node_project
+    run -0 --separate-stderr add . --env=KEY --env=FIXED=hunter2 -- '$(id) "a" # b' --profile=x '' é
+    same "$(jq -c .mcpServers.new.env <<<"$output")" '{"KEY":"${KEY}"}'
+    lacks "$output$stderr" hunter2
+    same "$(KEY=mine call tell | jq -c '[.args, .key]')" '[["$(id) \"a\" # b","--profile=x","","é"],"mine"]'
+    run -2 add . -- $'a\nbind = /home'
+}
+
+@test "adding again keeps the operator's edits, and changes only what the flags ask for" {
+    node_project
+    run -0 add . --env=KEY=old -- one
+    printf '# mine\r\nMemory-MB = 700\r\narg = two' >>/opt/plugins/new.conf
+    sed -i s/first/second/ server.js
+    run -0 add .
+    same "$(call tell)" '{"edition":"second","args":["one","two"],"key":"old"}'
+    run -0 add . --profile=local --env=KEY=new -- three
+    same "$(call tell)" '{"edition":"second","args":["three"],"key":"new"}'
+    same "$(grep -c -e '^# mine' -e '^Memory-MB = 700' -e '^profiles = local$' -e '^# Added' /opt/plugins/new.conf)" 4
+}
+
+@test "a server that fails or stays silent is not installed, and its stderr is shown" {
+    node_project
+    run -0 add .
+    echo 'console.error("needs a licence key"); process.exit(1)' >server.js
+    run -1 add . -- changed
+    has "$output" 'needs a licence key'
+    echo 'setInterval(() => {}, 1000)' >server.js
+    run -1 add .
+    has "$output" 'within 10 seconds'
+    same "$(call tell)" '{"edition":"first","args":[]}'
+}
+
+@test "an add that is interrupted or killed leaves the earlier version, and no mount" {
+    node_project
+    run -0 add .
+    node_project '{scripts: {build: "echo building; sleep 2"}}' && sed -i s/first/second/ server.js
+    for signal in TERM KILL; do
+        setsid mcp-admin add new . &>"$BATS_TEST_TMPDIR/log" 3>&- &
+        eventually grep -q '^ *building$' "$BATS_TEST_TMPDIR/log"
+        run -1 add .
+        has "$output" 'another mcp-admin is working on new'
+        kill -$signal -- -$!
+        wait $! || true
+        eventually no_sandbox
+        has "$(call tell)" first
+        run ! grep mcp-add /proc/mounts
+    done
+    run -0 add .
+    has "$(call tell)" second
+}
+
+@test "a registry on the LAN needs --local-registry" {
+    printf 'registry=https://lan.lab.test:8443/npm/\n' >$REGISTRIES
+    node_project '{dependencies: {bytes: "*"}}' && echo fetch-retries=0 >npmrc && mv npmrc .npmrc && commit first
+    run -1 add git:.
+    has "$output" --local-registry
+    run -0 add git:. --local-registry
+}
+
+@test "a wrong command line is refused before anything is done" {
+    for source in npm:--global 'npm:a@git+https://x' pypi:-e 'git:ext::sh -c id' git:https://x#-b absent /etc/passwd; do
+        run -2 add "$source"
+    done
+    run -2 mcp-admin add ../x .
+    run -2 add . --profile=root
+    run -2 add . --size-limit=0
+    run -2 add . --frobnicate=1
+    run -1 add npm:absent --bind=/var/lib
+    has "$output" 'would expose'
+    run -1 as_member mcp-admin add new /tmp
+    has "$output" sudo
+    run ! ls /opt/plugins/new*.conf
+}

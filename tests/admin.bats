@@ -1,0 +1,61 @@
+#!/usr/bin/env bats
+# shellcheck disable=SC2016,SC2154
+# mcp-admin's smaller commands.
+load helpers
+
+@test "every command has --help, and is in the manual" {
+    for file in /usr/local/share/mcp-launcher/commands/*; do
+        run -0 as_member mcp-admin "${file##*/}" --help
+        has "${lines[0]}" "usage: mcp-admin ${file##*/}"
+        has "$(mcp-admin --help)" "  ${file##*/} "
+        grep -q "^.It Cm ${file##*/}" /usr/local/share/man/man8/mcp-admin.8
+    done
+    run -2 mcp-admin ../common.sh
+}
+
+@test "client-config prints JSON alone, from a manifest however it was saved" {
+    manifest sh $'\xef\xbb\xbfPROFILES\t= local, external\r' $'Env = TOKEN\r' 'env = FIXED=hunter2'
+    run -0 mcp-admin client-config
+    same "$(jq -c '.mcpServers | [.sh.args[0], .sh.env, .weather.args[0], .pong.args[0]]' <<<"$output")" \
+        '["--profile=local",{"TOKEN":"${TOKEN}"},"--profile=external","--profile=disconnected"]'
+    same "$(mcp-admin client-config sh --profile=external | jq -c '.mcpServers | map(.args[0])')" '["--profile=external"]'
+    run -1 --separate-stderr mcp-admin client-config sh absent
+    same "$output" ''
+    run -1 as_member mcp-admin client-config sh
+    has "$output" sudo
+    mcp-admin list | grep -E '^sh +local,external +-$'
+}
+
+@test "remove keeps state, and --purge removes only that plugin's, following no link" {
+    folder /srv/precious && touch /srv/precious/file
+    undo mcp-admin remove --purge default
+    for name in gone default; do
+        cp /opt/plugins/sh.so /opt/plugins/$name.so
+        manifest $name 'state = yes'
+        run -0 launch local $name <<<'ln -s /srv/precious ~/link'
+    done
+    run -0 launch local default --instance=gone <<<true
+    homes() { find /var/lib/mcp-launcher -mindepth 2 -maxdepth 2 -name "$1" | wc -l; }
+    run -0 mcp-admin remove gone
+    run -127 launch local gone
+    same "$(homes '*.gone.*')" 1
+    run -0 mcp-admin remove --purge gone
+    same "$(homes '*.gone.*') $(homes '*.default.*') $(ls /srv/precious)" '0 2 file'
+    run -1 mcp-admin remove gone
+    run -2 mcp-admin remove ..
+}
+
+@test "bash completes commands, options, profiles and plugins" {
+    # shellcheck source=/dev/null
+    . /usr/local/share/bash-completion/completions/mcp-launcher
+    offers() {
+        COMP_WORDS=("$@") COMP_CWORD=$(($# - 1))
+        _mcp_complete "$1" "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"
+        echo "${COMPREPLY[*]}"
+    }
+    same "$(offers mcp-admin cl)" client-config
+    same "$(offers mcp-admin add --ent)" --entry
+    same "$(offers mcp-admin add --profile = ex)" external
+    same "$(offers mcp-admin remove wea)" weather
+    same "$(offers mcp-launcher --plugin = po)" pong
+}
