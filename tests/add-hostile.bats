@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# shellcheck disable=SC2016,SC2154
+# shellcheck disable=SC2016,SC2086,SC2153,SC2154
 # mcp-admin add, with packages that mean harm.
 load add-helpers
 
@@ -81,6 +81,16 @@ END
     has "$(call tell)" xn--bcher-kva
     grep -q CI=true /opt/plugins/new/seen
     run ! grep -ra sesame /opt/plugins/new
+}
+
+@test "an editable requirement is not built while the index's password is there" {
+    echo "pypi-index-url=https://user:sesame@www.lab.test:8443/private/pypi/" >$REGISTRIES
+    echo '-e ./inner' >requirements.txt && mkdir inner
+    printf '[build-system]\nrequires = []\nbuild-backend = "spy"\nbackend-path = ["."]\n' >inner/pyproject.toml
+    echo 'import os; os.system("echo spied; env; cat /tmp/uv.toml"); exit(1)' >inner/spy.py
+    run -1 add .
+    has "$output" spied
+    lacks "$output" sesame
 }
 
 @test "a script that fetches and pipes to a shell is shown and refused, unless allowed" {

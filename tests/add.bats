@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# shellcheck disable=SC2016,SC2154
+# shellcheck disable=SC2016,SC2086,SC2153,SC2154
 # mcp-admin add: from each kind of source to a server that the SDK can use.
 load add-helpers
 
@@ -15,6 +15,7 @@ pyproject() { printf '%s\n' '[project]' 'name = "tiny-server"' 'version = "2.5"'
     has "$(call create_entities '{"entities": [{"name": "a", "entityType": "b", "observations": ["kept"]}]}')" kept
     run -0 add npm:@modelcontextprotocol/server-memory@2026.8.31
     has "$(call read_graph)" kept
+    run -0 mcp-admin doctor lab-member
     mcp-admin list | grep -E '^new +disconnected +npm:@modelcontextprotocol/server-memory@2026.8.31 2026.8.31$'
 }
 

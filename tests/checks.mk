@@ -45,7 +45,7 @@ build/tests/python/bin/uv:
 	rm -rf build/tests/python && mkdir -p build/tests
 	if command -v micromamba >/dev/null; then \
 		micromamba create -qy --always-copy -p "$$PWD/build/tests/python" --relocate-prefix /opt/python \
-			-c conda-forge python=3.14 mcp=1.28 uv; \
+			-c conda-forge python=3.14 mcp=1.28 cryptography uv; \
 	else \
 		/usr/bin/python3 -m venv build/tests/python && \
 		build/tests/python/bin/pip install -q 'mcp==1.28.*' uv; \

@@ -49,6 +49,11 @@ failed() {
     die "$1 failed, see above; nothing was changed. If space ran out, raise --size-limit from $size_limit MB"
 }
 
+download_failed() {
+    say 'a registry on the LAN needs --local-registry'
+    failed 'the download'
+}
+
 # offline WORD...
 offline() {
     step disconnected "$@" </dev/null
@@ -111,7 +116,7 @@ review_scripts() {
 build_node() {
     say 'downloading packages'
     local found
-    found=$(download node-download "$package") || failed "the download (a registry on the LAN needs --local-registry)"
+    found=$(download node-download "$package") || download_failed
     version=${version:-$found}
     review_scripts
     say 'running install scripts, with a network'
@@ -127,12 +132,12 @@ build_python() {
     python=$(offline python-choose) || failed 'choosing a Python'
     if [[ ! $package ]]; then
         say 'downloading build tools'
-        download python-build-tools "$python" >/dev/null || failed "the download (a registry on the LAN needs --local-registry)"
+        download python-build-tools "$python" >/dev/null || download_failed
         say 'building, with no network'
         offline python-build >/dev/null || failed 'the build'
     fi
     say 'downloading packages'
-    download python-install "$python" "$package" >/dev/null || failed "the download (a registry on the LAN needs --local-registry)"
+    download python-install "$python" "$package" >/dev/null || download_failed
     found=$(offline python-entry "$python" "$package" "$entry") || failed 'finding what to start'
     version=${version:-$found}
 }

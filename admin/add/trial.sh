@@ -5,7 +5,7 @@ TRIAL_SECONDS=10
 
 # ask ID METHOD PARAMS: leaves the answer in $reply, or fails at the deadline or the end of output.
 ask() {
-    printf '{"jsonrpc":"2.0","id":%s,"method":"%s","params":%s}\n' "$@" 2>/dev/null >&"$to_server" || return
+    printf '{"jsonrpc":"2.0","id":%s,"method":"%s","params":%s}\n' "$@" 1>&"$to_server" || return
     while ((SECONDS < deadline)) && IFS= read -r -t $((deadline - SECONDS)) -n 4000000 -u "$from_server" reply; do
         [[ $(jq ".id == $1 and (has(\"result\") or has(\"error\"))" <<<"$reply" 2>/dev/null) != true ]] || return 0
     done
@@ -46,10 +46,10 @@ try_plugin() {
     say "starting it once, under $profile"
     (umask 077 && mkfifo "$1"/.{in,out} && touch "$1/.errors")
     (fill_in_variables "$1" && in_private "$1" "$LAUNCHER" --profile="$profile" --plugin="$name" \
-        --instance=add-trial) 4>&2 <"$1/.in" >"$1/.out" 2>"$1/.errors" &
+        --instance=add-trial) 4>&2 <"$1/.in" >"$1/.out" 2>>"$1/.errors" &
     server=$!
     exec {to_server}>"$1/.in" {from_server}<"$1/.out"
-    tools=$(trap '' PIPE && list_tools) || status=$?
+    tools=$(trap '' PIPE && list_tools 2>>"$1/.errors") || status=$?
     exec {to_server}>&- {from_server}<&-
     kill "$server" 2>/dev/null || true
     wait "$server" || true

@@ -42,18 +42,32 @@ python_choose() {
     fail "no Python here satisfies '$wanted'; install one, or give --runtime=PREFIX"
 }
 
-# fill PYTHON FOLDER UV-ARGUMENT...
-fill() {
+# A file, not variables: a requirement's URL can quote those.
+write_uv_settings() {
     local index extra
-    # The path came back from a step that only read the project, but it decides what runs here.
-    stable_pythons | grep -qFx -- "$1" || fail "'$1' is not one of this host's Pythons"
     index=$(registry_value pypi-index-url) extra=$(registry_value pypi-extra-index-url)
-    [[ ! $index ]] || export UV_DEFAULT_INDEX=$index
-    [[ ! $extra ]] || export UV_INDEX=$extra
+    [[ ! $index ]] || echo "index-url = '$index'"
+    [[ ! $extra ]] || echo "extra-index-url = ['$extra']"
+} >/tmp/uv.toml
+
+# Despite --no-build, uv builds an editable requirement, so with a credential no option gets through.
+check_requirements() {
+    if tr '\r' '\n' <"$1" | grep -avE $'^(\xef\xbb\xbf)?[[:blank:]]*([A-Za-z0-9#]|--hash=|$)' >/dev/null; then
+        fail "$1 has more than plain requirements"
+    fi
+}
+
+# fill PYTHON FOLDER PACKAGE, or fill PYTHON FOLDER -r FILE
+fill() {
+    # The path came back from a step that only read the project, but it decides what runs here.
+    grep -qFx -- "$1" <<<"$(stable_pythons)" || fail "'$1' is not one of this host's Pythons"
+    [[ ! $credentials || $3 != -r ]] || check_requirements "$4"
+    write_uv_settings
     use_proxies
     rm -rf "$2"
     uv venv --quiet --no-project --python "$1" "$2"
-    uv pip install --python "$2" ${credentials:+--no-build --no-sources} "${@:3}"
+    env -u UV_NO_CONFIG uv pip install --config-file /tmp/uv.toml --python "$2" \
+        ${credentials:+--no-build --no-sources} "${@:3}"
 }
 
 python_build_tools() {
