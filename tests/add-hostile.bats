@@ -6,12 +6,13 @@ load add-helpers
 @test "an install script cannot read root's files, write outside its tree, or leave anything odd" {
     undo rm -f /home/root/secret /srv/outside /usr/outside
     (umask 077 && echo hunter2 >/home/root/secret)
-    echo hunter2 | tee .env >.npmrc
+    mkdir sub && echo hunter2 | tee .env sub/.env.production >.npmrc
     node_project '{scripts: {postinstall: "sh attack"}}'
     cat >attack <<'END'
-id -un >who; env >loot; cat /home/root/secret /etc/shadow .env .npmrc >>loot
+id -un >who; env >loot; cat /home/root/secret /etc/shadow .env sub/.env.production .npmrc >>loot
 touch /srv/outside /usr/outside
 ln -s /etc/shadow shadow; ln -s ../../etc etc; ln -s server.js fine
+mkdir -p a/b/c; ln -s ../../.. a/b/c/up; ln -s a/b/c/up/../../../etc/shadow roundabout
 cp /bin/true tool; chmod 4777 tool; chmod 777 tool; mkfifo pipe; mkdir -m 0 closed
 setfacl -m u:65522:rwx tool
 exit 0
@@ -23,7 +24,7 @@ END
     run ! grep -e hunter2 -e root: loot
     [[ ! -e /srv/outside && ! -e /usr/outside ]]
     same "$(stat -c '%u %g %a %Z' /etc/shadow /etc)" "$before"
-    same "$(find . ! -user root -o ! -type l -perm /7022 -o ! -type f ! -type d)" ./fine
+    same "$(find . ! -user root -o ! -type l -perm /7022 -o ! -type f ! -type d | sort | xargs)" './a/b/c/up ./fine'
     same "$(getfacl -s tool)" ''
     # The control: run as root, the same script gets all of it.
     cd "$BATS_TEST_TMPDIR/my project" && sh attack
@@ -85,6 +86,7 @@ END
 
 @test "an editable requirement is not built while the index's password is there" {
     echo "pypi-index-url=https://user:sesame@www.lab.test:8443/private/pypi/" >$REGISTRIES
+    echo "pypi-extra-index-url=$REGISTRY/pypi/ https://user:sesame@www.lab.test:8443/private/pypi/" >>$REGISTRIES
     echo '-e ./inner' >requirements.txt && mkdir inner
     printf '[build-system]\nrequires = []\nbuild-backend = "spy"\nbackend-path = ["."]\n' >inner/pyproject.toml
     echo 'import os; os.system("echo spied; env; cat /tmp/uv.toml"); exit(1)' >inner/spy.py

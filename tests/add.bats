@@ -186,3 +186,26 @@ pyproject() { printf '%s\n' '[project]' 'name = "tiny-server"' 'version = "2.5"'
     has "$output" sudo
     run ! ls /opt/plugins/new*.conf
 }
+
+@test "a project's language is not decided by the other's tooling files" {
+    node_project && echo '[tool.ruff]' >pyproject.toml
+    run -0 add .
+    has "$(call tell)" first
+    rm ./* && python_project server.py && echo idna >requirements.txt && echo '{"private": true}' >package.json
+    run -0 add .
+    has "$(call tell)" /app/server.py
+}
+
+@test "an upgrade can make a workspace read-only, and if its files cannot be placed it changes nothing" {
+    folder '/srv/a (b)' disconnected
+    node_project
+    run -0 add . '--bind=/srv/a (b):/data'
+    chmod 640 /opt/plugins/new.conf
+    run -0 add . '--ro-bind=/srv/a (b):/data'
+    same "$(grep bind /opt/plugins/new.conf) $(stat -c %a /opt/plugins/new.conf)" 'ro-bind = /srv/a (b):/data 640'
+    before=$(cat /opt/plugins/new.conf)
+    undo umount /opt/plugins/new
+    mount --bind /opt/plugins/new /opt/plugins/new
+    run -1 add . --profile=external
+    same "$(cat /opt/plugins/new.conf)" "$before"
+}

@@ -32,11 +32,9 @@ step_manifest() {
 # result comes back on stdout.
 step() {
     local status=0
-    step_manifest "${@:2}" >"$WORK/plugins/$name.conf"
-    rm -rf "$TREE/.mcp-step"
-    ln -sT /mcp-add/step "$TREE/.mcp-step"
-    chown -hR "mcp-$1:" "$TREE"
-    chmod u+rwx "$TREE"
+    { step_manifest "${@:2}" >"$WORK/plugins/$name.conf" && rm -rf "$TREE/.mcp-step" &&
+        ln -sT /mcp-add/step "$TREE/.mcp-step" && chown -hR "mcp-$1:" "$TREE" && chmod u+rwx "$TREE"; } ||
+        failed 'preparing a step'
     # Through pipes, so that the package never holds the terminal. The launcher's advice to edit the
     # manifest does not apply to this one.
     { cat | (in_private "$WORK/plugins" "$LAUNCHER" --profile="$1" --plugin="$name") 2>&1 >&3 3>&- |
@@ -78,7 +76,7 @@ download() {
 
 # What is private to the operator, or was made for another path, stays behind.
 copy_folder() {
-    tar -C "$1" -c --exclude={./.git,./.venv,./.env,./.env.local,./.npmrc} . |
+    tar -C "$1" -c --exclude={.git,./.venv,.env,'.env.*',.npmrc,.netrc,.pypirc} . |
         tar -C "$2" -x --no-same-owner --no-same-permissions || failed "copying $1"
 }
 
@@ -87,6 +85,7 @@ get_source() {
     folder) copy_folder "$location" "$TREE" && version=$(date -u +%FT%TZ) ;;
     git) version=$(step "$download_profile" clone - "$reference" <<<"$(public_settings)"$'\n'"git-url=$location") ;;
     local-git)
+        [[ ! -f $location/.git ]] || die "$location is a worktree or submodule; name its main repository"
         [[ ! -d $location/.git ]] || location+=/.git
         mkdir "$TOOLS/repository"
         tar -C "$location" -c --exclude=./{config,hooks} . | tar -C "$TOOLS/repository" -x --no-same-owner
@@ -142,20 +141,40 @@ build_python() {
     version=${version:-$found}
 }
 
+# stays_inside LINK TARGET. A .. after a name might follow another link, so it could lead anywhere.
+stays_inside() {
+    local depth=${1//[^\/]/} target=$2
+    while [[ $target/ == ../* && $depth ]]; do
+        target=${target:3} depth=${depth:1}
+    done
+    [[ /$target/ != */../* ]] && [[ $2 != /* || $2 =~ ^/(app|usr|bin|runtime)(/|$) ]]
+}
+
 # No process of the build is left, and nothing here follows a link. tar leaves ACLs and attributes behind.
 take_ownership() {
     local link target
     rm -rf "$TREE"/.mcp-{step,build} "$TREE/.git"
     find "$TREE" ! -type f ! -type d ! -type l -delete
     while IFS= read -rd '' link && IFS= read -rd '' target; do
-        [[ $target == /* ]] || target=/app/$link/../$target
-        [[ ! $(realpath -ms -- "$target") =~ ^/(app|usr|bin|runtime)(/|$) ]] || continue
+        ! stays_inside "$link" "$target" || continue
         say "removed the link $link, which leads out of the plugin"
         rm -- "$TREE/$link"
     done < <(find "$TREE" -type l -printf '%P\0%l\0')
     mkdir "$1"
     tar -C "$TREE" -c --sparse --owner=0 --group=0 --mode=u+rwX,go+rX,go-w,a-st . | tar -C "$1" -x --touch ||
         failed "copying to $PLUGIN_DIR"
+}
+
+has_file() {
+    local file
+    for file; do [[ ! -f $TREE/$file ]] || return 0; done
+    return 1
+}
+
+# Either kind of project may have the other's file, just for its tools.
+is_python() {
+    has_file pyproject.toml setup.py requirements.txt || return
+    [[ ! -f $TREE/package.json ]] || ! offline node-has-entry >/dev/null
 }
 
 build_tree() {
@@ -165,7 +184,7 @@ build_tree() {
     [[ $package ]] || { say "getting $origin" && get_source; }
     if is_native; then
         :
-    elif [[ $kind == pypi || -f $TREE/pyproject.toml || (-f $TREE/requirements.txt && ! -f $TREE/package.json) ]]; then
+    elif [[ $kind == pypi ]] || is_python; then
         build_python
     elif [[ $kind == npm || -f $TREE/package.json ]]; then
         build_node

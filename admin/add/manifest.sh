@@ -45,8 +45,12 @@ replace() {
     lines=("${kept[@]}" "${new[@]}")
 }
 
+literal() {
+    sed 's/[][\.|$(){}?+*^]/\\&/g' <<<"$1"
+}
+
 write_manifest() {
-    local line lines present
+    local line lines place
     if [[ -e $PLUGIN_DIR/$name.conf ]]; then
         mapfile -t lines < <(sed -e '1s/^\xef\xbb\xbf//' -e "/^$ORIGIN_MARK/d" "$PLUGIN_DIR/$name.conf")
     else
@@ -59,8 +63,8 @@ write_manifest() {
         if [[ $line =~ ^env\ :?=\ ([A-Za-z0-9_]+)(=|$) ]]; then
             replace env "${BASH_REMATCH[1]}(=.*)?" "$line"
         else
-            present=$(manifest_values - "${line%% *}" < <(printf '%s\n' "${lines[@]}"))
-            grep -qFx -- "${line#*= }" <<<"$present" || lines+=("$line")
+            place=${line#*= } && place=${place##*:}
+            replace '(bind|ro-bind|socket)' "(.*:)?$(literal "${place%/}")/?" "$line"
         fi
     done
     (umask 077 && printf '%s\n' "${lines[@]}" "$ORIGIN_MARK$origin $version" >"$1")

@@ -55,5 +55,5 @@ private_settings() {
 }
 
 without_password() {
-    sed -E 's|://[^/]*@|://|'
+    sed -E 's|://[^/[:space:]]*@|://|g'
 }

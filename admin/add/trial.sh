@@ -56,7 +56,7 @@ try_plugin() {
     rm -rf "$STATE_DIR/$profile/0.$name.add-trial"
     if ((status != 0)); then
         sed 's/^/    /' "$1/.errors" >&2
-        die "it did not list its tools within $TRIAL_SECONDS seconds; nothing was changed. It may need --profile, --env, --bind or arguments"
+        die "it did not list its tools within $TRIAL_SECONDS seconds, so it was not installed. It may need --profile, --env, --bind or arguments"
     fi
     say "its tools: $tools"
 }

@@ -58,14 +58,16 @@ function entry(folder, wanted) {
 }
 
 const [question, published, wanted = ""] = process.argv.slice(2);
-const { scripts = {}, name, dependencies } = read("/app");
+const { scripts = {}, name, dependencies, bin, main } = read("/app");
 if (question === "version") {
   console.log(read(publishedFolder()).version);
 } else if (question === "scripts") {
   const wrapsOne = !name && dependencies && fs.existsSync(publishedFolder());
   console.log([...scriptsRun("/app"), ...(wrapsOne ? scriptsRun(publishedFolder()) : [])].join("\n"));
+} else if (question === "has-entry") {
+  process.exitCode = bin || (main && fs.existsSync(`/app/${main}`)) || (main && scripts.build) ? 0 : 1;
 } else if (question === "build-script") {
-  console.log(["build", "prepare"].find((script) => scripts[script] && !/husky/.test(scripts[script])) ?? "");
+  console.log(["build", "prepare"].find((script) => scripts[script]) ?? "");
 } else {
   console.log(entry(published ? publishedFolder() : "/app", wanted));
 }

@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2154
 # The steps for Node. A published package is installed as the one dependency of an empty project.
 
-export npm_config_audit=false npm_config_fund=false npm_config_progress=false
+export npm_config_audit=false npm_config_fund=false npm_config_progress=false HUSKY=0
 
 npm_settings() {
     grep -v '^pypi-' <<<"$registry" || true
@@ -30,6 +30,10 @@ node_install() {
     use_proxies
     npm_config_userconfig=/tmp/npmrc npm_config_dangerously_allow_all_scripts=true \
         npm rebuild --foreground-scripts
+}
+
+node_has_entry() {
+    command -v node >/dev/null && node /mcp-add/node-project.js has-entry
 }
 
 # node_build PACKAGE ENTRY

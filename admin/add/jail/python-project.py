@@ -53,6 +53,8 @@ def entry(found: Distribution | None, wanted: str) -> list[str]:
             return [f"/app/.venv/bin/{wanted or names[0]}"]
     for file in [wanted] if wanted else ENTRY_FILES:
         if (APP / file).is_file():
+            if file == "src/__main__.py" and (APP / "src/__init__.py").exists():
+                return ["-m", "src"]
             return [str(APP / file)]
     mains = [file.parent for file in (found and found.files) or [] if file.name == "__main__.py"]
     modules = [".".join(folder.parts) for folder in mains]

@@ -47,7 +47,7 @@ write_uv_settings() {
     local index extra
     index=$(registry_value pypi-index-url) extra=$(registry_value pypi-extra-index-url)
     [[ ! $index ]] || echo "index-url = '$index'"
-    [[ ! $extra ]] || echo "extra-index-url = ['$extra']"
+    [[ ! $extra ]] || echo "extra-index-url = ['$(sed -E "s/[[:blank:]]+/', '/g" <<<"$extra")']"
 } >/tmp/uv.toml
 
 # Despite --no-build, uv builds an editable requirement, so with a credential no option gets through.
@@ -78,6 +78,7 @@ python_build_tools() {
 
 python_build() {
     [[ -d $BUILD ]] || return 0
+    [[ -d .git ]] || export SETUPTOOLS_SCM_PRETEND_VERSION=0
     PATH=$BUILD/tools/bin:$PATH uv build --wheel --offline --no-build-isolation \
         --python "$BUILD/tools/bin/python" --out-dir "$BUILD/wheel" .
 }
