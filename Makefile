@@ -57,7 +57,7 @@ TEMPLATES = admin/mcp-admin admin/common.sh admin/completion.bash admin/cgroup \
 	 iptables/firewall iptables/init-script $(UNITS) $(MANUALS)
 
 .DELETE_ON_ERROR:
-.PHONY: all install uninstall clean FORCE
+.PHONY: all install teardown uninstall clean FORCE
 
 all: launcher loader $(HELPERS) build/weather.so build/rules.v4 build/rules.v6 $(TEMPLATES:%=build/%)
 
@@ -130,8 +130,10 @@ install: all
 	install -D -m 4750 launcher $(DESTDIR)$(BINDIR)/mcp-launcher
 	$(if $(DESTDIR),,$(SBINDIR)/mcp-admin setup)
 
-uninstall:
+teardown:
 	$(if $(DESTDIR),,[ ! -x $(SBINDIR)/mcp-admin ] || $(SBINDIR)/mcp-admin teardown)
+
+uninstall: teardown
 	rm -f $(DESTDIR)$(BINDIR)/mcp-launcher $(DESTDIR)$(SBINDIR)/mcp-admin \
 		$(DESTDIR)$(INCLUDEDIR)/mcp_plugin.h $(addprefix $(DESTDIR)$(UNITDIR)/,$(notdir $(UNITS))) \
 		$(foreach page,$(MANUALS),$(call manual_path,$(page))) \

@@ -165,7 +165,9 @@ int main(int argc, char *argv[], char *caller_environment[]) {
     if (geteuid() != 0 && prctl(PR_GET_NO_NEW_PRIVS, 0, 0, 0, 0) == 1)
         refuse(EXIT_REFUSED, "the caller's no_new_privs disables setuid; see mcp-launcher(1)");
     if (geteuid() != 0)
-        refuse(EXIT_REFUSED, "not setuid root, or on a nosuid mount; run 'sudo make install'");
+        refuse(EXIT_REFUSED,
+            "not setuid root, or on a nosuid mount; 'sudo make install' or 'sudo mcp-admin setup', "
+            "then use mcp-launcher");
     uid_t caller = request.caller_uid, profile = request.profile->uid;
 
     open_handles(&handles, profile);

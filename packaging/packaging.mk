@@ -23,7 +23,7 @@ install-packaging: all
 	install -D -m 755 -t $(DESTDIR)$(HELPER_DIR) build/packaging/apparmor
 	install -D -m 644 -t $(DESTDIR)$(SHARE_DIR) build/packaging/apparmor.profile
 
-uninstall-packaging:
+uninstall-packaging: teardown
 	rm -f $(DESTDIR)$(SYSUSERSDIR)/mcp-launcher.conf $(DESTDIR)$(TMPFILESDIR)/mcp-launcher.conf
 
 # From a copy, as debhelper wants debian/ at the top and cleans the tree that it builds in.

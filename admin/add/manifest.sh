@@ -46,7 +46,7 @@ replace() {
 }
 
 literal() {
-    sed 's/[][\.|$(){}?+*^]/\\&/g' <<<"$1"
+    printf '%s\n' "$1" | sed 's/[][\.|(){}?+*^$]/\\&/g'
 }
 
 write_manifest() {

@@ -2,7 +2,7 @@
 # A real launch under each profile. Only that tests user namespaces: AppArmor grants them to the
 # launcher's path, so running bwrap by itself would prove nothing.
 
-APPARMOR_PROFILE=${CONFIG_DIR%/*}/apparmor.d/mcp-launcher
+APPARMOR_PROFILE=$APPARMORDIR/mcp-launcher
 launch_error=''
 
 sysctl_is() {
