@@ -45,7 +45,7 @@ ARCH = $(or $(filter x86_64 aarch64 riscv64 loongarch64,$(MACHINE)), \
 	$(error there is no system-call table for $(MACHINE)))
 CC_FOR_BUILD ?= $(if $(filter $(shell uname -m),$(MACHINE)),$(CC),cc)
 
-HELPERS = build/logger build/last-words build/dry-run build/exchange
+HELPERS = build/logger build/last-words build/dry-run build/relay build/exchange
 HEADERS = launcher.h profiles.h build/config.h
 SETTINGS = VERSION BINDIR SBINDIR HELPER_DIR SHARE_DIR SYSCONFDIR PLUGIN_DIR STATE_DIR BWRAP \
 	RUN_DIR CGROUPS CA_BUNDLE UID_DISCONNECTED UID_LOCAL UID_EXTERNAL
@@ -64,8 +64,9 @@ all: launcher loader $(HELPERS) build/weather.so build/rules.v4 build/rules.v6 $
 # Rewritten only when a setting changes, which then rebuilds all that holds one.
 build/config.h: FORCE
 	@mkdir -p build
-	@text=$$(printf '#define %s "%s"\n' LOADER '$(HELPER_DIR)/loader' \
-		LOGGER '$(HELPER_DIR)/logger' LAST_WORDS '$(HELPER_DIR)/last-words' \
+	@text=$$(printf '#define %s "$(HELPER_DIR)/%s"\n' LOADER loader LOGGER logger \
+			LAST_WORDS last-words DRY_RUN dry-run RELAY relay; \
+		printf '#define %s "%s"\n' \
 		$(foreach name,$(filter-out UID_%,$(SETTINGS)),$(name) '$($(name))'); \
 		printf '#define %s %s\n' $(foreach name,$(filter UID_%,$(SETTINGS)),$(name) '$($(name))')); \
 	[ -f $@ ] && [ "$$text" = "$$(cat $@)" ] || echo "$$text" >$@
@@ -79,6 +80,9 @@ loader: loader.c build/filters.h $(HEADERS)
 # The logger takes only harmless() from validate.c.
 build/logger: helpers/logger.c helpers/audit.c helpers/confine.c validate.c $(HEADERS) helpers/helpers.h
 	$(PROGRAM) -ffunction-sections -Wl,--gc-sections -lseccomp
+
+build/relay: $(wildcard helpers/relay*) helpers/confine.c $(HEADERS) helpers/helpers.h
+	$(PROGRAM) -pthread -lseccomp
 
 build/last-words: helpers/last-words.c helpers/audit.c $(HEADERS) helpers/helpers.h
 	$(PROGRAM)

@@ -12,7 +12,8 @@ static const char USAGE[] =
     "Runs an MCP plugin from " PLUGIN_DIR " in a sandbox, over stdio. The profiles are\n"
     "disconnected, local (this host and its LAN) and external (the Internet). See mcp-launcher(1).";
 
-static struct request request;
+struct request request;
+struct handles handles;
 
 /* The JSON members that every event has. Only names that passed their check are in the request. */
 const char *audit_subject(void) {
@@ -99,32 +100,32 @@ static void forget_caller(void) {
 
 /* Made as the profile, which can then write the limits. Only root can open the folder of all
  * cgroups, so these two descriptors are the only way in, and no plugin inherits them. */
-static void make_cgroup(struct handles *handles, uid_t profile) {
+static void make_cgroup(uid_t profile) {
     const char *name = format("%d", getpid());
-    handles->cgroup = handles->all_cgroups = open(CGROUPS, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (handles->all_cgroups < 0 && errno == ENOENT)
+    handles.cgroup = handles.all_cgroups = open(CGROUPS, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (handles.all_cgroups < 0 && errno == ENOENT)
         return;
-    unlinkat(handles->all_cgroups, name, AT_REMOVEDIR); /* left by a killed launcher with our pid */
+    unlinkat(handles.all_cgroups, name, AT_REMOVEDIR); /* left by a killed launcher with our pid */
     setfsuid(profile);
-    must(mkdirat(handles->all_cgroups, name, 0700) == 0, "make a cgroup");
+    must(mkdirat(handles.all_cgroups, name, 0700) == 0, "make a cgroup");
     setfsuid(0);
-    handles->cgroup = openat(handles->all_cgroups, name, O_RDONLY | O_CLOEXEC);
-    must(handles->cgroup >= 0, "open the cgroup");
+    handles.cgroup = openat(handles.all_cgroups, name, O_RDONLY | O_CLOEXEC);
+    must(handles.cgroup >= 0, "open the cgroup");
 }
 
-static void open_handles(struct handles *handles, uid_t profile) {
+static void open_handles(uid_t profile) {
     /* The manifest may be root's alone to read. It is checked and read after the drop. */
     const char *path = format(PLUGIN_DIR "/%s.conf", request.plugin);
-    handles->manifest = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
-    if (handles->manifest < 0 && errno != ENOENT)
+    handles.manifest = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    if (handles.manifest < 0 && errno != ENOENT)
         refuse(EXIT_REFUSED, "cannot open %s: %m; make it a plain file of root's", path);
-    make_cgroup(handles, profile);
-    must(!socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, handles->control), "make a socket");
+    make_cgroup(profile);
+    must(!socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, handles.control), "make a socket");
     /* The pipe is the profile's, so that the plugin can open /dev/stderr. */
-    must(pipe(handles->log) == 0 && fchown(handles->log[0], profile, profile) == 0, "make a pipe");
-    handles->settings = mmap(
+    must(pipe(handles.log) == 0 && fchown(handles.log[0], profile, profile) == 0, "make a pipe");
+    handles.settings = mmap(
         NULL, sizeof(struct settings), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    must(handles->settings != MAP_FAILED, "allocate memory");
+    must(handles.settings != MAP_FAILED, "allocate memory");
 }
 
 /* Entering a cgroup needs root, and moving a process there later stalls for milliseconds. */
@@ -156,10 +157,9 @@ int main(int argc, char *argv[], char *caller_environment[]) {
         .caller_uid = getuid(),
         .launcher_pid = getpid(),
         .caller_environment = caller_environment};
-    struct handles handles;
 
     forget_caller();
-    parse_command_line(&request, argc, argv);
+    parse_command_line(argc, argv);
     if (request.help || request.version)
         return puts(request.help ? USAGE : PROGRAM " " VERSION) < 0 || fflush(stdout) != 0;
     if (geteuid() != 0 && prctl(PR_GET_NO_NEW_PRIVS, 0, 0, 0, 0) == 1)
@@ -170,7 +170,7 @@ int main(int argc, char *argv[], char *caller_environment[]) {
             "then use mcp-launcher");
     uid_t caller = request.caller_uid, profile = request.profile->uid;
 
-    open_handles(&handles, profile);
+    open_handles(profile);
     pid_t sandbox = fork_into(handles.cgroup);
     must(sandbox > 0 || (sandbox == 0 && dup2(handles.control[1], CONTROL) == CONTROL), "fork");
     /* The supervisor keeps the caller as its real uid, so that the caller can signal it. */
@@ -181,6 +181,6 @@ int main(int argc, char *argv[], char *caller_environment[]) {
     int theirs = sandbox == 0 ? 0 : 1;
     must(close(handles.control[theirs]) == 0 && close(handles.log[theirs]) == 0, "close files");
     if (sandbox == 0)
-        start_sandbox(&request, &handles);
-    return supervise(&request, &handles, sandbox);
+        start_sandbox();
+    return supervise(sandbox);
 }

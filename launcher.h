@@ -55,13 +55,17 @@ struct list {
 };
 
 struct plan {
-    const struct request *request;
     struct settings *settings;
     struct mount mounts[MAX_ITEMS];
     size_t mount_count;
-    struct list command, variables, blocked; /* from the manifest */
+    struct list command, variables, blocked, hosts; /* from the manifest; a host is name, port */
     bool state;
 };
+
+/* One of each to a process. The first two do not change once root has ended. */
+extern struct request request;
+extern struct handles handles;
+extern struct plan plan;
 
 /* launcher.c */
 const char *audit_subject(void);
@@ -72,18 +76,19 @@ void must(bool succeeded, const char *action);
 char *format(const char *pattern, ...) PRINTF(1);
 
 /* validate.c */
-void parse_command_line(struct request *request, int argc, char *const argv[]);
+void parse_command_line(int argc, char *const argv[]);
 bool same(const char *one, const char *other);
 char *harmless(char *text);
 void check_stdio(int fd);
 bool exists_trusted(const char *path, struct stat *found);
 void check_tree(const char *path);
 void append(struct list *list, const char *item);
-void add_mount(struct plan *plan, const char *option, const char *source, const char *path);
-void parse_manifest(struct plan *plan, const char *path, char *text, size_t size);
+void add_mount(const char *option, const char *source, const char *path);
+void parse_manifest(const char *path, char *text, size_t size);
 
 /* jail.c */
-_Noreturn void start_sandbox(const struct request *request, const struct handles *handles);
+_Noreturn void start_sandbox(void);
 
 /* supervise.c */
-int supervise(const struct request *request, const struct handles *handles, pid_t sandbox);
+pid_t run_helper(const char *argv[], int input);
+int supervise(pid_t sandbox);

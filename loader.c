@@ -124,7 +124,7 @@ static int serve_as_init(pid_t plugin, int deaths) {
 
 int main(int argc, char *argv[]) {
     struct stat file;
-    int fd = argc == 2 ? (int)strtol(argv[1], NULL, 10) : -1;
+    int fd = argc >= 2 ? (int)strtol(argv[1], NULL, 10) : -1;
     must(getpid() == 1 && fstat(fd, &file) == 0, "run outside mcp-launcher");
     char *bytes = mmap(NULL, file.st_size, PROT_READ | PROT_WRITE, MAP_PRIVATE, fd, 0);
     must(bytes != MAP_FAILED, "read the settings");

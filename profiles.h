@@ -62,18 +62,24 @@ static const struct mount MOUNTS[] = {
 
 /* Where the host has them: a link as the same link, anything else read-only. */
 static const char *const HOST_FILES[] = {"/bin", "/sbin", "/lib", "/lib64", "/etc/localtime",
-    "/etc/os-release", "/etc/ld.so.cache", "/etc/alternatives"};
+    "/etc/os-release", "/etc/ld.so.cache", "/etc/alternatives", NULL};
 
 /* With a network, read-only. Never all of /etc/ssl or /etc/pki: they hold keys. */
 static const char *const NETWORK_FILES[] = {"/etc/resolv.conf", "/etc/services", "/etc/ssl/certs",
     "/etc/ssl/cert.pem", "/etc/pki/tls/certs", "/etc/pki/ca-trust/extracted",
-    "/etc/pki/tls/cert.pem", "/etc/ca-certificates/extracted"};
+    "/etc/pki/tls/cert.pem", "/etc/ca-certificates/extracted", NULL};
 
 /* A workspace may neither hold nor lie in these: they lead to other sandboxes and plugins. */
 static const char *const PRIVATE_PATHS[] = {STATE_DIR, PLUGIN_DIR, "/proc", "/sys", "/dev", NULL};
 
 /* Like a plugin, these must be root's alone. */
-static const char *const PROGRAMS[] = {BWRAP, LOADER, LOGGER, LAST_WORDS};
+static const char *const PROGRAMS[] = {BWRAP, LOADER, LOGGER, LAST_WORDS, DRY_RUN, RELAY, NULL};
+
+/* The host name follows. No --die-with-parent, which races with start-up: the loader, as pid 1,
+ * ties the sandbox's life to the control socket. No --disable-userns: the system-call filter does
+ * that. */
+static const char *const BWRAP_OPTIONS[] = {"bwrap", "--unshare-user", "--unshare-pid",
+    "--unshare-ipc", "--unshare-uts", "--unshare-cgroup", "--as-pid-1", "--hostname", NULL};
 
 /* ---- Commands and their environment. Each list ends with NULL. ---- */
 
@@ -116,7 +122,7 @@ enum {
     LOG_LINE_BYTES,
     LIMIT_COUNT
 };
-enum { GRACE_MS = 2000, TICK_MS = 500, MB = 1024 * 1024, LOTS = 1 << 24 };
+enum { GRACE_MS = 2000, TICK_MS = 500, RELAY_CONNECTIONS = 256, MB = 1024 * 1024, LOTS = 1 << 24 };
 
 /* In the order of the enum. A preset of 0 means no limit. One with a unit is an rlimit. */
 static const struct limit {

@@ -39,7 +39,7 @@ static const char *unguarded_family(void) {
     return error == EPERM || is_off ? NULL : "IPv6";
 }
 
-static void start_watching(const struct handles *handles, pid_t caller, pid_t sandbox) {
+static void start_watching(pid_t caller, pid_t sandbox) {
     static const int forwarded[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
     sigset_t signals;
     sigemptyset(&signals);
@@ -52,8 +52,8 @@ static void start_watching(const struct handles *handles, pid_t caller, pid_t sa
     watch[SANDBOX] = (struct pollfd){(int)syscall(SYS_pidfd_open, sandbox, 0), POLLIN, 0};
     watch[SIGNALS] = (struct pollfd){signalfd(-1, &signals, 0), POLLIN, 0};
     watch[OUTPUT] = (struct pollfd){STDOUT_FILENO, 0, 0};
-    watch[REPORT] = (struct pollfd){handles->control[0], POLLIN, 0};
-    watch[LOG] = (struct pollfd){handles->log[0], POLLIN, 0};
+    watch[REPORT] = (struct pollfd){handles.control[0], POLLIN, 0};
+    watch[LOG] = (struct pollfd){handles.log[0], POLLIN, 0};
     /* A caller that died before we began shows only by its end of stdout. */
     if (getppid() != caller || poll(&watch[OUTPUT], 1, 0) != 0)
         refuse(EXIT_REFUSED, "the caller has gone or closed stdout; keep it open");
@@ -92,22 +92,30 @@ static void become_helper(const char *argv[]) {
         execve(argv[0], (char *const *)argv, (char *const[]){NULL});
 }
 
+/* With that stdin, and without the caller's uid. */
+pid_t run_helper(const char *argv[], int input) {
+    pid_t helper = fork();
+    if (helper == 0 && dup2(input, STDIN_FILENO) == 0 && setresuid(geteuid(), -1, -1) == 0)
+        become_helper(argv);
+    must(helper != 0, "start a helper");
+    return helper;
+}
+
 /* The plugin's stderr is hostile and the client may never read it, so a process of its own handles
- * it, without the caller's uid. It starts with the first byte: a quiet plugin costs nothing. */
+ * it. It starts with the first byte: a quiet plugin costs nothing. */
 static void start_logger(const long limits[]) {
-    if (poll(&watch[LOG], 1, 0) > 0 && (watch[LOG].revents & POLLIN) && (logger = fork()) == 0) {
-        if (dup2(watch[LOG].fd, STDIN_FILENO) == 0 && setresuid(geteuid(), -1, -1) == 0)
-            become_helper((const char *[]){LOGGER, audit_subject(),
-                format("%ld", limits[LOG_LINES]), format("%ld", limits[LOG_LINE_BYTES]), NULL});
-        _exit(EXIT_REFUSED);
-    }
+    if (poll(&watch[LOG], 1, 0) > 0 && (watch[LOG].revents & POLLIN))
+        logger =
+            run_helper((const char *[]){LOGGER, audit_subject(), format("%ld", limits[LOG_LINES]),
+                           format("%ld", limits[LOG_LINE_BYTES]), NULL},
+                watch[LOG].fd);
     close(watch[LOG].fd);
     watch[LOG].fd = -1;
 }
 
 /* Returns why we ended the sandbox, or "" if it ended by itself. */
-static const char *wait_for_end(const struct request *request, const struct handles *handles) {
-    const long *limits = handles->settings->limits;
+static const char *wait_for_end(void) {
+    const long *limits = handles.settings->limits;
     bool timed_out = false;
     for (long long began = now_ms(), deadline = LLONG_MAX; now_ms() < deadline;) {
         struct signalfd_siginfo signal = {0};
@@ -118,7 +126,7 @@ static const char *wait_for_end(const struct request *request, const struct hand
             return "caller";
         if (watch[REPORT].revents)
             read_report();
-        else if (started && request->profile->networked && unguarded_family())
+        else if (started && request.profile->networked && unguarded_family())
             return "firewall";
         if (watch[LOG].revents)
             start_logger(limits);
@@ -128,7 +136,7 @@ static const char *wait_for_end(const struct request *request, const struct hand
             signal.ssi_signo = SIGTERM;
         }
         if (signal.ssi_signo)
-            send(handles->control[0], &(char){(char)signal.ssi_signo}, 1, MSG_DONTWAIT);
+            send(handles.control[0], &(char){(char)signal.ssi_signo}, 1, MSG_DONTWAIT);
         if (deadline == LLONG_MAX && (signal.ssi_signo || watch[OUTPUT].revents)) {
             deadline = now_ms() + GRACE_MS;
             watch[OUTPUT].fd = -1;
@@ -138,16 +146,16 @@ static const char *wait_for_end(const struct request *request, const struct hand
 }
 
 /* The group holds bwrap and the loader, whose death as pid 1 takes every other process along. */
-static int end_sandbox(const struct handles *handles, pid_t sandbox) {
+static int end_sandbox(pid_t sandbox) {
     int status = SIGKILL;
-    shutdown(handles->control[0], SHUT_WR);
+    shutdown(handles.control[0], SHUT_WR);
     kill(sandbox, SIGKILL); /* in case it has not made the group yet */
     kill(-sandbox, SIGKILL);
     waitpid(sandbox, &status, 0);
     while (waitpid(-sandbox, NULL, 0) > 0)
         continue;
     read_report();
-    start_logger(handles->settings->limits);
+    start_logger(handles.settings->limits);
     if (logger > 0 && kill(logger, SIGUSR1) == 0) /* it finishes within a second or so */
         waitpid(logger, NULL, 0);
     return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
@@ -163,31 +171,30 @@ static _Noreturn void refuse_as_reported(int status) {
         *report ? report : "it was killed");
 }
 
-int supervise(const struct request *request, const struct handles *handles, pid_t sandbox) {
-    sweep_cgroups(handles->all_cgroups, 0);
+int supervise(pid_t sandbox) {
+    sweep_cgroups(handles.all_cgroups, 0);
     for (int fd = 0; fd <= 2; fd++)
         check_stdio(fd);
-    const char *family =
-        request->profile->networked && !request->dry_run ? unguarded_family() : NULL;
+    const char *family = request.profile->networked && !request.dry_run ? unguarded_family() : NULL;
     if (family)
         refuse(EXIT_REFUSED, "the %s firewall rules are not in force; run 'sudo mcp-admin setup'",
             family);
-    start_watching(handles, request->caller_pid, sandbox);
-    must(write(handles->control[0], "", 1) == 1 || errno == EPIPE, "start the sandbox");
+    start_watching(request.caller_pid, sandbox);
+    must(write(handles.control[0], "", 1) == 1 || errno == EPIPE, "start the sandbox");
 
-    const char *stopped_by = wait_for_end(request, handles);
-    int status = end_sandbox(handles, sandbox);
-    const char *memory_events = read_text(handles->cgroup, "memory.events");
-    sweep_cgroups(handles->all_cgroups, getpid());
-    if (!started && (!request->dry_run || status != 0))
+    const char *stopped_by = wait_for_end();
+    int status = end_sandbox(sandbox);
+    const char *memory_events = read_text(handles.cgroup, "memory.events");
+    sweep_cgroups(handles.all_cgroups, getpid());
+    if (!started && (!request.dry_run || status != 0))
         refuse_as_reported(status);
 
     /* Nothing is left to guard. Working out why it ended, and saying so, is for a helper. */
     status = same(stopped_by, "timeout") ? EXIT_TIMEOUT : status;
     if (started)
-        become_helper((const char *[]){LAST_WORDS, audit_subject(), request->plugin,
+        become_helper((const char *[]){LAST_WORDS, audit_subject(), request.plugin,
             format("%d", status), stopped_by, memory_events,
 
-            format("%ld", handles->settings->limits[CPU_SECONDS]), NULL});
+            format("%ld", handles.settings->limits[CPU_SECONDS]), NULL});
     return status;
 }

@@ -63,30 +63,30 @@ static int take_name(char *const args[], const char *flag, const char **name) {
     return joined ? 1 : 2;
 }
 
-void parse_command_line(struct request *request, int argc, char *const argv[]) {
+void parse_command_line(int argc, char *const argv[]) {
     const char *profile = NULL;
-    request->help = argc == 2 && same(argv[1], "--help");
-    request->version = argc == 2 && same(argv[1], "--version");
-    if (request->help || request->version)
+    request.help = argc == 2 && same(argv[1], "--help");
+    request.version = argc == 2 && same(argv[1], "--version");
+    if (request.help || request.version)
         return;
     for (int i = 1, taken; i < argc; i += taken) {
         taken = take_name(argv + i, "--profile", &profile) +
-            take_name(argv + i, "--plugin", &request->plugin) +
-            take_name(argv + i, "--instance", &request->instance);
+            take_name(argv + i, "--plugin", &request.plugin) +
+            take_name(argv + i, "--instance", &request.instance);
         if (taken)
             continue;
-        if (!same(argv[i], "--dry-run") || request->dry_run)
+        if (!same(argv[i], "--dry-run") || request.dry_run)
             refuse(EXIT_REFUSED, "unknown or repeated argument '%.64s'" SEE_HELP, argv[i]);
-        request->dry_run = true;
+        request.dry_run = true;
         taken = 1;
     }
-    if (!profile || !request->plugin)
+    if (!profile || !request.plugin)
         refuse(EXIT_REFUSED, "%s is missing" SEE_HELP, profile ? "--plugin" : "--profile");
-    request->profile = find_profile(profile);
-    if (!request->profile)
+    request.profile = find_profile(profile);
+    if (!request.profile)
         refuse(EXIT_REFUSED, "no profile '%s'; use disconnected, local or external", profile);
-    if (!request->instance)
-        request->instance = "default";
+    if (!request.instance)
+        request.instance = "default";
 }
 
 /* A folder leads out of the jail. A socket keeps its maker's network and firewall rights, so it
@@ -108,10 +108,7 @@ static int check_owner(const char *path, const struct stat *file, int kind, stru
     if (kind == FTW_NS || kind == FTW_DNR)
         refuse(EXIT_REFUSED, "cannot examine %s; run 'chmod -R o+rX' on the plugin", path);
     if (file->st_uid != 0 || (!S_ISLNK(file->st_mode) && (file->st_mode & (S_IWGRP | S_IWOTH))))
-        refuse(EXIT_REFUSED,
-            "a user other than root can change %s; check it, then run 'chown -h root' and "
-            "'chmod go-w' on it",
-            path);
+        refuse(EXIT_REFUSED, "a user other than root can change %s; chown and chmod go-w it", path);
     return 0;
 }
 
@@ -155,10 +152,10 @@ void append(struct list *list, const char *item) {
     list->items[list->count++] = item;
 }
 
-void add_mount(struct plan *plan, const char *option, const char *source, const char *path) {
-    if (plan->mount_count >= MAX_ITEMS)
+void add_mount(const char *option, const char *source, const char *path) {
+    if (plan.mount_count >= MAX_ITEMS)
         refuse(EXIT_REFUSED, "too many mounts; shorten the manifest");
-    plan->mounts[plan->mount_count++] = (struct mount){option, source, path};
+    plan.mounts[plan.mount_count++] = (struct mount){option, source, path};
 }
 
 /* ---- The manifest. Its values may be secrets, so a refusal repeats only keys and paths. ---- */
@@ -196,36 +193,36 @@ static const char *plain_path(char *path) {
     return path;
 }
 
-static void take_profiles(struct plan *plan, char *value) {
+static void take_profiles(char *value) {
     bool allowed = false;
     for (char *name = strtok(value, " \t,"); name; name = strtok(NULL, " \t,")) {
         require(find_profile(name), name, "is no profile; use disconnected, local or external");
-        allowed |= same(name, plan->request->profile->name);
+        allowed |= same(name, request.profile->name);
     }
-    require(allowed, plan->request->profile->name, "is not among its profiles; use one that is");
+    require(allowed, request.profile->name, "is not among its profiles; use one that is");
 }
 
-static void take_env(struct plan *plan, char *value) {
+static void take_env(char *value) {
     size_t length = strcspn(value, "=");
     static const char *const odd[] = {"", "[0-9]*", "*[!A-Za-z0-9_]*", NULL};
     require(!listed(format("%.*s", (int)length, value), odd, 0), "env",
         "has a bad name; write NAME or NAME=value, with letters, digits and _ in the name");
     if (strncmp(value, "NODE_OPTIONS=", length + 1) == 0 && value[length])
-        append(&plan->variables, format(NODE_OPTIONS " %s", value + length + 1));
+        append(&plan.variables, format(NODE_OPTIONS " %s", value + length + 1));
     else if (value[length] == '=')
-        append(&plan->variables, value);
+        append(&plan.variables, value);
     else if (listed(value, BLOCKED_VARIABLES, FNM_CASEFOLD))
-        append(&plan->blocked, value);
+        append(&plan.blocked, value);
     else
-        for (char **variable = plan->request->caller_environment; *variable; variable++)
+        for (char **variable = request.caller_environment; *variable; variable++)
             if (strncmp(*variable, value, length) == 0 && (*variable)[length] == '=')
-                append(&plan->variables, *variable);
+                append(&plan.variables, *variable);
 }
 
 /* Workspaces do not nest, in the jail or on the host: in the outer one a plugin could leave a link
  * for its next launch to follow. /tmp starts empty, so it has room. So has the bare /app of a
  * plugin without files, for root alone, which is how `mcp-admin add` builds one. */
-static void take_workspace(struct plan *plan, const char *option, char *value) {
+static void take_workspace(const char *option, char *value) {
     const char *host = plain_path(strsep(&value, ":")), *jail = value ? plain_path(value) : host;
     struct stat folder;
     char real[PATH_MAX];
@@ -237,15 +234,15 @@ static void take_workspace(struct plan *plan, const char *option, char *value) {
     for (const char *const *path = PRIVATE_PATHS; *path; path++)
         require(!overlap(host, realpath(*path, real) ? real : *path), host,
             format("would expose %s; choose another", *path));
-    for (const struct mount *m = plan->mounts; m < plan->mounts + plan->mount_count; m++) {
+    for (const struct mount *m = plan.mounts; m < plan.mounts + plan.mount_count; m++) {
         bool has_room = (same(m->path, "/tmp") && !same(jail, "/tmp")) ||
-            (same(m->option, "--dir") && same(jail, "/app") && plan->request->caller_uid == 0);
+            (same(m->option, "--dir") && same(jail, "/app") && request.caller_uid == 0);
         require(has_room || !overlap(jail, m->path), jail,
             format("overlaps %s in the jail; choose another place with HOST:JAIL", m->path));
         if (strstr(m->option, "-fd") && !same(host, m->source))
             require(!overlap(host, m->source), host, format("nests with %s; drop one", m->source));
     }
-    add_mount(plan, option, host, jail);
+    add_mount(option, host, jail);
 }
 
 static long number(const char *key, const char *value, long least, long most) {
@@ -256,36 +253,51 @@ static long number(const char *key, const char *value, long least, long most) {
     return result;
 }
 
-static void take_limit(struct plan *plan, const char *key, const char *value) {
+/* A numeric address is refused because the plugin would not look it up. */
+static void take_host(char *value) {
+    static const char *const odd[] = {"", "*[!A-Za-z0-9._-]*", "[.-]*", "*..*", "*.", NULL};
+    const char *name = strsep(&value, ":");
+    require(request.profile->shut_off_host, "host", "is only for external; launch under that");
+    require(
+        !strchr(name, '*'), "host", "takes no wildcard, as each name gets an address; list them");
+    require(!listed(name, odd, 0) && name[strspn(name, "0123456789.")], "host",
+        "is no host name; write NAME or NAME:PORT");
+    append(&plan.hosts, name);
+    append(&plan.hosts, format("%ld", value ? number("host's port", value, 1, 65535) : 443));
+}
+
+static void take_limit(const char *key, const char *value) {
     const char *shown = value[strspn(value, "=")] ? key : "..."; /* the tail of wrapped base64? */
     size_t i = 0;
     while (i < LIMIT_COUNT && !same(key, LIMITS[i].key))
         i++;
     if (i == LIMIT_COUNT)
         refuse(EXIT_REFUSED, "%s: unknown key '%.24s'; see mcp-manifest(5)", place, shown);
-    plan->settings->limits[i] = number(key, value, LIMITS[i].least, LIMITS[i].most);
+    plan.settings->limits[i] = number(key, value, LIMITS[i].least, LIMITS[i].most);
 }
 
-static void take(struct plan *plan, const char *key, char *value) {
+static void take(const char *key, char *value) {
     if (same(key, "profiles")) {
-        take_profiles(plan, value);
+        take_profiles(value);
     } else if (same(key, "command")) {
         require(listed(value, COMMANDS, 0) || strncmp(value, "/app/", 5) == 0, key,
             "is not allowed; use node, npx, python, python3, uvx or /app/..., then arg lines");
-        plan->command.items[0] = value[0] == '/' ? plain_path(value) : value;
+        plan.command.items[0] = value[0] == '/' ? plain_path(value) : value;
     } else if (same(key, "arg")) {
-        append(&plan->command, value);
+        append(&plan.command, value);
     } else if (same(key, "env")) {
-        take_env(plan, value);
+        take_env(value);
+    } else if (same(key, "host")) {
+        take_host(value);
     } else if (same(key, "state")) {
-        plan->state = strcasecmp(value, "yes") == 0;
-        require(plan->state || strcasecmp(value, "no") == 0, key, "is unclear; write yes or no");
+        plan.state = strcasecmp(value, "yes") == 0;
+        require(plan.state || strcasecmp(value, "no") == 0, key, "is unclear; write yes or no");
     } else if (same(key, "bind") || same(key, "ro-bind") || same(key, "socket")) {
-        require(!same(key, "socket") || !plan->request->profile->shut_off_host, key,
+        require(!same(key, "socket") || !request.profile->shut_off_host, key,
             "would open this host to external; launch under disconnected or local");
-        take_workspace(plan, same(key, "bind") ? "--bind-fd" : "--ro-bind-fd", value);
+        take_workspace(same(key, "bind") ? "--bind-fd" : "--ro-bind-fd", value);
     } else {
-        take_limit(plan, key, value);
+        take_limit(key, value);
     }
 }
 
@@ -295,8 +307,9 @@ static char *trim(char *text) {
     return text + strspn(text, " \t");
 }
 
-static void take_line(struct plan *plan, char *line, struct list *seen) {
-    static const char *const repeating[] = {"arg", "env", "bind", "ro-bind", "socket", NULL};
+static void take_line(char *line, struct list *seen) {
+    static const char *const repeating[] = {
+        "arg", "env", "bind", "ro-bind", "socket", "host", NULL};
     /* People mean two things by quotes and by a trailing comment, so neither is guessed. */
     static const char *const unclear[] = {
         "[\"']*[\"']", "*[= ][\"']*[\"']", "#*", "*[ \t]#*", NULL};
@@ -311,16 +324,16 @@ static void take_line(struct plan *plan, char *line, struct list *seen) {
     require(!listed(key, seen->items, 0), key, "is repeated; keep one");
     require(verbatim || !listed(value, unclear, 0), "value",
         "has quotes or a '#'; remove them, or write ':=' for '=' to keep them as text");
-    take(plan, key, value);
+    take(key, value);
     if (!listed(key, repeating, 0))
         append(seen, key);
 }
 
 /* The text ends with a NUL that size does not count. The plan keeps pointers into it. */
-void parse_manifest(struct plan *plan, const char *path, char *text, size_t size) {
+void parse_manifest(const char *path, char *text, size_t size) {
     struct list seen = {0};
     char *rest = strncmp(text, "\xef\xbb\xbf", 3) == 0 ? text + 3 : text;
-    append(&plan->command, NULL); /* the command's place: an arg may come before it */
+    append(&plan.command, NULL); /* the command's place: an arg may come before it */
     for (int line_number = 1; rest; line_number++) {
         place = format("%s:%d", path, line_number);
         char *line = strsep(&rest, "\n");
@@ -330,7 +343,7 @@ void parse_manifest(struct plan *plan, const char *path, char *text, size_t size
         line = trim(line);
         /* To an editor a lone CR ends a line, so it must not hide a key in a comment. */
         if (*line && (*line != '#' || strchr(line, '\r')))
-            take_line(plan, line, &seen);
+            take_line(line, &seen);
     }
-    require(plan->command.items[0] || plan->command.count == 1, "arg", "needs a command; add one");
+    require(plan.command.items[0] || plan.command.count == 1, "arg", "needs a command; add one");
 }

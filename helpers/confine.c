@@ -1,17 +1,39 @@
 /* The helpers run outside the jail with a profile's uid, so each gives up what it does not need. */
 #include "helpers.h"
-#include <err.h>
+#include <linux/landlock.h>
 #include <seccomp.h>
 
-void confine(const char *const calls[], bool may_read) {
+/* The profile's uid can read every home of that profile. On a kernel with Landlock, we cannot. */
+static bool read_only_system_files(void) {
+    /* The last may be a link to anywhere. */
+    static const char *const paths[] = {
+        "/etc", "/usr", "/lib", "/lib64", "/run", "/etc/resolv.conf"};
+    struct landlock_ruleset_attr rights = {
+        .handled_access_fs = LANDLOCK_ACCESS_FS_READ_FILE | LANDLOCK_ACCESS_FS_READ_DIR};
+    int ruleset = (int)syscall(SYS_landlock_create_ruleset, &rights, sizeof rights, 0);
+    if (ruleset < 0)
+        return errno == ENOSYS || errno == EOPNOTSUPP;
+    for (size_t i = 0; i < COUNT(paths); i++) {
+        struct landlock_path_beneath_attr rule = {
+            LANDLOCK_ACCESS_FS_READ_FILE, open(paths[i], O_PATH)};
+        syscall(SYS_landlock_add_rule, ruleset, LANDLOCK_RULE_PATH_BENEATH, &rule, 0);
+        close(rule.parent_fd);
+    }
+    return syscall(SYS_landlock_restrict_self, ruleset, 0) == 0 && close(ruleset) == 0;
+}
+
+bool confine(const char *const calls[], bool resolves) {
     scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ERRNO(ENOSYS));
-    int failed = !filter || prctl(PR_SET_DUMPABLE, 0, 0, 0, 0);
+    bool failed = !filter || prctl(PR_SET_DUMPABLE, 0, 0, 0, 0);
     for (; !failed && *calls; calls++)
         failed = seccomp_rule_add(filter, SCMP_ACT_ALLOW, seccomp_syscall_resolve_name(*calls), 0);
-    if (!failed && may_read)
-        failed = seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(openat), 1,
-            SCMP_A2(SCMP_CMP_MASKED_EQ, O_ACCMODE | O_CREAT | O_TRUNC, O_RDONLY));
-    if (failed || seccomp_load(filter))
-        errx(1, "cannot load the system-call filter");
+    if (!failed && resolves)
+        failed = !read_only_system_files() ||
+            seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(openat), 1,
+                SCMP_A2(SCMP_CMP_MASKED_EQ, O_ACCMODE | O_CREAT | O_TRUNC, O_RDONLY)) ||
+            seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(clone), 1,
+                SCMP_A0(SCMP_CMP_MASKED_EQ, NAMESPACES | CLONE_THREAD, CLONE_THREAD));
+    failed = failed || seccomp_load(filter);
     seccomp_release(filter);
+    return !failed;
 }

@@ -75,13 +75,18 @@ static void print_loader_file(int fd) {
 }
 
 int main(int argc, char *argv[]) {
-    if (argc < 4 || !is(argv[argc - 3], "--"))
+    int end = 0; /* of the options; then come the loader, its file, and each host's name and port */
+    while (end < argc && !is(argv[end], "--"))
+        end++;
+    if (end + 2 >= argc)
         errx(2, "only mcp-launcher runs this");
     for (size_t i = 0; i < COUNT(PROFILES); i++)
         if (PROFILES[i].uid == getuid())
             printf("uid %u (mcp-%s)\n", PROFILES[i].uid, PROFILES[i].name);
     print_options(argv + 1);
-    print_loader_file((int)strtol(argv[argc - 1], NULL, 10));
+    for (int i = end + 3; i + 1 < argc; i += 2)
+        printf("host %s:%s\n", argv[i], argv[i + 1]);
+    print_loader_file((int)strtol(argv[end + 2], NULL, 10));
     if (fflush(stdout) != 0)
         err(EXIT_REFUSED, "cannot print the plan");
     return 0;

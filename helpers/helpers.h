@@ -3,9 +3,9 @@
 #pragma once
 #include "launcher.h"
 
-/* Allows this process only the named system calls, a list that ends with NULL, and opening files to
- * read them if `may_read` is set. The rest fail with ENOSYS. Exits if it cannot. */
-void confine(const char *const calls[], bool may_read);
+/* Allows this process only the named system calls, a list that ends with NULL; the rest fail with
+ * ENOSYS. One that `resolves` names may also start threads and read the system's files. */
+bool confine(const char *const calls[], bool resolves);
 
 /* The subject is the launcher's audit_subject(). A status below 0 is left out. The cause must be
  * our own words: it is not escaped. */

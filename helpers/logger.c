@@ -128,7 +128,8 @@ static int prepare(void) {
         sigprocmask(SIG_UNBLOCK, &timer, NULL) || fcntl(STDIN_FILENO, F_SETFL, O_NONBLOCK))
         err(1, "cannot start");
     close(STDOUT_FILENO); /* the protocol's, not ours */
-    confine(calls, false);
+    if (!confine(calls, false))
+        errx(1, "cannot confine itself");
     return fd;
 }
 

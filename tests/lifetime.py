@@ -12,7 +12,7 @@ PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
 
 
 def command():
-    profile = random.choice(["disconnected", "local", "external"])
+    profile = os.environ.get("PROFILE") or random.choice(["disconnected", "local", "external"])
     return ["/usr/local/bin/mcp-launcher", f"--profile={profile}", "--plugin=stubborn"]
 
 

@@ -83,7 +83,7 @@ status_of() { awk -v key="$2:" '$1 == key { $1 = ""; print substr($0, 2) }' "/pr
             saved=$(getfacl -p "$path")
             $change "$path"
             result=0
-            refused 125 "${path##*/}; check it" launch local inspect || result=1
+            refused 125 "can change $path;" launch local inspect || result=1
             setfacl --restore=- <<<"$saved"
             same "$change $result" "$change 0"
         done
@@ -110,12 +110,12 @@ status_of() { awk -v key="$2:" '$1 == key { $1 = ""; print substr($0, 2) }' "/pr
     install -D -m 666 /opt/plugins/pong.so /opt/plugins/tree/plugin.so
     refused 125 'wrong kind of file' launch local fifo
     refused 125 'symbolic links' launch local loop
-    refused 125 'plugin.so; check it' launch local tree
+    refused 125 'plugin.so; chown' launch local tree
     chmod 644 /opt/plugins/tree/plugin.so
     install -D /dev/null /opt/plugins/tree/lib/deep/needed.so
     run -0 launch local tree <<<ping
     chown lab-member /opt/plugins/tree/lib/deep/needed.so
-    refused 125 'lib/deep/needed.so; check it' launch local tree
+    refused 125 'lib/deep/needed.so; chown' launch local tree
 }
 
 @test "closed stdin, stdout or stderr is harmless, for a member and for root" {

@@ -62,6 +62,8 @@ write_manifest() {
     for line in "${settings[@]}"; do
         if [[ $line =~ ^env\ :?=\ ([A-Za-z0-9_]+)(=|$) ]]; then
             replace env "${BASH_REMATCH[1]}(=.*)?" "$line"
+        elif [[ $line == host* ]]; then
+            replace host "$(literal "${line#*= }")" "$line"
         else
             place=${line#*= } && place=${place##*:}
             replace '(bind|ro-bind|socket)' "(.*:)?$(literal "${place%/}")/?" "$line"

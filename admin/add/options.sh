@@ -50,7 +50,7 @@ positive() {
 take_option() {
     case $1 in
     --profile) check_profile "$2" && profile=$2 ;;
-    --env | --bind | --ro-bind | --socket) settings+=("$(setting "${1#--}" "$2")") ;;
+    --env | --host | --bind | --ro-bind | --socket) settings+=("$(setting "${1#--}" "$2")") ;;
     --entry) entry=$2 ;;
     --runtime)
         runtime=$(realpath -e -- "$2" 2>/dev/null) || true

@@ -2,6 +2,8 @@
 #include <setjmp.h>
 #include <stdarg.h>
 
+struct request request;
+struct plan plan;
 char refusal[2048];
 static jmp_buf way_back;
 static int refusal_status;

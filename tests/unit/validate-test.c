@@ -15,15 +15,13 @@
             fail_msg("refused with: %s", refusal);                                                 \
     } while (0)
 
-static struct request request;
-
 static void parse(void *words) {
     char **argv = words;
     int argc = 0;
     while (argv[argc])
         argc++;
     request = (struct request){0};
-    parse_command_line(&request, argc, argv);
+    parse_command_line(argc, argv);
 }
 
 TEST(flags_in_both_forms) {
@@ -104,18 +102,17 @@ TEST(a_path_through_a_shared_folder_is_refused) {
     assert_refused(attempt(check_path, "/dev/null/plugin.so"), "cannot reach");
 }
 
-static struct plan plan;
 static struct settings settings;
 static size_t manifest_size;
 
 static void parse_text(void *text) {
     static char *environment[] = {"TOKENS=no", "TOKEN=a=b\nc", "ld_preload=x", NULL};
     request = (struct request){.profile = &PROFILES[1], .caller_environment = environment};
-    plan = (struct plan){.request = &request, .settings = &settings};
+    plan = (struct plan){.settings = &settings};
     for (size_t i = 0; i < COUNT(MOUNTS); i++)
-        add_mount(&plan, MOUNTS[i].option, MOUNTS[i].source, MOUNTS[i].path);
-    add_mount(&plan, "--ro-bind", "/plugin", "/app");
-    parse_manifest(&plan, "m", text, manifest_size);
+        add_mount(MOUNTS[i].option, MOUNTS[i].source, MOUNTS[i].path);
+    add_mount("--ro-bind", "/plugin", "/app");
+    parse_manifest("m", text, manifest_size);
 }
 
 static int manifest(const char *text) {
@@ -184,6 +181,7 @@ TEST(a_wrong_line_is_named_and_no_value_repeated) {
         {"env = =secret", "bad name"},
         {"env = A=secret\xe9", "UTF-8"},
         {"# old Mac\rstate = yes", "stray byte"},
+        {"host = example.org", "only for external"},
         {"bind = work", "plain path"},
         {"bind = /", "plain path"},
         {"bind = /a//b", "plain path"},

@@ -121,3 +121,12 @@ io_cap() {
     answers
     same "$(cgroups)" "${neighbour[0]}"
 }
+
+@test "the relay shares the sandbox's cgroup, and its threads are not the plugin's to count" {
+    manifest sh 'host = www.lab.test' 'processes = 10'
+    start external sh
+    tell 'getent hosts www.lab.test' && heard 127.1.0.1
+    cgroup=/run/mcp-launcher/cgroup/$launcher
+    grep -qx "$(pgrep -u mcp-external -x relay)" "$cgroup/cgroup.procs"
+    same "$(cat "$cgroup/pids.max")" 269
+}

@@ -1,0 +1,157 @@
+/* relay HOSTS-TEXT NAME PORT...: the only way out for a plugin whose manifest names its hosts.
+ *
+ * bwrap gives that plugin an empty network. We put a listener in it for each name, on a loopback
+ * address of its own, and from the host's network connect each caller to the real name, as the
+ * profile and so under its firewall rules. The bytes are only copied.
+ *
+ * stdin is a socket to bwrap, which sends the jail's pid and then waits to read its /etc/hosts.
+ * stderr goes to the supervisor, which makes a refusal of what is said before the plugin starts. */
+#include "relay.h"
+#include "helpers.h"
+#include <arpa/inet.h>
+#include <err.h>
+#include <pthread.h>
+#include <stdatomic.h>
+
+enum { FIRST_ADDRESS = 0x7f010001 /* 127.1.0.1 */, STACK_BYTES = 512 * 1024 };
+
+struct connection {
+    int client;
+    const char *name, *port;
+};
+
+static atomic_int open_connections;
+
+/* A plugin that started without us would only be puzzling, so take the sandbox along. */
+static void need(bool succeeded, const char *action) {
+    if (succeeded)
+        return;
+    fprintf(stderr, PROGRAM ": the relay cannot %s: %m; see HOSTS in mcp-manifest(5)\n", action);
+    kill(0, SIGKILL);
+    _exit(EXIT_REFUSED);
+}
+
+static int open_jail(void) {
+    char info[4096] = "";
+    for (size_t size = 0; !strchr(info, '}'); size = strlen(info))
+        if (read(STDIN_FILENO, info + size, sizeof info - 1 - size) <= 0)
+            _exit(EXIT_REFUSED); /* bwrap has failed, and said why */
+    const char *member = strstr(info, "\"child-pid\":");
+    int jail =
+        member ? (int)syscall(SYS_pidfd_open, strtol(strchr(member, ':') + 1, NULL, 10), 0) : -1;
+    need(jail >= 0, "find the jail");
+    return jail;
+}
+
+/* A name that is listed with several ports has one address. */
+static struct in_addr address_of(char *const hosts[], int which) {
+    int first = 0;
+    while (strcasecmp(hosts[2 * first], hosts[2 * which]) != 0)
+        first++;
+    return (struct in_addr){htonl(FIRST_ADDRESS + first)};
+}
+
+/* Ports below 1024 take a capability, which we have in the jail's user namespace because our uid
+ * made it. Entering cannot be undone, so a child does it, sharing our descriptors. */
+static void listen_in_jail(int jail, char *const hosts[], struct pollfd listeners[], int count) {
+    for (int i = 0; i < count; i++)
+        need((listeners[i].fd = dup(jail)) >= 0, "keep a descriptor");
+    pid_t child = (pid_t)syscall(SYS_clone, CLONE_FILES | SIGCHLD, 0, 0, 0, 0);
+    if (child == 0) {
+        need(setns(jail, CLONE_NEWUSER | CLONE_NEWNET) == 0, "enter the jail's network");
+        for (int i = 0; i < count; i++) {
+            struct sockaddr_in address = {
+                AF_INET, htons(strtol(hosts[2 * i + 1], NULL, 10)), address_of(hosts, i), {0}};
+            int fd = socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK, 0);
+            /* Loopback may not be up yet, and a host may be listed twice. */
+            need(!turn_on(fd, IPPROTO_IP, IP_FREEBIND) && !turn_on(fd, SOL_SOCKET, SO_REUSEPORT) &&
+                    !bind(fd, (void *)&address, sizeof address) && !listen(fd, 4096) &&
+                    dup2(fd, listeners[i].fd) >= 0 && !close(fd),
+                "listen");
+        }
+        _exit(0);
+    }
+    int status = -1;
+    need(child > 0 && waitpid(child, &status, 0) == child && status == 0, "make its listeners");
+}
+
+static void send_hosts_file(const char *start, char *const hosts[], int count) {
+    need(dprintf(STDIN_FILENO, "%s", start) > 0, "write /etc/hosts");
+    for (int i = 0; i < count; i++)
+        if (address_of(hosts, i).s_addr == htonl(FIRST_ADDRESS + i))
+            need(
+                dprintf(STDIN_FILENO, "%s %s\n", inet_ntoa(address_of(hosts, i)), hosts[2 * i]) > 0,
+                "write /etc/hosts");
+}
+
+/* With a reset, so that the other end cannot take a failure for the end of the data. */
+static void hang_up(int fd, bool cleanly) {
+    if (!cleanly)
+        setsockopt(fd, SOL_SOCKET, SO_LINGER, &(struct linger){1, 0}, sizeof(struct linger));
+    close(fd);
+}
+
+/* A thread for each connection: no stalled peer or slow look-up can then delay another. */
+static void *serve(void *argument) {
+    struct connection *connection = argument;
+    int server = dial(connection->name, connection->port);
+    bool cleanly = server >= 0 && pump(connection->client, server);
+    open_connections--;
+    hang_up(connection->client, cleanly);
+    hang_up(server, cleanly);
+    free(connection);
+    return NULL;
+}
+
+static void admit(int listener, char *const host[], const pthread_attr_t *style) {
+    pthread_t thread;
+    int client = accept4(listener, NULL, NULL, SOCK_NONBLOCK);
+    if (client < 0) {
+        poll(NULL, 0, 10); /* out of descriptors, perhaps: do not spin */
+        return;
+    }
+    struct connection *connection =
+        ++open_connections <= RELAY_CONNECTIONS ? malloc(sizeof *connection) : NULL;
+    if (connection)
+        *connection = (struct connection){client, host[0], host[1]};
+    if (!connection || pthread_create(&thread, style, serve, connection) != 0) {
+        open_connections--;
+        hang_up(client, false);
+        free(connection);
+    }
+}
+
+int main(int argc, char *argv[]) {
+    static const char *const calls[] = {"read", "write", "close", "lseek", "fstat", "newfstatat",
+        "statx", "fcntl", "ioctl", "poll", "ppoll", "socket", "connect", "bind", "accept4",
+        "shutdown", "getsockname", "getsockopt", "setsockopt", "sendto", "sendmsg", "sendmmsg",
+        "recvfrom", "recvmsg", "brk", "mmap", "mprotect", "munmap", "madvise", "futex",
+        "set_robust_list", "rseq", "rt_sigaction", "rt_sigprocmask", "getpid", "getrandom", "uname",
+        "clock_gettime", "restart_syscall", "exit", "exit_group", NULL};
+    static struct pollfd watch[COUNT(((struct list *)0)->items) / 2 + 1];
+    char *const *hosts = argv + 2;
+    int count = (argc - 2) / 2;
+    if (count < 1 || count >= (int)COUNT(watch))
+        errx(2, "only mcp-launcher runs this");
+
+    pthread_attr_t style;
+    need(!pthread_attr_init(&style) && !pthread_attr_setstacksize(&style, STACK_BYTES) &&
+            !pthread_attr_setdetachstate(&style, PTHREAD_CREATE_DETACHED),
+        "prepare threads");
+    /* No search domains: the resolver is to see the listed names and no others. */
+    need(setenv("LOCALDOMAIN", "", 1) == 0 && close(STDOUT_FILENO) == 0, "start");
+    int jail = open_jail();
+    listen_in_jail(jail, hosts, watch, count);
+    send_hosts_file(argv[1], hosts, count);
+    need(confine(calls, true), "confine itself");
+    shutdown(STDIN_FILENO, SHUT_WR); /* bwrap goes on */
+
+    watch[count].fd = jail;
+    for (int i = 0; i <= count; i++)
+        watch[i].events = POLLIN;
+    while (poll(watch, count + 1, -1) > 0 && !watch[count].revents)
+        for (int i = 0; i < count; i++)
+            if (watch[i].revents)
+                admit(watch[i].fd, hosts + 2 * i, &style);
+    _exit(0);
+}

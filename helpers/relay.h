@@ -1,0 +1,12 @@
+/* One connection of the relay. */
+#pragma once
+#include <stdbool.h>
+
+/* Sets a socket option to 1, and returns 0 if that worked. */
+int turn_on(int fd, int level, int option);
+
+/* A connected, non-blocking socket, or -1. The name is looked up each time. */
+int dial(const char *name, const char *port);
+
+/* Copies both ways until both have ended; false if either failed. */
+bool pump(int client, int server);
