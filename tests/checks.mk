@@ -52,8 +52,8 @@ build/tests/python/bin/uv:
 	fi
 	chmod -R a+rX,go-w build/tests/python
 
-tests/node_modules/.package-lock.json: tests/package-lock.json
-	cd tests && npm ci --ignore-scripts
+%/node_modules/.package-lock.json: %/package-lock.json
+	cd $* && npm ci --ignore-scripts
 
 C_SOURCES = $(wildcard *.c helpers/*.c plugins/*.c)
 C_TESTS = $(wildcard tests/*/*.c)
@@ -71,6 +71,5 @@ lint: all
 	mypy --strict --cache-dir=build/mypy admin/add/jail/*.py
 	mandoc -Tlint -Wwarning $(MANUALS:%=build/%)
 
-bench:
-	@tests/lab/enter setpriv --reuid=lab-member --regid=lab-member --init-groups \
-		/usr/bin/python3 tests/bench/bench.py
+bench: tests/node_modules/.package-lock.json tests/bench/node_modules/.package-lock.json
+	@tests/lab/enter tests/bench/run $(BENCH)

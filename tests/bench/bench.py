@@ -1,43 +1,88 @@
-"""Times spawn to first reply for each sandbox, interleaved. Run it with `make bench`."""
+"""bench.py [native] [node] [crowd] [relay]: the figures in the manual. Run it with `make bench`."""
 
+import contextlib
 import os
 import random
-import statistics
+import subprocess
+import sys
 import time
+from statistics import median, quantiles
 
-PING = b'{"jsonrpc":"2.0","id":1,"method":"ping"}\n'
-BWRAP = ["/usr/bin/bwrap", "--unshare-all", "--ro-bind", "/usr", "/usr", "--proc", "/proc"]
-BWRAP += ["--dev", "/dev", "--tmpfs", "/tmp"]
-for form in "bin", "lib", "lib64":
-    BWRAP += ["--symlink", f"usr/{form}", f"/{form}"]
-PONG = ["/usr/local/lib/lab/pong"]
-COMMANDS = {"none": PONG, "bwrap": BWRAP + PONG, "bwrap --share-net": BWRAP + ["--share-net"] + PONG}
-for profile in "disconnected", "local", "external":
-    COMMANDS[profile] = ["/usr/local/bin/mcp-launcher", f"--profile={profile}", "--plugin=pong"]
+from sandboxes import LAB, PROGRAMS, Session, become_member, launcher, working_peers
+
+PROFILES = "disconnected", "local", "external"
 
 
-def first_reply(command):
-    their_input, request = os.pipe()
-    reply, their_output = os.pipe()
-    os.write(request, PING)
-    stdio = [(os.POSIX_SPAWN_DUP2, their_input, 0), (os.POSIX_SPAWN_DUP2, their_output, 1)]
-    began = time.perf_counter()
-    pid = os.posix_spawn(command[0], command, {}, file_actions=stdio)
-    os.close(their_output)
-    assert b"result" in os.read(reply, 4096), command
-    took = time.perf_counter() - began
-    os.close(request)
-    os.waitpid(pid, 0)
-    os.close(their_input)
-    os.close(reply)
-    return took * 1000
+def commands(plugin):
+    found = {"none": PROGRAMS[plugin]} | {name: command + PROGRAMS[plugin] for name, command in PEERS.items()}
+    return found | {profile: launcher(profile, plugin) for profile in PROFILES}
 
 
-times = {name: [] for name in COMMANDS}
-for _ in range(300):
-    for name in random.sample(list(COMMANDS), len(COMMANDS)):
-        times[name].append(first_reply(COMMANDS[name]))
-median = {name: statistics.median(samples) for name, samples in times.items()}
-for name, value in median.items():
-    peer = "bwrap" if name in ("bwrap", "disconnected") else "bwrap --share-net"
-    print(f"{name:20}{value:6.2f} ms{value / median[peer]:6.2f} x {peer}")
+def compare(candidates, rounds):
+    """Each round starts every candidate once, in a new order, so that all meet the same noise."""
+    starts, trips = {name: [] for name in candidates}, {name: [] for name in candidates}
+    for _ in range(rounds):
+        for name in random.sample(list(candidates), len(candidates)):
+            time.sleep(0.02)  # the kernel is still clearing up after the last one
+            with Session(candidates[name]) as session:
+                assert b"result" in session.first_reply, name
+                starts[name].append(session.start_ms)
+                trips[name] += [session.round_trip_us() for _ in range(20)]
+    print(f"{'':20}{'median ms':>10}{'p99 ms':>9}{'x bwrap':>9}{'round trip us':>15}")
+    for name, times in starts.items():
+        bare = "bwrap --share-net" if name in ("local", "external", "bwrap --share-net") else "bwrap"
+        print(f"{name:20}{median(times):10.2f}{quantiles(times, n=100, method='inclusive')[98]:9.1f}"
+              f"{median(times) / median(starts[bare]):9.2f}{median(trips[name]):15.1f}")
+
+
+def native():
+    print("\nSpawn to first reply, a trivial native plugin")
+    candidates = commands("pong") | {"external, with host": launcher("external", "pong-host")}
+    compare(candidates, int(os.environ.get("ROUNDS", 200)))
+    print(f"\n{'':20}{'helpers':>10}{'PSS MB':>9}")
+    for name, command in candidates.items():
+        with Session(command) as session:
+            print("{:20}{:10}{:9.2f}".format(name, *session.helpers()))
+
+
+def node():
+    print("\nSpawn to first reply, server-memory on Node")
+    compare(commands("memory"), 30)
+
+
+def used_mb():
+    fields = dict(line.split()[:2] for line in open("/proc/meminfo"))
+    return sum(int(fields[key + ":"]) for key in ("AnonPages", "Shmem", "Slab", "KernelStack", "PageTables", "Percpu")) / 1024
+
+
+def crowd():
+    print(f"\n{'sandboxes':>10}{'MB each, kernel included':>26}{'helpers PSS MB each':>21}{'next start ms':>15}")
+    time.sleep(2)
+    before, sessions = used_mb(), []
+    with contextlib.ExitStack() as stack:
+        for _ in range(4):
+            sessions += [stack.enter_context(Session(launcher(PROFILES[i % 3], "pong"))) for i in range(250)]
+            last = sessions[-30:]
+            print(f"{len(sessions):10}{(used_mb() - before) / len(sessions):26.2f}"
+                  f"{median(one.helpers()[1] for one in last):21.2f}{median(one.start_ms for one in last):15.1f}")
+        answered = sum(one.round_trip_us() > 0 for one in sessions)
+    left = subprocess.run(["pgrep", "-c", "-u", ",".join(f"mcp-{one}" for one in PROFILES)], capture_output=True, text=True)
+    print(f"{answered} answered; {left.stdout.strip()} processes were left.")
+
+
+def relay():
+    print(f"\n{'':20}{'connect and echo ms':>20}{'MB/s, each way':>16}")
+    figures = {"sh": [], "sh-host": []}
+    for _ in range(5):
+        for plugin, rows in figures.items():
+            with Session(launcher("external", plugin), f"echo $({LAB}/traffic.py measure 1024)\n".encode()) as session:
+                rows.append([float(word) for word in session.first_reply.split()])
+    for name, rows in zip(("direct", "through the relay"), figures.values()):
+        print("{:20}{:20.2f}{:16.0f}".format(name, *map(median, zip(*rows))))
+
+
+print(f"{os.cpu_count()} cores, Linux {os.uname().release}, cgroups {'on' if os.path.exists('/run/mcp-launcher/cgroup') else 'off'}.")
+become_member()
+PEERS = {name: command for name, command in working_peers() if name.startswith(os.environ.get("ONLY", ""))}
+for part in sys.argv[1:] or ("native", "node", "crowd", "relay"):
+    globals()[part]()
