@@ -1,5 +1,6 @@
 /* Every decision about input. A check returns or refuses; none needs privilege. */
 #include "launcher.h"
+#include <arpa/inet.h>
 #include <ctype.h>
 #include <fnmatch.h>
 #include <ftw.h>
@@ -260,7 +261,7 @@ static void take_host(char *value) {
     require(request.profile->shut_off_host, "host", "is only for external; launch under that");
     require(
         !strchr(name, '*'), "host", "takes no wildcard, as each name gets an address; list them");
-    require(!listed(name, odd, 0) && name[strspn(name, "0123456789.")], "host",
+    require(!listed(name, odd, 0) && !inet_aton(name, &(struct in_addr){0}), "host",
         "is no host name; write NAME or NAME:PORT");
     append(&plan.hosts, name);
     append(&plan.hosts, format("%ld", value ? number("host's port", value, 1, 65535) : 443));

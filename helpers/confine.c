@@ -22,18 +22,34 @@ static bool read_only_system_files(void) {
     return syscall(SYS_landlock_restrict_self, ruleset, 0) == 0 && close(ruleset) == 0;
 }
 
+static int allow_if(
+    scmp_filter_ctx filter, int call, unsigned argument, unsigned mask, unsigned value) {
+    return seccomp_rule_add(
+        filter, SCMP_ACT_ALLOW, call, 1, SCMP_CMP(argument, SCMP_CMP_MASKED_EQ, mask, value));
+}
+
+/* The sockets are those that a plugin gets, and Unix ones for nscd and systemd-resolved. */
+static bool allow_resolving(scmp_filter_ctx filter) {
+    for (const struct rule *rule = RULES; rule < RULES + COUNT(RULES); rule++)
+        if (strcmp(rule->name, "socket") == 0 &&
+            seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(socket), 3,
+                SCMP_A0(SCMP_CMP_MASKED_EQ, rule->mask[0], rule->value[0]),
+                SCMP_A1(SCMP_CMP_MASKED_EQ, rule->mask[1], rule->value[1]),
+                SCMP_A2(SCMP_CMP_MASKED_EQ, rule->mask[2], rule->value[2])))
+            return false;
+    return read_only_system_files() && !allow_if(filter, SCMP_SYS(socket), 0, ALL, AF_UNIX) &&
+        !allow_if(filter, SCMP_SYS(ioctl), 1, ALL, FIONREAD) &&
+        !allow_if(filter, SCMP_SYS(ioctl), 1, ALL, TIOCOUTQ) &&
+        !allow_if(filter, SCMP_SYS(openat), 2, O_ACCMODE | O_CREAT | O_TRUNC, O_RDONLY) &&
+        !allow_if(filter, SCMP_SYS(clone), 0, NAMESPACES | CLONE_THREAD, CLONE_THREAD);
+}
+
 bool confine(const char *const calls[], bool resolves) {
     scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ERRNO(ENOSYS));
     bool failed = !filter || prctl(PR_SET_DUMPABLE, 0, 0, 0, 0);
     for (; !failed && *calls; calls++)
         failed = seccomp_rule_add(filter, SCMP_ACT_ALLOW, seccomp_syscall_resolve_name(*calls), 0);
-    if (!failed && resolves)
-        failed = !read_only_system_files() ||
-            seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(openat), 1,
-                SCMP_A2(SCMP_CMP_MASKED_EQ, O_ACCMODE | O_CREAT | O_TRUNC, O_RDONLY)) ||
-            seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(clone), 1,
-                SCMP_A0(SCMP_CMP_MASKED_EQ, NAMESPACES | CLONE_THREAD, CLONE_THREAD));
-    failed = failed || seccomp_load(filter);
+    failed = failed || (resolves && !allow_resolving(filter)) || seccomp_load(filter);
     seccomp_release(filter);
     return !failed;
 }

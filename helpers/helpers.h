@@ -4,7 +4,8 @@
 #include "launcher.h"
 
 /* Allows this process only the named system calls, a list that ends with NULL; the rest fail with
- * ENOSYS. One that `resolves` names may also start threads and read the system's files. */
+ * ENOSYS. One that `resolves` names may also start threads, make sockets and read the system's
+ * files. */
 bool confine(const char *const calls[], bool resolves);
 
 /* The subject is the launcher's audit_subject(). A status below 0 is left out. The cause must be

@@ -3,6 +3,7 @@
 #include <netdb.h>
 #include <netinet/tcp.h>
 #include <poll.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 enum { MAX_ATTEMPTS = 8, HEAD_START_MS = 250, CONNECT_MS = 30000, BUFFER_BYTES = 64 * 1024 };
@@ -66,51 +67,72 @@ struct flow {
     int from, to;
     size_t start, end;
     bool ended;
-    char bytes[BUFFER_BYTES];
+    char *bytes;
 };
 
-/* Reads only when it has nothing left to write, so a slow reader slows the sender. */
-static bool advance(struct flow *flow) {
-    if (flow->start == flow->end && !flow->ended) {
-        ssize_t size = read(flow->from, flow->bytes, sizeof flow->bytes);
+void reset_on_close(int fd, bool on) {
+    setsockopt(fd, SOL_SOCKET, SO_LINGER, &(struct linger){on, 0}, sizeof(struct linger));
+}
+
+/* Reads only when it has nothing left to write, so a slow reader slows the sender. False if that
+ * fails. The end of the data is passed on only if it is a true one. */
+static bool advance(struct flow *flow, bool healthy) {
+    if (flow->start == flow->end) {
+        ssize_t size = read(flow->from, flow->bytes, BUFFER_BYTES);
         if (size < 0)
             return errno == EAGAIN;
         flow->start = 0;
         flow->end = size;
         flow->ended = size == 0;
-        if (flow->ended)
+        if (flow->ended && healthy) {
+            reset_on_close(flow->to, false);
             shutdown(flow->to, SHUT_WR);
+        }
+        if (flow->ended)
+            return true;
     }
-    if (flow->start == flow->end)
-        return true;
     ssize_t size = send(flow->to, flow->bytes + flow->start, flow->end - flow->start, MSG_NOSIGNAL);
     flow->start += size > 0 ? size : 0;
     return size >= 0 || errno == EAGAIN;
 }
 
-bool pump(int client, int server) {
-    struct flow flows[2];
-    for (int i = 0; i < 2; i++) {
-        flows[i].from = flows[1 - i].to = i ? server : client;
-        flows[i].start = flows[i].end = flows[i].ended = 0; /* the buffers stay untouched */
-        turn_on(flows[i].from, IPPROTO_TCP, TCP_NODELAY);
-        /* A peer that has closed altogether looks like one that only stopped sending. */
-        turn_on(flows[i].from, SOL_SOCKET, SO_KEEPALIVE);
-        setsockopt(flows[i].from, IPPROTO_TCP, TCP_KEEPIDLE, &(int){60}, sizeof(int));
-    }
-    while (!flows[0].ended || !flows[1].ended) {
-        struct pollfd watch[2];
-        for (int i = 0; i < 2; i++) {
-            if (flows[i].start < flows[i].end)
-                watch[i] = (struct pollfd){flows[i].to, POLLOUT, 0};
-            else /* one that has ended is watched only for a reset */
-                watch[i] = (struct pollfd){flows[i].from, flows[i].ended ? 0 : POLLIN, 0};
+/* For the socket that `out` reads and `in` writes. With nothing to wait for, it still shows a
+ * reset. */
+static struct pollfd watch_for(const struct flow *out, const struct flow *in) {
+    int events = (!out->ended && out->start == out->end ? POLLIN : 0) |
+        (!in->ended && in->start < in->end ? POLLOUT : 0);
+    return (struct pollfd){events || !in->ended ? out->from : -1, (short)events, 0};
+}
+
+static void prepare(int fd) {
+    turn_on(fd, IPPROTO_TCP, TCP_NODELAY);
+    /* A peer that has closed altogether looks like one that only stopped sending. */
+    turn_on(fd, SOL_SOCKET, SO_KEEPALIVE);
+    setsockopt(fd, IPPROTO_TCP, TCP_KEEPIDLE, &(int){60}, sizeof(int));
+    reset_on_close(fd, true);
+}
+
+void pump(int client, int server) {
+    char buffers[2][BUFFER_BYTES];
+    struct flow up = {client, server, .bytes = buffers[0]},
+                down = {server, client, .bytes = buffers[1]};
+    bool healthy = true;
+    prepare(client);
+    prepare(server);
+    while (!up.ended || !down.ended) {
+        struct pollfd watch[] = {watch_for(&up, &down), watch_for(&down, &up)};
+        if (poll(watch, 2, -1) < 0 || (watch[0].revents & POLLERR))
+            return;
+        /* A server that has stopped listening may have said why, so that is still passed on. */
+        if ((watch[1].revents & POLLERR) || (!up.ended && !advance(&up, healthy))) {
+            up.ended = true;
+            healthy = false;
         }
-        if (poll(watch, 2, -1) < 0)
-            return false;
-        for (int i = 0; i < 2; i++)
-            if (watch[i].revents && (flows[i].ended || !advance(&flows[i])))
-                return false;
+        if (!down.ended && !advance(&down, healthy))
+            break;
     }
-    return true;
+    /* A reset discards what has not left yet. */
+    for (int unsent = 0, waited = 0;
+         !healthy && waited < 1000 && !ioctl(client, TIOCOUTQ, &unsent) && unsent; waited += 10)
+        poll(NULL, 0, 10);
 }

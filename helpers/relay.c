@@ -84,21 +84,15 @@ static void send_hosts_file(const char *start, char *const hosts[], int count) {
                 "write /etc/hosts");
 }
 
-/* With a reset, so that the other end cannot take a failure for the end of the data. */
-static void hang_up(int fd, bool cleanly) {
-    if (!cleanly)
-        setsockopt(fd, SOL_SOCKET, SO_LINGER, &(struct linger){1, 0}, sizeof(struct linger));
-    close(fd);
-}
-
 /* A thread for each connection: no stalled peer or slow look-up can then delay another. */
 static void *serve(void *argument) {
     struct connection *connection = argument;
     int server = dial(connection->name, connection->port);
-    bool cleanly = server >= 0 && pump(connection->client, server);
+    if (server >= 0)
+        pump(connection->client, server);
     open_connections--;
-    hang_up(connection->client, cleanly);
-    hang_up(server, cleanly);
+    close(connection->client);
+    close(server);
     free(connection);
     return NULL;
 }
@@ -110,24 +104,25 @@ static void admit(int listener, char *const host[], const pthread_attr_t *style)
         poll(NULL, 0, 10); /* out of descriptors, perhaps: do not spin */
         return;
     }
+    reset_on_close(client, true);
     struct connection *connection =
         ++open_connections <= RELAY_CONNECTIONS ? malloc(sizeof *connection) : NULL;
     if (connection)
         *connection = (struct connection){client, host[0], host[1]};
     if (!connection || pthread_create(&thread, style, serve, connection) != 0) {
         open_connections--;
-        hang_up(client, false);
+        close(client);
         free(connection);
     }
 }
 
 int main(int argc, char *argv[]) {
     static const char *const calls[] = {"read", "write", "close", "lseek", "fstat", "newfstatat",
-        "statx", "fcntl", "ioctl", "poll", "ppoll", "socket", "connect", "bind", "accept4",
-        "shutdown", "getsockname", "getsockopt", "setsockopt", "sendto", "sendmsg", "sendmmsg",
-        "recvfrom", "recvmsg", "brk", "mmap", "mprotect", "munmap", "madvise", "futex",
-        "set_robust_list", "rseq", "rt_sigaction", "rt_sigprocmask", "getpid", "getrandom", "uname",
-        "clock_gettime", "restart_syscall", "exit", "exit_group", NULL};
+        "statx", "fcntl", "poll", "ppoll", "connect", "bind", "accept4", "shutdown", "getsockname",
+        "getsockopt", "setsockopt", "sendto", "sendmsg", "sendmmsg", "recvfrom", "recvmsg", "brk",
+        "mmap", "mprotect", "munmap", "madvise", "futex", "set_robust_list", "rseq", "rt_sigaction",
+        "rt_sigprocmask", "getpid", "getrandom", "uname", "clock_gettime", "restart_syscall",
+        "exit", "exit_group", NULL};
     static struct pollfd watch[COUNT(((struct list *)0)->items) / 2 + 1];
     char *const *hosts = argv + 2;
     int count = (argc - 2) / 2;
@@ -140,6 +135,9 @@ int main(int argc, char *argv[]) {
         "prepare threads");
     /* No search domains: the resolver is to see the listed names and no others. */
     need(setenv("LOCALDOMAIN", "", 1) == 0 && close(STDOUT_FILENO) == 0, "start");
+    struct rlimit files = {0};
+    getrlimit(RLIMIT_NOFILE, &files);
+    setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
     int jail = open_jail();
     listen_in_jail(jail, hosts, watch, count);
     send_hosts_file(argv[1], hosts, count);

@@ -8,5 +8,8 @@ int turn_on(int fd, int level, int option);
 /* A connected, non-blocking socket, or -1. The name is looked up each time. */
 int dial(const char *name, const char *port);
 
-/* Copies both ways until both have ended; false if either failed. */
-bool pump(int client, int server);
+/* While this is on, the peer cannot take a failure, or our death, for the end of the data. */
+void reset_on_close(int fd, bool on);
+
+/* Copies both ways until both have ended, or one has failed. */
+void pump(int client, int server);

@@ -89,6 +89,14 @@ relay() { pgrep -u mcp-external -x relay; }
     same "$(jailed external "$TRAFFIC beside_stalls")" 'True still waiting'
 }
 
+@test "a server's early answer is not lost, and an aborted upload frees its place" {
+    manifest sh 'host = www.lab.test:7000'
+    same "$(jailed external "$TRAFFIC early_replies 20")" 20
+    start external sh
+    tell "$TRAFFIC abort_stalled 3" && heard aborted
+    eventually grep -qx 'Threads:.1' "/proc/$(relay)/status"
+}
+
 @test "the relay is confined, runs only for a plugin with hosts, and goes with the sandbox" {
     start external stubborn
     heard 00

@@ -8,6 +8,8 @@ def echo_stream(connection):
     with connection:
         try:
             while data := connection.recv(1 << 18):
+                if data.startswith(b"hang up"):
+                    return connection.sendall(b"too large")
                 connection.sendall(data)
         except OSError:
             pass

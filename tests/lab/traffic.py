@@ -1,6 +1,7 @@
 #!/usr/bin/python3
 """traffic.py PATTERN [NUMBER]: talks to the lab's echo at www.lab.test, and prints what came of it."""
 
+import contextlib
 import hashlib
 import os
 import socket
@@ -75,6 +76,26 @@ def beside_stalls(_):
         return worked, slow.recv(1)
     except BlockingIOError:
         return worked, "still waiting"
+
+
+def early_replies(count):
+    """How often the answer arrives from a server that hangs up in the middle of an upload."""
+    heard = 0
+    for _ in range(count):
+        with connect() as link:
+            try:
+                link.sendall(b"hang up" + bytes(20 << 20))
+            except ConnectionError:
+                heard += link.recv(100) == b"too large"
+    return [heard]
+
+
+def abort_stalled(count):
+    for _ in range(count):
+        with connect() as link, contextlib.suppress(TimeoutError):
+            link.settimeout(0.3)
+            link.sendall(bytes(100 << 20))
+    return ["aborted"]
 
 
 def measure(megabytes):
