@@ -1,5 +1,5 @@
 # Tests, linters and the demo. Nothing here is needed to build or install.
-.PHONY: check check-unit check-host check-vm test-programs lint demo bench
+.PHONY: check check-unit check-host check-vm test-programs lint demo bench mutate
 
 TESTS = tests
 SANITIZE = -g -O1 -fsanitize=address,undefined -fno-sanitize-recover=all
@@ -73,3 +73,8 @@ lint: all
 
 bench: tests/node_modules/.package-lock.json tests/bench/node_modules/.package-lock.json
 	@tests/lab/enter tests/bench/run $(BENCH)
+
+mutate: $(FIXTURES)
+	@tests/mutate/run $(MUTANTS)
+
+include tests/fuzz/fuzz.mk
