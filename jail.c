@@ -21,6 +21,18 @@ static void add_text(const char *path, const char *text) {
     add_mount("--file", format("%d", memory_file(text, strlen(text))), path);
 }
 
+/* A file is copied, which takes bwrap a fraction of the time of a mount. */
+static void add_from_host(const char *path, bool keep_link) {
+    char target[PATH_MAX] = "";
+    struct stat file;
+    if (keep_link && readlink(path, target, sizeof target - 1) > 0)
+        add_mount("--symlink", format("%s", target), path);
+    else if (stat(path, &file) == 0 && S_ISDIR(file.st_mode))
+        add_mount("--ro-bind", path, path);
+    else if (access(path, R_OK) == 0)
+        add_mount("--file", format("%d", open(path, O_RDONLY)), path);
+}
+
 static const char *hosts_text(void) {
     return format("127.0.0.1 localhost mcp-%s\n::1 localhost\n", request.instance);
 }
@@ -30,19 +42,12 @@ static void plan_system(void) {
     uid_t id = request.profile->uid;
     for (size_t i = 0; i < COUNT(MOUNTS); i++)
         add_mount(MOUNTS[i].option, MOUNTS[i].source, MOUNTS[i].path);
-    for (const char *const *path = HOST_FILES; *path; path++) {
-        char target[PATH_MAX] = "";
-        if (readlink(*path, target, sizeof target - 1) > 0)
-            add_mount("--symlink", format("%s", target), *path);
-        else if (access(*path, F_OK) == 0)
-            add_mount("--ro-bind", *path, *path);
-    }
+    for (const char *const *path = HOST_FILES; *path; path++)
+        add_from_host(*path, true);
     for (const char *const *path = NETWORK_FILES; *path && request.profile->networked; path++)
-        if (access(*path, F_OK) == 0)
-            add_mount("--ro-bind", *path, *path);
+        add_from_host(*path, false);
     add_text("/etc/passwd", format("mcp-%s:x:%u:%u::" JAIL_HOME ":/bin/sh\n", name, id, id));
     add_text("/etc/group", format("mcp-%s:x:%u:\n", name, id));
-    add_text("/etc/nsswitch.conf", "hosts: files dns\n");
     add_text("/etc/hosts", hosts_text());
     for (size_t i = 0; i < LIMIT_COUNT; i++)
         plan.settings->limits[i] = LIMITS[i].preset;
@@ -189,10 +194,6 @@ static void append_mount(const struct mount *m) {
 void start_sandbox(void) {
     /* A session of its own has no terminal, and is one process group for the supervisor to kill. */
     must(setsid() >= 0, "start a session");
-    for (const char *const *path = PROGRAMS; *path; path++)
-        if (!exists_trusted(*path, &(struct stat){0}))
-            refuse(EXIT_REFUSED, "%s is missing; install bubblewrap and mcp-launcher", *path);
-
     plan.settings = handles.settings;
     plan_system();
     bool has_files = plan_plugin();
@@ -213,7 +214,8 @@ void start_sandbox(void) {
         start_relay();
     for (size_t i = 0; i < plan.mount_count; i++)
         append_mount(&plan.mounts[i]);
-    append_all(&options, (const char *[]){"--remount-ro", "/", "--", JAIL_LOADER, NULL});
+    append_all(&options, (const char *[]){"--remount-ro", "/", "--", NULL});
+    append(&options, format("/proc/self/fd/%d", open(LOADER, O_PATH))); /* needs no mount */
     append(&options, format("%d", loader_file()));
     append_all(&options, plan.hosts.items); /* the loader ignores these; a dry run prints them */
 

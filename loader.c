@@ -130,6 +130,7 @@ int main(int argc, char *argv[]) {
     must(bytes != MAP_FAILED, "read the settings");
     const struct settings *settings = (void *)bytes;
 
+    prctl(PR_SET_NAME, "loader", 0, 0, 0); /* not the number that we were executed by */
     sigset_t child_died;
     sigemptyset(&child_died);
     sigaddset(&child_died, SIGCHLD);

@@ -11,7 +11,6 @@
 
 #define COUNT(table) (sizeof(table) / sizeof((table)[0]))
 #define JAIL_HOME "/mcp/home"
-#define JAIL_LOADER "/mcp/loader"
 #define JAIL_RUNTIME "/runtime"
 #define JAIL_PATH "PATH=" JAIL_RUNTIME "/bin:/usr/local/bin:/usr/bin:/bin"
 
@@ -51,12 +50,12 @@ struct mount {
 
 static const struct mount MOUNTS[] = {
     {"--tmpfs", NULL, JAIL_HOME}, /* first, for `state` to replace */
-    {"--ro-bind", "/usr", "/usr"}, {"--ro-bind", LOADER, JAIL_LOADER}, {"--proc", NULL, "/proc"},
-    {"--tmpfs", NULL, "/tmp"}, {"--tmpfs", NULL, "/dev/shm"},
-    {"--dev-bind", "/dev/null", "/dev/null"}, {"--dev-bind", "/dev/zero", "/dev/zero"},
-    {"--dev-bind", "/dev/urandom", "/dev/urandom"}, {"--symlink", "urandom", "/dev/random"},
-    {"--symlink", "/proc/self/fd", "/dev/fd"}, {"--symlink", "fd/0", "/dev/stdin"},
-    {"--symlink", "fd/1", "/dev/stdout"}, {"--symlink", "fd/2", "/dev/stderr"},
+    {"--ro-bind", "/usr", "/usr"}, {"--proc", NULL, "/proc"}, {"--tmpfs", NULL, "/tmp"},
+    {"--tmpfs", NULL, "/dev/shm"}, {"--dev-bind", "/dev/null", "/dev/null"},
+    {"--dev-bind", "/dev/zero", "/dev/zero"}, {"--dev-bind", "/dev/urandom", "/dev/urandom"},
+    {"--symlink", "urandom", "/dev/random"}, {"--symlink", "/proc/self/fd", "/dev/fd"},
+    {"--symlink", "fd/0", "/dev/stdin"}, {"--symlink", "fd/1", "/dev/stdout"},
+    {"--symlink", "fd/2", "/dev/stderr"},
     {"--symlink", "../run", "/var/run"}, /* where libpq looks for a socket */
 };
 

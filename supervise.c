@@ -173,6 +173,9 @@ static _Noreturn void refuse_as_reported(int status) {
 
 int supervise(pid_t sandbox) {
     sweep_cgroups(handles.all_cgroups, 0);
+    for (const char *const *path = PROGRAMS; *path; path++)
+        if (!exists_trusted(*path, &(struct stat){0}))
+            refuse(EXIT_REFUSED, "%s is missing; install bubblewrap and mcp-launcher", *path);
     for (int fd = 0; fd <= 2; fd++)
         check_stdio(fd);
     const char *family = request.profile->networked && !request.dry_run ? unguarded_family() : NULL;
