@@ -12,8 +12,12 @@ static const char USAGE[] =
     "Runs an MCP plugin from " PLUGIN_DIR " in a sandbox, over stdio. The profiles are\n"
     "disconnected, local (this host and its LAN) and external (the Internet). See mcp-launcher(1).";
 
+#define NO_NEW_PRIVS "the caller's no_new_privs disables setuid; see mcp-launcher(1)"
+#define NOT_SETUID "not setuid root, or on a nosuid mount; sudo make install, or mcp-admin setup"
+
 struct request request;
 struct handles handles;
+static bool root_is_gone;
 
 /* The JSON members that every event has. Only names that passed their check are in the request. */
 const char *audit_subject(void) {
@@ -45,6 +49,8 @@ void refuse(int status, const char *cause_and_fix, ...) {
     va_start(args, cause_and_fix);
     vsnprintf(line, sizeof line, cause_and_fix, args);
     va_end(args);
+    if (!root_is_gone && setreuid(getuid(), getuid()) != 0) /* a refusal has no use for it */
+        _exit(status);
     harmless(line);
     if (getpid() == request.launcher_pid) /* the child's refusal goes through the supervisor */
         audit("refused", line);
@@ -81,7 +87,7 @@ char *read_text(int folder, const char *path) {
 }
 
 static void forget_caller(void) {
-    must(close_range(3, ~0U, 0) == 0, "close inherited descriptors");
+    must(close_range(3, ~0U, 0) == 0, "close descriptors (is Linux older than 5.14?)");
     for (int fd = 0; fd <= 2; fd++)
         must(fcntl(fd, F_GETFD) >= 0 || open("/dev/null", O_RDWR) == fd, "open /dev/null");
     must(clearenv() == 0 && chdir("/") == 0, "leave the caller's environment");
@@ -140,6 +146,7 @@ static void drop_root(uid_t real, uid_t profile) {
     must(setgroups(0, NULL) == 0, "drop groups");
     must(setresgid(profile, profile, profile) == 0, "set the gid");
     must(setresuid(real, profile, profile) == 0, "set the uid");
+    root_is_gone = true;
     must(none && cap_set_proc(none) == 0, "drop capabilities");
     must(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0, "set no_new_privs");
     must(prctl(PR_SET_DUMPABLE, 0, 0, 0, 0) == 0, "turn off dumps");
@@ -151,23 +158,25 @@ static void drop_root(uid_t real, uid_t profile) {
     must(cap_compare(cap_get_proc(), none) == 0 && setuid(0) != 0, "confirm that root is gone");
 }
 
-int main(int argc, char *argv[], char *caller_environment[]) {
-    /* First of all: once the caller dies, getppid names another process. */
-    request = (struct request){.caller_pid = getppid(),
-        .caller_uid = getuid(),
-        .launcher_pid = getpid(),
-        .caller_environment = caller_environment};
-
+static void read_request(int argc, char *argv[]) {
     forget_caller();
     parse_command_line(argc, argv);
     if (request.help || request.version)
-        return puts(request.help ? USAGE : PROGRAM " " VERSION) < 0 || fflush(stdout) != 0;
-    if (geteuid() != 0 && prctl(PR_GET_NO_NEW_PRIVS, 0, 0, 0, 0) == 1)
-        refuse(EXIT_REFUSED, "the caller's no_new_privs disables setuid; see mcp-launcher(1)");
-    if (geteuid() != 0)
-        refuse(EXIT_REFUSED,
-            "not setuid root, or on a nosuid mount; 'sudo make install' or 'sudo mcp-admin setup', "
-            "then use mcp-launcher");
+        exit(puts(request.help ? USAGE : PROGRAM " " VERSION) < 0 || fflush(stdout) != 0);
+}
+
+int main(int argc, char *argv[], char *caller_environment[]) {
+    request.caller_pid = getppid(); /* first: once the caller dies, this names another process */
+    request.caller_uid = getuid();
+    request.launcher_pid = getpid();
+    request.caller_environment = caller_environment;
+
+    /* Root is set aside while we deal with what the caller controls. */
+    must(seteuid(request.caller_uid) == 0, "set root aside");
+    read_request(argc, argv);
+    if (seteuid(0) != 0)
+        refuse(
+            EXIT_REFUSED, prctl(PR_GET_NO_NEW_PRIVS, 0, 0, 0, 0) == 1 ? NO_NEW_PRIVS : NOT_SETUID);
     uid_t caller = request.caller_uid, profile = request.profile->uid;
 
     open_handles(profile);

@@ -4,8 +4,6 @@
 #include <dlfcn.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
-#include <sys/param.h>
-#include <sys/signalfd.h>
 
 /* FILTER_unix and FILTER_no_unix, which mkfilter.c makes from the tables in profiles.h. */
 #include "filters.h"
@@ -77,8 +75,6 @@ static const char *run_library(void) {
 
 static _Noreturn void run_plugin(const struct settings *settings, char *strings, const char *end) {
     static struct list command;
-    sigset_t none;
-    sigemptyset(&none);
     must(setsid() >= 0, "leave bwrap's process group");
     must(prctl(PR_SET_DUMPABLE, 1, 0, 0, 0) == 0, "give the plugin its own /proc files");
     must(clearenv() == 0, "clear the environment");
@@ -94,7 +90,7 @@ static _Noreturn void run_plugin(const struct settings *settings, char *strings,
     must(dup2(settings->stderr_fd, 3) == 3 && close_range(4, ~0U, 0) == 0, "close files");
     must(write(CONTROL, "", 1) == 1, "reach the supervisor");
     must(dup2(3, STDERR_FILENO) == STDERR_FILENO && close(3) == 0, "hand over stderr");
-    must(sigprocmask(SIG_SETMASK, &none, NULL) == 0, "unblock signals");
+    must(sigprocmask(SIG_SETMASK, &(sigset_t){0}, NULL) == 0, "unblock signals");
 
     /* ---- The plugin's code runs from here on, starting with its constructors. ---- */
 

@@ -1,7 +1,6 @@
 /* The parent, already without root: let the sandbox start, pass signals on, see it gone. */
 #include "launcher.h"
 #include <dirent.h>
-#include <sys/signalfd.h>
 #include <time.h>
 
 enum { SANDBOX, CALLER, SIGNALS, OUTPUT, REPORT, LOG, WATCH_COUNT };
@@ -33,10 +32,9 @@ static const char *unguarded_family(void) {
         return "IPv4";
     int error = send_probe(&v6, sizeof v6);
     /* With IPv6 turned off there is no ::1 to send to, and no other address to send from. */
-    bool is_off = error == EAFNOSUPPORT ||
-        ((error == EADDRNOTAVAIL || error == ENETUNREACH) &&
-            !*read_text(AT_FDCWD, "/proc/net/if_inet6"));
-    return error == EPERM || is_off ? NULL : "IPv6";
+    bool no_route = error == EADDRNOTAVAIL || error == ENETUNREACH;
+    bool off = error == EAFNOSUPPORT || (no_route && !*read_text(AT_FDCWD, "/proc/net/if_inet6"));
+    return error == EPERM || off ? NULL : "IPv6";
 }
 
 static void start_watching(pid_t caller, pid_t sandbox) {
@@ -46,9 +44,8 @@ static void start_watching(pid_t caller, pid_t sandbox) {
     for (size_t i = 0; i < COUNT(forwarded); i++)
         sigaddset(&signals, forwarded[i]);
     /* A pidfd follows the calling process; a parent-death signal would follow its thread. The
-     * parent is 0 when it is outside our pid namespace. */
-    watch[CALLER] =
-        (struct pollfd){caller ? (int)syscall(SYS_pidfd_open, caller, 0) : -1, POLLIN, 0};
+     * parent is 0 when it is outside our pid namespace, and then cannot be watched. */
+    watch[CALLER] = (struct pollfd){(int)syscall(SYS_pidfd_open, caller, 0), POLLIN, 0};
     watch[SANDBOX] = (struct pollfd){(int)syscall(SYS_pidfd_open, sandbox, 0), POLLIN, 0};
     watch[SIGNALS] = (struct pollfd){signalfd(-1, &signals, 0), POLLIN, 0};
     watch[OUTPUT] = (struct pollfd){STDOUT_FILENO, 0, 0};
@@ -103,19 +100,19 @@ pid_t run_helper(const char *argv[], int input) {
 
 /* The plugin's stderr is hostile and the client may never read it, so a process of its own handles
  * it. It starts with the first byte: a quiet plugin costs nothing. */
-static void start_logger(const long limits[]) {
+static void start_logger(void) {
+    const char *argv[] = {LOGGER, audit_subject(),
+        format("%ld", handles.settings->limits[LOG_LINES]),
+        format("%ld", handles.settings->limits[LOG_LINE_BYTES]), NULL};
     if (poll(&watch[LOG], 1, 0) > 0 && (watch[LOG].revents & POLLIN))
-        logger =
-            run_helper((const char *[]){LOGGER, audit_subject(), format("%ld", limits[LOG_LINES]),
-                           format("%ld", limits[LOG_LINE_BYTES]), NULL},
-                watch[LOG].fd);
+        logger = run_helper(argv, watch[LOG].fd);
     close(watch[LOG].fd);
     watch[LOG].fd = -1;
 }
 
 /* Returns why we ended the sandbox, or "" if it ended by itself. */
 static const char *wait_for_end(void) {
-    const long *limits = handles.settings->limits;
+    const long *timeout = &handles.settings->limits[TIMEOUT_SECONDS]; /* the child fills it in */
     bool timed_out = false;
     for (long long began = now_ms(), deadline = LLONG_MAX; now_ms() < deadline;) {
         struct signalfd_siginfo signal = {0};
@@ -129,9 +126,8 @@ static const char *wait_for_end(void) {
         else if (started && request.profile->networked && unguarded_family())
             return "firewall";
         if (watch[LOG].revents)
-            start_logger(limits);
-        if (deadline == LLONG_MAX && limits[TIMEOUT_SECONDS] &&
-            (now_ms() - began) / 1000 >= limits[TIMEOUT_SECONDS]) {
+            start_logger();
+        if (deadline == LLONG_MAX && *timeout && (now_ms() - began) / 1000 >= *timeout) {
             timed_out = true;
             signal.ssi_signo = SIGTERM;
         }
@@ -155,7 +151,7 @@ static int end_sandbox(pid_t sandbox) {
     while (waitpid(-sandbox, NULL, 0) > 0)
         continue;
     read_report();
-    start_logger(handles.settings->limits);
+    start_logger();
     if (logger > 0 && kill(logger, SIGUSR1) == 0) /* it finishes within a second or so */
         waitpid(logger, NULL, 0);
     return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
@@ -171,8 +167,11 @@ static _Noreturn void refuse_as_reported(int status) {
         *report ? report : "it was killed");
 }
 
-int supervise(pid_t sandbox) {
-    sweep_cgroups(handles.all_cgroups, 0);
+/* While the child plans the jail. It executes nothing until we let it. */
+static void check_host(void) {
+    /* Before 5.14, RLIMIT_NPROC counts all of a profile's sandboxes as one. */
+    if (strverscmp(read_text(AT_FDCWD, "/proc/sys/kernel/osrelease"), "5.14") < 0)
+        refuse(EXIT_REFUSED, "the kernel is too old or has no /proc; use Linux 5.14 or later");
     for (const char *const *path = PROGRAMS; *path; path++)
         if (!exists_trusted(*path, &(struct stat){0}))
             refuse(EXIT_REFUSED, "%s is missing; install bubblewrap and mcp-launcher", *path);
@@ -182,6 +181,11 @@ int supervise(pid_t sandbox) {
     if (family)
         refuse(EXIT_REFUSED, "the %s firewall rules are not in force; run 'sudo mcp-admin setup'",
             family);
+}
+
+int supervise(pid_t sandbox) {
+    sweep_cgroups(handles.all_cgroups, 0);
+    check_host();
     start_watching(request.caller_pid, sandbox);
     must(write(handles.control[0], "", 1) == 1 || errno == EPIPE, "start the sandbox");
 

@@ -161,6 +161,9 @@ void add_mount(const char *option, const char *source, const char *path) {
 
 /* ---- The manifest. Its values may be secrets, so a refusal repeats only keys and paths. ---- */
 
+static const char *const REPEATING_KEYS[] = {"arg", "env", "*bind", "socket", "host", NULL};
+/* People mean two things by quotes and by a trailing comment, so neither is guessed. */
+static const char *const UNCLEAR[] = {"[\"']*[\"']", "*[= ][\"']*[\"']", "#*", "*[ \t]#*", NULL};
 static const char *place; /* FILE:LINE */
 
 static void require(bool holds, const char *subject, const char *cause_and_fix) {
@@ -208,7 +211,7 @@ static void take_env(char *value) {
     static const char *const odd[] = {"", "[0-9]*", "*[!A-Za-z0-9_]*", NULL};
     require(!listed(format("%.*s", (int)length, value), odd, 0), "env",
         "has a bad name; write NAME or NAME=value, with letters, digits and _ in the name");
-    if (strncmp(value, "NODE_OPTIONS=", length + 1) == 0 && value[length])
+    if (strstr(value, "NODE_OPTIONS=") == value) /* adds to ours, which must not get lost */
         append(&plan.variables, format(NODE_OPTIONS " %s", value + length + 1));
     else if (value[length] == '=')
         append(&plan.variables, value);
@@ -225,10 +228,9 @@ static void take_env(char *value) {
  * plugin without files, for root alone, which is how `mcp-admin add` builds one. */
 static void take_workspace(const char *option, char *value) {
     const char *host = plain_path(strsep(&value, ":")), *jail = value ? plain_path(value) : host;
-    struct stat folder;
     char real[PATH_MAX];
     if (within(jail, JAIL_RUNTIME)) {
-        require(strstr(option, "ro") && exists_trusted(host, &folder), host,
+        require(strstr(option, "ro") && exists_trusted(host, &(struct stat){0}), host,
             "is no runtime; use ro-bind");
         check_tree(host);
     }
@@ -259,8 +261,7 @@ static void take_host(char *value) {
     static const char *const odd[] = {"", "*[!A-Za-z0-9._-]*", "[.-]*", "*..*", "*.", NULL};
     const char *name = strsep(&value, ":");
     require(request.profile->shut_off_host, "host", "is only for external; launch under that");
-    require(
-        !strchr(name, '*'), "host", "takes no wildcard, as each name gets an address; list them");
+    require(!strchr(name, '*'), "host", "takes no wildcard, as /etc/hosts cannot; list each name");
     require(!listed(name, odd, 0) && !inet_aton(name, &(struct in_addr){0}), "host",
         "is no host name; write NAME or NAME:PORT");
     append(&plan.hosts, name);
@@ -309,24 +310,19 @@ static char *trim(char *text) {
 }
 
 static void take_line(char *line, struct list *seen) {
-    static const char *const repeating[] = {
-        "arg", "env", "bind", "ro-bind", "socket", "host", NULL};
-    /* People mean two things by quotes and by a trailing comment, so neither is guessed. */
-    static const char *const unclear[] = {
-        "[\"']*[\"']", "*[= ][\"']*[\"']", "#*", "*[ \t]#*", NULL};
     require(same(line, harmless(format("%s", line))), "line", "has a stray byte; save it as UTF-8");
     size_t length = strcspn(line, ":=");
     bool verbatim = line[length] == ':';
     require(line[length + verbatim] == '=', "line", "is no setting; write key = value");
-    char *key = trim(format("%.*s", (int)length, line)),
-         *value = trim(line + length + verbatim + 1);
+    char *key = trim(format("%.*s", (int)length, line));
+    char *value = trim(line + length + verbatim + 1);
     for (char *letter = key; *letter; letter++)
         *letter = (char)tolower((unsigned char)*letter);
     require(!listed(key, seen->items, 0), key, "is repeated; keep one");
-    require(verbatim || !listed(value, unclear, 0), "value",
+    require(verbatim || !listed(value, UNCLEAR, 0), "value",
         "has quotes or a '#'; remove them, or write ':=' for '=' to keep them as text");
     take(key, value);
-    if (!listed(key, repeating, 0))
+    if (!listed(key, REPEATING_KEYS, 0))
         append(seen, key);
 }
 

@@ -4,8 +4,6 @@
  * gone. */
 #include "helpers.h"
 #include <err.h>
-#include <sys/param.h>
-#include <sys/signalfd.h>
 #include <sys/time.h>
 #include <time.h>
 

@@ -1,5 +1,5 @@
 # Tests, linters and the demo. Nothing here is needed to build or install.
-.PHONY: check check-unit check-host check-vm test-programs lint demo bench mutate
+.PHONY: check check-unit check-host check-vm test-programs lint demo bench mutate audit
 
 TESTS = tests
 SANITIZE = -g -O1 -fsanitize=address,undefined -fno-sanitize-recover=all
@@ -78,3 +78,6 @@ mutate: $(FIXTURES)
 	@tests/mutate/run $(MUTANTS)
 
 include tests/fuzz/fuzz.mk
+
+audit: launcher loader
+	@tests/audit/run

@@ -93,3 +93,14 @@ reinstall() {
     grep -Eq '^the LAN +yes +no +yes +no$' <<<"$output"
     grep -Eq "^the caller's files +yes +no +no +no$" <<<"$output"
 }
+
+@test "a kernel, bwrap or iptables that is too old is refused by name" {
+    echo 5.10.0-30 >/tmp/release
+    refused 125 'use Linux 5.14 or later' unshare --mount sh -c \
+        'mount --bind /tmp/release /proc/sys/kernel/osrelease && mcp-launcher --profile=local --plugin=pong'
+    printf '#!/bin/sh\necho 0.6.1\n' | install /dev/stdin /tmp/old
+    for pair in bwrap:'bubblewrap 0.8' iptables:'iptables 1.8'; do
+        run -1 unshare --mount sh -c "mount --bind /tmp/old $(command -v "${pair%:*}") && mcp-admin setup"
+        has "$output" "too old; install ${pair#*:} or later"
+    done
+}
