@@ -1,0 +1,51 @@
+/* The input is the arguments, with a NUL between each two. */
+#include "fuzz.h"
+
+static char **words;
+static int word_count;
+
+static void parse(void) {
+    parse_command_line(word_count, words);
+}
+
+/* Each word has a block of its own, and the list no spare room, so that ASan sees any overrun. */
+static void split(const char *text, size_t size) {
+    word_count = size > 0 ? 2 : 0;
+    for (size_t i = 0; i < size; i++)
+        word_count += text[i] == '\0';
+    words = calloc(word_count + 1, sizeof *words);
+    CHECK(words);
+    for (int i = 0; i < word_count; i++) {
+        const char *word = i == 0 ? PROGRAM : text;
+        words[i] = copy_of(word, strlen(word));
+        text += i == 0 ? 0 : strlen(word) + 1;
+    }
+}
+
+/* One step of a path. With a dot it could be "..", another plugin's file or another's home. */
+static void check_name(const char *name) {
+    CHECK(name && *name && strlen(name) <= 48);
+    CHECK(!strpbrk(name, "/."));
+    CHECK(*name != '-');
+    for (; *name; name++)
+        CHECK(*name > ' ' && *name < 0x7f && *name != '"' && *name != '\\');
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    start_afresh();
+    split(copy_of(data, size), size);
+    int status = attempt(parse);
+    if (status) {
+        check_refusal(status);
+    } else if (request.help || request.version) {
+        CHECK(word_count == 2 && !request.plugin);
+    } else {
+        CHECK(request.profile && request.profile->uid != 0);
+        check_name(request.plugin);
+        check_name(request.instance);
+        audit("launch", "");
+        check_event("launch", "");
+    }
+    free(words);
+    return 0;
+}
