@@ -1,0 +1,53 @@
+#!/usr/bin/env bats
+# shellcheck disable=SC2154
+# Each system call of a launch fails in turn; faults.py tells how. The second and third tests try
+# only the calls that they add. To try them all:
+#   tests/lab/enter env FAULTS=all bats tests/faults.bats
+load helpers
+
+setup_file() {
+    make -s -C "$SOURCE" build/probes/confinement.so
+    install -m 644 "$SOURCE/build/probes/confinement.so" /opt/plugins
+}
+
+teardown_file() { rm /opt/plugins/confinement.so; }
+
+# plugin PROFILE [LINE...]
+plugin() {
+    folder /srv/work "$1"
+    folder /srv/reference
+    undo rm -rf "/var/lib/mcp-launcher/$1/$(id -u lab-member).confinement.default"
+    manifest confinement 'state = yes' 'bind = /srv/work:/work' 'ro-bind = /srv/reference' \
+        'memory-mb = 64' 'processes = 9' 'open-files = 99' 'cpu-seconds = 50' 'tmp-mb = 3' \
+        'nice = 1' 'env = COLOUR=green' "${@:2}"
+}
+
+faults() {
+    run -0 "$SOURCE/tests/faults.py" "$@"
+    echo "# $output" >&3
+}
+
+@test "under external, whichever call fails, the plugin is fully confined or does not run" {
+    plugin external
+    faults sweep external "$BATS_FILE_TMPDIR/known"
+}
+
+@test "so it is for the calls that disconnected adds" {
+    plugin disconnected
+    faults sweep disconnected "$BATS_FILE_TMPDIR/known"
+}
+
+@test "so it is for the calls that a host line adds, the relay's too" {
+    plugin external 'host = www.lab.test:7000'
+    faults sweep external "$BATS_FILE_TMPDIR/known"
+}
+
+@test "with either family's rules flushed, no failing call lets the plugin start" {
+    plugin external
+    undo "$HELPERS/firewall" load
+    for tool in iptables ip6tables; do
+        "$HELPERS/firewall" load
+        for table in filter mangle; do $tool -t $table -F; done
+        faults refused external
+    done
+}
