@@ -21,7 +21,11 @@ watcher.close();
 fs.cpSync(folder, `${os.homedir()}/copy`, { recursive: true, preserveTimestamps: true });
 assert.equal((await once(fork(`${folder}/child.js`), "message"))[0], 42);
 const script = "require('worker_threads').parentPort.postMessage(7)";
-assert.equal((await once(new Worker(script, { eval: true, env: { ...process.env } }), "message"))[0], 7);
+assert.equal((await once(new Worker(script, { eval: true }), "message"))[0], 7);
+// Node 18 cannot; mcp-manifest(5) says so.
+if (parseInt(process.versions.node) >= 20) {
+  assert.equal((await once(new Worker(script, { eval: true, env: { ...process.env } }), "message"))[0], 7);
+}
 
 assert.equal(os.userInfo().username, "mcp-external");
 assert.ok(os.networkInterfaces().eth0 && os.cpus().length && os.totalmem() && os.uptime());
