@@ -169,10 +169,10 @@ static int open_workspace(const char *path, int needs) {
     struct open_how how = {.flags = O_PATH, .resolve = RESOLVE_NO_SYMLINKS};
     int fd = (int)syscall(SYS_openat2, AT_FDCWD, path, &how, sizeof how);
     if (fd < 0 && errno != EACCES)
-        refuse(EXIT_REFUSED, "cannot open %s: %m; name a path that has no link in it", path);
+        refuse(EXIT_REFUSED, "cannot open %.400s: %m; name a path that has no link in it", path);
     if (fd < 0 || faccessat(fd, "", needs, AT_EMPTY_PATH) != 0 ||
         (faccessat(fd, ".", X_OK, 0) != 0 && errno == EACCES))
-        refuse(EXIT_REFUSED, "mcp-%s lacks access to %s: %m; use setfacl, see mcp-manifest(5)",
+        refuse(EXIT_REFUSED, "mcp-%s lacks access to %.400s: %m; see setfacl in mcp-manifest(5)",
             request.profile->name, path);
     return fd;
 }

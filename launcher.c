@@ -29,12 +29,13 @@ const char *audit_subject(void) {
     return text;
 }
 
-/* Not syslog(3), which reads time zone files and can wait for ever. The cause is harmless(). */
+/* Not syslog(3), which reads time zone files and can wait for ever. The cause is harmless(),
+ * and is cut only between characters. */
 void audit(const char *operation, const char *cause) {
     static const struct sockaddr_un address = {AF_UNIX, "/dev/log"};
     char event[2560];
     int size = snprintf(event, 512, AUDIT_HEAD "\"cause\":\"", operation, audit_subject());
-    for (; *cause && size < 2500; cause++)
+    for (; *cause && (size < 2500 || (*cause & 0xc0) == 0x80); cause++)
         size += sprintf(event + size, strchr("\"\\\t", *cause) ? "\\u%04x" : "%c", *cause);
     size += sprintf(event + size, "\"}");
     int fd = socket(AF_UNIX, SOCK_DGRAM, 0);

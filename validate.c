@@ -107,9 +107,9 @@ void check_stdio(int fd) {
 static int check_owner(const char *path, const struct stat *file, int kind, struct FTW *place) {
     (void)place;
     if (kind == FTW_NS || kind == FTW_DNR)
-        refuse(EXIT_REFUSED, "cannot examine %s; run 'chmod -R o+rX' on the plugin", path);
+        refuse(EXIT_REFUSED, "cannot examine %.400s; run 'chmod -R o+rX' on it", path);
     if (file->st_uid != 0 || (!S_ISLNK(file->st_mode) && (file->st_mode & (S_IWGRP | S_IWOTH))))
-        refuse(EXIT_REFUSED, "a user other than root can change %s; chown and chmod go-w it", path);
+        refuse(EXIT_REFUSED, "a user other than root can change %.400s; chown, chmod go-w", path);
     return 0;
 }
 
@@ -142,7 +142,7 @@ static void check_steps(const char *path, int links_left) {
 bool exists_trusted(const char *path, struct stat *found) {
     bool exists = stat(path, found) == 0;
     if (!exists && errno != ENOENT)
-        refuse(EXIT_REFUSED, "cannot reach %s: %m; run 'chmod o+rx' on its folders", path);
+        refuse(EXIT_REFUSED, "cannot reach %.400s: %m; chmod o+rx its folders", path);
     check_steps(path, 8);
     return exists;
 }
@@ -241,9 +241,10 @@ static void take_workspace(const char *option, char *value) {
         bool has_room = (same(m->path, "/tmp") && !same(jail, "/tmp")) ||
             (same(m->option, "--dir") && same(jail, "/app") && request.caller_uid == 0);
         require(has_room || !overlap(jail, m->path), jail,
-            format("overlaps %s in the jail; choose another place with HOST:JAIL", m->path));
+            format("overlaps %.400s in the jail; choose another place with HOST:JAIL", m->path));
         if (strstr(m->option, "-fd") && !same(host, m->source))
-            require(!overlap(host, m->source), host, format("nests with %s; drop one", m->source));
+            require(
+                !overlap(host, m->source), host, format("nests with %.400s; drop one", m->source));
     }
     add_mount(option, host, jail);
 }

@@ -142,7 +142,7 @@ int main(int argc, char *argv[]) {
     listen_in_jail(jail, hosts, watch, count);
     send_hosts_file(argv[1], hosts, count);
     need(confine(calls, true), "confine itself");
-    shutdown(STDIN_FILENO, SHUT_WR); /* bwrap goes on */
+    need(shutdown(STDIN_FILENO, SHUT_WR) == 0, "let bwrap go on");
 
     watch[count].fd = jail;
     for (int i = 0; i <= count; i++)
