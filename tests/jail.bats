@@ -73,6 +73,31 @@ load helpers
     same "${lines[*]}" '/tmp /dev/shm /mcp/home'
 }
 
+@test "a plugin folder is mounted read-only, as a library is" {
+    folder /opt/plugins/tree
+    cp /opt/plugins/sh.so /opt/plugins/tree/plugin.so
+    run -0 launch local tree <<<"awk '\$2 == \"/app\" || \$2 == \"/tmp\" { print \$2, substr(\$4, 1, 2) }' /proc/mounts | sort"
+    same "${lines[*]}" '/app ro /tmp rw'
+}
+
+@test "each limit is set, hard as well as soft, however generous the caller's are" {
+    generous=(prlimit --core=unlimited --data=unlimited --nproc=999 --nofile=2000 "${MEMBER[@]}")
+    show='prlimit --noheadings -o SOFT,HARD --core --data --nproc --nofile --fsize --cpu | xargs; nice'
+    run -0 "${generous[@]}" sh -c "$show"
+    same "${lines[*]}" "unlimited unlimited unlimited unlimited 999 999 2000 2000 $(printf 'unlimited %.0s' 1 2 3 4)$(nice)"
+    manifest sh 'cpu-seconds = 60' 'nice = 19'
+    run -0 "${generous[@]}" mcp-launcher --profile=local --plugin=sh <<<"$show"
+    same "${lines[*]}" "0 0 $((512 << 20)) $((512 << 20)) 257 257 1024 1024 $((50 << 20)) $((50 << 20)) 60 61 19"
+}
+
+# By a trace, because a container's root cannot give a caller this limit to hand down.
+@test "the right to raise its priority is taken away" {
+    run -0 traced local inspect -f -e trace=prlimit64,setrlimit
+    run -0 grep -oP 'RLIMIT_\w+(?=, \{rlim_cur=0, rlim_max=0\}(, NULL)?\) += 0)' "$BATS_TEST_TMPDIR/trace"
+    has "$output" RLIMIT_NICE
+    lacks "$output" RLIMIT_NOFILE
+}
+
 @test "dangerous and unlisted system calls give ENOSYS, TIOCSTI with high bits too" {
     run -0 as_member sh -c 'cd /tmp && /usr/local/lib/lab/syscalls'
     ((${#lines[@]} > 35))
@@ -81,6 +106,11 @@ load helpers
     for profile in "${PROFILES[@]}"; do
         same "$(jailed "$profile" 'cd /tmp && /usr/local/lib/lab/syscalls')" "$expected"
     done
+}
+
+@test "another architecture's calls, which have other numbers, are fatal" {
+    as_member /usr/local/lib/lab/syscalls i386 || skip 'this host takes no i386 calls'
+    run -159 jailed local 'exec /usr/local/lib/lab/syscalls i386'
 }
 
 @test "it cannot type into the caller's terminal" {

@@ -23,6 +23,24 @@ scenario() { as_member /usr/bin/python3 "$SOURCE/tests/lifetime.py" "$1"; }
     eventually no_sandbox
 }
 
+@test "pid 1 ends a running sandbox when the launcher is killed" {
+    start local stubborn
+    heard 00
+    run -0 sandbox_pids
+    kill -KILL "$launcher"
+    ended 137
+    eventually no_sandbox
+}
+
+@test "bwrap and pid 1 are outside the caller's session, in a process group of their own" {
+    ids() { ps -o sid=,pgid= -p "$1" | xargs; }
+    start local stubborn
+    heard 00
+    bwrap=$(pgrep -P "$launcher" -x bwrap)
+    same "$(ids "$launcher")" "$(ids $$)"
+    same "$(ids "$bwrap"), $(ids "$(pgrep -P "$bwrap")")" "$bwrap $bwrap, $bwrap $bwrap"
+}
+
 @test "the caller's INT, TERM and HUP reach the plugin's handler" {
     for signal in INT:02 TERM:15 HUP:01; do
         start external stubborn

@@ -5,8 +5,8 @@ load helpers
 
 HOST=(127.0.0.1 127.8.9.10 0.0.0.0 ::1 198.51.100.2 2001:db8:1::2 10.77.0.2 ::ffff:127.0.0.1 ::ffff:198.51.100.2)
 PRIVATE=(10.77.0.1 172.16.7.7 192.168.7.7 100.64.7.7 fd77::1 ::ffff:10.77.0.1)
-NEVER=(169.254.7.7 fe80::7%eth0 ::ffff:169.254.7.7 192.0.0.77 198.18.7.7 240.7.7.7 2001::7 2002:a4d:1::7
-    64:ff9b::{10.77.0.1,100.64.7.7,127.7.7.7,169.254.7.7,172.16.7.7,192.168.7.7}
+NEVER=(0.7.7.7 169.254.7.7 fe80::7%eth0 ::ffff:169.254.7.7 192.0.0.77 198.18.7.7 240.7.7.7
+    2001::7 2002:a4d:1::7 64:ff9b::{10.77.0.1,100.64.7.7,127.7.7.7,169.254.7.7,172.16.7.7,192.168.7.7}
     64:ff9b::{0.7.7.7,192.0.0.77,198.18.7.7,240.7.7.7})
 GROUPS_OF_HOSTS=(224.0.0.1 255.255.255.255 198.51.100.255 10.77.0.255 ff02::1%eth0)
 INTERNET=(203.0.113.10 2001:db8:2::10 ::ffff:203.0.113.10 64:ff9b::203.0.113.10)
@@ -21,8 +21,9 @@ attempts() {
 all() {
     local address targets=() results
     for address in "${@:3}"; do targets+=({tcp,udp}",$address,7000"); done
-    results=$(attempts "$1" "${targets[@]}")
-    same "$(wc -l <<<"$results")" "${#targets[@]}"
+    # Left of a ||, a failure stops nothing by itself, and a refused launch would pass.
+    results=$(attempts "$1" "${targets[@]}") || return
+    same "$(wc -l <<<"$results")" "${#targets[@]}" || return
     same "$(grep -Ev " ($2)$" <<<"$results")" ''
 }
 
@@ -202,6 +203,13 @@ server = socket.create_server((\"127.0.0.1\", 7001)); print(\"up\"); time.sleep(
     "$HELPERS/firewall" load
     run -0 launch local inspect
     run -0 launch external inspect
+}
+
+@test "no site.conf hides the probe, for either profile in either family" {
+    printf 'allow %s\n' {local,external}\ {0.0.0.0/0,::/0} >$SITE
+    "$HELPERS/firewall" load
+    all external open 127.0.0.1 ::1
+    all local open "${INTERNET[@]}"
 }
 
 @test "a bad site.conf is named by line, and the rules in force stay" {

@@ -15,8 +15,39 @@ status_of() { awk -v key="$2:" '$1 == key { $1 = ""; print substr($0, 2) }' "/pr
     done
 }
 
+@test "each read-back catches the call before it, without help from the others" {
+    # With this bit a change of uid keeps the capabilities, so only capset drops them.
+    pretend() {
+        setpriv --securebits=+no_setuid_fixup strace -qq -o /dev/null -u lab-member "${@/#/--inject=}" \
+            mcp-launcher --profile=local --plugin=inspect
+    }
+    run -0 pretend setuid:error=EPERM
+    refused 125 'confirm the groups' pretend setgroups:retval=0
+    refused 125 'confirm the gid' pretend setresgid:retval=0
+    refused 125 'confirm the uid' pretend setresuid:retval=0
+    refused 125 'confirm that root is gone' pretend capset:retval=0 setuid:error=EPERM
+    refused 125 'confirm that root is gone' pretend setuid:retval=0
+}
+
+@test "root is set aside to read the command line, and given up to refuse" {
+    uid=$(id -u lab-member)
+    calls() { grep -oE "^(close_range|socket|setres?uid\((-1|$uid), (0|$uid))" "$BATS_TEST_TMPDIR/trace" | xargs; }
+    run -0 traced disconnected inspect
+    has "$(calls)" "setresuid(-1, $uid close_range setresuid(-1, 0 "
+    lacks "$(calls)" setreuid
+    run -125 traced absent inspect
+    has "$(calls)" "close_range setreuid($uid, $uid socket"
+}
+
+# Only a trace shows this: the effect needs fs.suid_dumpable, which no namespace has a copy of.
+@test "dumps are turned off after the change of uid, which may turn them on" {
+    run -0 traced local inspect -e trace=setresuid,prctl
+    run -0 grep -oE 'setresuid|PR_SET_DUMPABLE, (0|SUID_DUMP_DISABLE)' "$BATS_TEST_TMPDIR/trace"
+    has "${lines[*]}" 'setresuid PR_SET_DUMPABLE'
+}
+
 @test "if only the supervisor fails to drop root, the plugin does not run" {
-    refused 125 'cannot set the uid' traced local inspect -e inject=setresuid:error=EPERM
+    refused 125 'cannot set the uid' traced local inspect -e inject=setresuid:error=EPERM:when=3
 }
 
 @test "the supervisor keeps the caller's real uid, no capability and no group, and is private" {
@@ -65,6 +96,20 @@ status_of() { awk -v key="$2:" '$1 == key { $1 = ""; print substr($0, 2) }' "/pr
     same "$(wc -c <"/proc/$(pgrep -P "$launcher")/environ")" 0
 }
 
+@test "no process of ours keeps the caller's descriptors or folder, nor a helper the supervisor's" {
+    held() { for pid; do readlink "/proc/$pid/cwd" "/proc/$pid"/fd/*; done | grep -c '^/home' || true; }
+    cd /home/lab-member
+    same "$(held self 7</home)" 2
+    start local sh 7</home
+    tell 'echo noise >&2'
+    eventually grep -q noise "$err"
+    mapfile -t ours < <(sandbox_pids)
+    same "${#ours[@]} $(held "${ours[@]}")" '5 0'
+    # The supervisor's would stay open across an execve, and the logger makes one of its own.
+    same "$(readlink "/proc/$launcher"/fd/* | grep -c signalfd)" 1
+    same "$(readlink "/proc/$(pgrep -P "$launcher" logger)"/fd/* | grep -c signalfd)" 1
+}
+
 @test "a decoy bwrap or loader, on PATH or beside the launcher, is never run" {
     undo rm -r /srv/decoy
     mkdir /srv/decoy && cd /srv/decoy
@@ -84,6 +129,7 @@ status_of() { awk -v key="$2:" '$1 == key { $1 = ""; print substr($0, 2) }' "/pr
             $change "$path"
             result=0
             refused 125 "can change $path;" launch local inspect || result=1
+            has "$stderr" "can change $path;" || result=1 # left of ||, refused goes on past this
             setfacl --restore=- <<<"$saved"
             same "$change $result" "$change 0"
         done
@@ -104,10 +150,12 @@ status_of() { awk -v key="$2:" '$1 == key { $1 = ""; print substr($0, 2) }' "/pr
 }
 
 @test "a plugin that is a pipe, a link loop, or writable inside its folder is refused" {
-    undo rm -r /opt/plugins/{fifo.so,loop.so,tree}
+    undo rm -r /opt/plugins/{folder.so,fifo.so,loop.so,tree}
+    mkdir /opt/plugins/folder.so
     mkfifo /opt/plugins/fifo.so
     ln -s loop.so /opt/plugins/loop.so
     install -D -m 666 /opt/plugins/pong.so /opt/plugins/tree/plugin.so
+    refused 125 'wrong kind of file' launch local folder
     refused 125 'wrong kind of file' launch local fifo
     refused 125 'symbolic links' launch local loop
     refused 125 'plugin.so; chown' launch local tree
@@ -116,6 +164,44 @@ status_of() { awk -v key="$2:" '$1 == key { $1 = ""; print substr($0, 2) }' "/pr
     run -0 launch local tree <<<ping
     chown lab-member /opt/plugins/tree/lib/deep/needed.so
     refused 125 'lib/deep/needed.so; chown' launch local tree
+}
+
+@test "a folder that cannot be listed, and so could hide a writable file, is refused" {
+    folder /opt/plugins/tree/lib
+    undo rm -r /opt/plugins/tree
+    cp /opt/plugins/pong.so /opt/plugins/tree/plugin.so
+    run -0 launch local tree <<<ping
+    chmod 711 /opt/plugins/tree/lib
+    refused 125 'cannot examine' launch local tree <<<ping
+}
+
+@test "the path to a runtime, a plugin folder or the homes must be root's, and a runtime read-only" {
+    undo rm -rf /opt/plugins/tree /srv/above /var/lib/mcp-launcher/local/"$(id -u lab-member)".pong.default
+    undo chmod "$(stat -c %a /var/lib/mcp-launcher)" /var/lib/mcp-launcher
+    install -D -m 644 /opt/plugins/pong.so /srv/above/tree/plugin.so
+    ln -s /srv/above/tree /opt/plugins/tree
+    manifest pong 'state = yes' 'ro-bind = /srv/above/tree:/runtime'
+    for pair in tree:/srv/above pong:/srv/above pong:/var/lib/mcp-launcher; do
+        run -0 launch local "${pair%:*}" <<<ping
+        chmod o+w "${pair#*:}"
+        refused 125 "can change ${pair#*:};" launch local "${pair%:*}" <<<ping
+        chmod o-w "${pair#*:}"
+    done
+    manifest pong 'bind = /srv/above/tree:/runtime'
+    refused 125 'use ro-bind' launch local pong <<<ping
+}
+
+@test "a manifest that is swapped between its opening and its check is refused" {
+    # meanwhile COMMAND...: runs it while the launcher, with the manifest open, is held up.
+    meanwhile() {
+        : >"$BATS_TEST_TMPDIR/trace"
+        (eventually grep -q 'setgroups(' "$BATS_TEST_TMPDIR/trace" && "$@") &
+        traced local inspect -f -e trace=setgroups -e inject=setgroups:delay_enter=500ms
+    }
+    manifest inspect 'state = no'
+    manifest spare 'state = no'
+    run -0 meanwhile true
+    refused 125 'has just changed' meanwhile mv /opt/plugins/{spare,inspect}.conf
 }
 
 @test "closed stdin, stdout or stderr is harmless, for a member and for root" {
@@ -138,6 +224,20 @@ sys.exit(subprocess.call(['mcp-launcher', '--profile=disconnected', '--plugin=in
         'socket(AF_UNIX)' '(pair := socketpair(AF_UNIX, SOCK_DGRAM))[0]'; do
         refused 125 'descriptor 0 is a folder or a network socket' with_stdin "$stdin"
     done
+}
+
+@test "stdout and stderr are checked as stdin is" {
+    for fd in 1 2; do
+        run -0 sh -c "exec ${MEMBER[*]} mcp-launcher --profile=local --plugin=sh $fd</dev/null" </dev/null
+        run -125 sh -c "exec ${MEMBER[*]} mcp-launcher --profile=local --plugin=sh $fd</" </dev/null
+    done
+}
+
+@test "the sandbox waits for the checks of a supervisor that is slow" {
+    slow() { traced local inspect -e inject=setgroups:delay_enter=300ms <"$1"; }
+    run -0 slow /dev/null
+    has "$output" 'mcp_main ran'
+    refused 125 'descriptor 0 is a folder' slow /
 }
 
 @test "a profile's uid of 0 or -1, or one shared by two, does not build" {

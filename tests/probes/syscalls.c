@@ -5,6 +5,7 @@
 #include <netinet/in.h>
 #include <sched.h>
 #include <signal.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -13,7 +14,19 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-int main(void) {
+/* False where there is no such gate, or the kernel has it shut. */
+static bool i386_call_works(void) {
+    long result = -1;
+#ifdef __x86_64__
+    __asm__ volatile("int $0x80" : "=a"(result) : "a"(20 /* getpid */) : "r8", "r9", "r10", "r11");
+#endif
+    return result == getpid();
+}
+
+int main(int argc, char *argv[]) {
+    if (argc == 2 && strcmp(argv[1], "i386") == 0)
+        return !i386_call_works();
+
     const long file = (long)"probe", here = AT_FDCWD, high = (long)(1ULL << 32), none = -1;
     const long fd = open("probe", O_CREAT | O_RDWR, 0600);
     const struct {
@@ -31,6 +44,11 @@ int main(void) {
         /* CLONE_THREAD makes these invalid, so that the control forks nothing. */
         {"clone-user", SYS_clone, {CLONE_THREAD | CLONE_NEWUSER}},
         {"clone-net", SYS_clone, {CLONE_THREAD | CLONE_NEWNET}},
+        {"clone-mount", SYS_clone, {CLONE_THREAD | CLONE_NEWNS}},
+        {"clone-pid", SYS_clone, {CLONE_THREAD | CLONE_NEWPID}},
+        {"clone-ipc", SYS_clone, {CLONE_THREAD | CLONE_NEWIPC}},
+        {"clone-uts", SYS_clone, {CLONE_THREAD | CLONE_NEWUTS}},
+        {"clone-cgroup", SYS_clone, {CLONE_THREAD | CLONE_NEWCGROUP}},
         {"clone3", SYS_clone3, {0}},
         {"bpf", SYS_bpf, {none}},
         {"io_uring_setup", SYS_io_uring_setup, {0}},
@@ -64,6 +82,7 @@ int main(void) {
         {"mptcp", SYS_socket, {AF_INET, SOCK_STREAM, 262}},
         {"sctp", SYS_socket, {AF_INET6, SOCK_SEQPACKET}},
         {"ping", SYS_socket, {AF_INET, SOCK_DGRAM, IPPROTO_ICMP}},
+        {"socketpair-inet", SYS_socketpair, {AF_INET, SOCK_STREAM}},
     };
     for (size_t i = 0; i < sizeof calls / sizeof *calls; i++) {
         const long *args = calls[i].args;

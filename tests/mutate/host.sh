@@ -1,0 +1,82 @@
+# shellcheck shell=bash
+# Puts a mutant into the throwaway host, tries it there, and takes it out again.
+LOG=/run/lab/mutant.log
+ORIGINAL=/run/lab/original
+LAUNCHER=/usr/local/bin/mcp-launcher
+HELPERS=/usr/local/libexec/mcp-launcher
+SHARE=/usr/local/share/mcp-launcher
+
+# Unoptimised, the core compiles in a third of the time.
+build() { make -s CFLAGS='-O0 -U_FORTIFY_SOURCE' "$@"; }
+
+products_of() {
+    case $1 in
+    *rules.v[46]) echo "build/${1##*/}" ;;
+    loader.c | mkfilter.c) echo loader ;;
+    *.h) echo launcher loader ;;
+    *) echo launcher ;;
+    esac
+}
+
+install_product() {
+    case $1 in
+    launcher) install -m 4750 -g mcp-launch launcher $LAUNCHER ;;
+    loader) install loader $HELPERS ;;
+    # Unloading first, because a load keeps the old jump if the rules have no new one.
+    *) install -m 644 "$1" $SHARE && $HELPERS/firewall unload && $HELPERS/firewall load ;;
+    esac
+}
+
+keep_originals() {
+    build -B launcher loader build/rules.v{4,6}
+    install_product launcher
+    install_product loader
+    mkdir $ORIGINAL
+    cp -a --parents ./*.[ch] iptables launcher loader build/{mkfilter,filters.h,rules.v?} $ORIGINAL
+}
+
+# replace_once FILE OLD NEW
+replace_once() {
+    local text
+    text=$(<"$1")$'\n'
+    [[ $text == *"$2"* && $text != *"$2"*"$2"* ]] && printf %s "${text/"$2"/"$3"}" >"$1"
+}
+
+# deploy FILE: installs what is made from it. Fails too if none of that has changed.
+deploy() {
+    local product changed=false
+    for product in $(products_of "$1"); do
+        build "$product" || return
+        cmp -s "$product" "$ORIGINAL/$product" && continue
+        install_product "$product" || return
+        changed=true
+    done
+    $changed || { echo 'error: the product is unchanged' && false; }
+} &>$LOG
+
+restore() {
+    local product
+    # shellcheck disable=SC2046 # sandboxes that outlived their test; we see only this host's
+    kill -KILL $(pgrep -u mcp-disconnected,mcp-local,mcp-external) 2>/dev/null || true
+    cp -a $ORIGINAL/. .
+    for product in $(products_of "$1"); do
+        install_product "$product" &>$LOG || { cat $LOG >&2 && exit 2; }
+    done
+}
+
+# Prints why a member's plain launch fails under some profile, if it does.
+first_refusal() {
+    local profile output
+    for profile in disconnected local external; do
+        output=$(timeout 10 setpriv --reuid=lab-member --regid=lab-member --init-groups \
+            mcp-launcher --profile=$profile --plugin=pong 2>&1 <<<ping) || true
+        [[ $output == *result* ]] || { echo "${output:-no answer}" && return; }
+    done
+}
+
+# outcome 'BATS-FILE START-OF-NAME': prints pass or fail, or nothing if it was neither.
+outcome() {
+    timeout -k 5 90 bats --tap -f "^${1#* }" "tests/${1%% *}.bats" </dev/null &>$LOG || true
+    grep -qx '1\.\.1' $LOG || return 0
+    sed -n -e '/# skip/d' -e 's/^ok 1 .*/pass/p' -e 's/^not ok 1 .*/fail/p' $LOG
+}
