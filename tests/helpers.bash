@@ -53,7 +53,7 @@ lacks() {
 refused() {
     run --separate-stderr "${@:3}"
     same "$status [$output] ${#stderr_lines[@]}" "$1 [] 1" || { echo "$stderr" >&2 && return 1; }
-    has "$stderr" "$2"
+    has "$stderr" "$2" || return
     [[ $stderr == 'mcp-launcher: '*'; '?* && $stderr != *[[:cntrl:]]* ]]
 }
 
