@@ -21,7 +21,8 @@ static void add_text(const char *path, const char *text) {
     add_mount("--file", format("%d", memory_file(text, strlen(text))), path);
 }
 
-/* A file is copied, which takes bwrap a fraction of the time of a mount. */
+/* A file is copied, which takes bwrap a fraction of the time of a mount. The copy is the
+ * profile's: what protects it is that the jail's root ends up read-only. */
 static void add_from_host(const char *path, bool keep_link) {
     char target[PATH_MAX] = "";
     struct stat file;
@@ -94,7 +95,7 @@ static void plan_state(void) {
 }
 
 /* A plugin that names its hosts has an empty network and no DNS. The relay learns from bwrap where
- * that network is, and answers with /etc/hosts. Whatever it does, it can only add a way out. */
+ * that network is, and answers with /etc/hosts. If it fails, the plugin has no network. */
 static void start_relay(void) {
     static struct list argv;
     int link[2];
@@ -201,10 +202,11 @@ void start_sandbox(void) {
         read_manifest(handles.manifest);
     if (!has_files && !plan.command.items[0])
         refuse(EXIT_NO_PLUGIN, "no plugin '%s'; install it in " PLUGIN_DIR, request.plugin);
+
+    must(read(CONTROL, &(char){0}, 1) == 1, "hear from the supervisor");
     if (plan.state)
         plan_state();
     limit_cgroup(plan.settings->limits);
-    must(read(CONTROL, &(char){0}, 1) == 1, "hear from the supervisor");
 
     append_all(&options, BWRAP_OPTIONS);
     append(&options, format("mcp-%s", request.instance));
@@ -215,7 +217,8 @@ void start_sandbox(void) {
     for (size_t i = 0; i < plan.mount_count; i++)
         append_mount(&plan.mounts[i]);
     append_all(&options, (const char *[]){"--remount-ro", "/", "--", NULL});
-    append(&options, format("/proc/self/fd/%d", open(LOADER, O_PATH))); /* needs no mount */
+    /* The loader, which check_host() has checked, is run by descriptor and so needs no mount. */
+    append(&options, format("/proc/self/fd/%d", open(LOADER, O_PATH)));
     append(&options, format("%d", loader_file()));
     append_all(&options, plan.hosts.items); /* the loader ignores these; a dry run prints them */
 

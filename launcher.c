@@ -50,7 +50,8 @@ void refuse(int status, const char *cause_and_fix, ...) {
     va_start(args, cause_and_fix);
     vsnprintf(line, sizeof line, cause_and_fix, args);
     va_end(args);
-    if (!root_is_gone && setreuid(getuid(), getuid()) != 0) /* a refusal has no use for it */
+    close_range(3, ~0U, 0); /* a refusal has no use for what root opened, nor for root */
+    if (!root_is_gone && setreuid(getuid(), getuid()) != 0)
         _exit(status);
     harmless(line);
     if (getpid() == request.launcher_pid) /* the child's refusal goes through the supervisor */
@@ -94,8 +95,8 @@ static void forget_caller(void) {
     must(clearenv() == 0 && chdir("/") == 0, "leave the caller's environment");
     umask(022);
 
-    /* Every signal stays blocked until the plugin starts. The raw call also resets the two that
-     * libc keeps to itself; all zeros is SIG_DFL on every architecture. */
+    /* Signals stay blocked, for signalfd to read, in all but the plugin. The raw call also resets
+     * the two that libc keeps to itself; all zeros is SIG_DFL on every architecture. */
     static const long default_action[8];
     sigset_t all;
     sigfillset(&all);
@@ -105,8 +106,9 @@ static void forget_caller(void) {
             must(!syscall(SYS_rt_sigaction, number, default_action, 0, NSIG / 8), "reset signals");
 }
 
-/* Made as the profile, which can then write the limits. Only root can open the folder of all
- * cgroups, so these two descriptors are the only way in, and no plugin inherits them. */
+/* Made as the profile, which can then write the limits. Only root can reach the folder of all
+ * cgroups by its path, so these two descriptors are the only way in, and no plugin inherits them.
+ */
 static void make_cgroup(uid_t profile) {
     const char *name = format("%d", getpid());
     handles.cgroup = handles.all_cgroups = open(CGROUPS, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -172,18 +174,18 @@ int main(int argc, char *argv[], char *caller_environment[]) {
     request.launcher_pid = getpid();
     request.caller_environment = caller_environment;
 
-    /* Root is set aside while we deal with what the caller controls. */
+    /* Root waits in the saved uid while we deal with what the caller controls. */
     must(seteuid(request.caller_uid) == 0, "set root aside");
     read_request(argc, argv);
     if (seteuid(0) != 0)
-        refuse(
-            EXIT_REFUSED, prctl(PR_GET_NO_NEW_PRIVS, 0, 0, 0, 0) == 1 ? NO_NEW_PRIVS : NOT_SETUID);
+        refuse(EXIT_REFUSED, prctl(PR_GET_NO_NEW_PRIVS, 0, 0, 0, 0) ? NO_NEW_PRIVS : NOT_SETUID);
     uid_t caller = request.caller_uid, profile = request.profile->uid;
 
     open_handles(profile);
     pid_t sandbox = fork_into(handles.cgroup);
     must(sandbox > 0 || (sandbox == 0 && dup2(handles.control[1], CONTROL) == CONTROL), "fork");
-    /* The supervisor keeps the caller as its real uid, so that the caller can signal it. */
+    /* The supervisor keeps the caller as its real uid, so that the caller can signal it; root
+     * can do that anyway. */
     drop_root(sandbox == 0 || caller == 0 ? profile : caller, profile);
 
     /* ---- Root ends here, in both processes. ---- */

@@ -167,7 +167,7 @@ static _Noreturn void refuse_as_reported(int status) {
         *report ? report : "it was killed");
 }
 
-/* While the child plans the jail. It executes nothing until we let it. */
+/* Runs while the child plans the jail. The child does nothing until supervise() sends a byte. */
 static void check_host(void) {
     /* Before 5.14, RLIMIT_NPROC counts all of a profile's sandboxes as one. */
     if (strverscmp(read_text(AT_FDCWD, "/proc/sys/kernel/osrelease"), "5.14") < 0)
@@ -201,7 +201,6 @@ int supervise(pid_t sandbox) {
     if (started)
         become_helper((const char *[]){LAST_WORDS, audit_subject(), request.plugin,
             format("%d", status), stopped_by, memory_events,
-
             format("%ld", handles.settings->limits[CPU_SECONDS]), NULL});
     return status;
 }

@@ -109,7 +109,8 @@ static int check_owner(const char *path, const struct stat *file, int kind, stru
     if (kind == FTW_NS || kind == FTW_DNR)
         refuse(EXIT_REFUSED, "cannot examine %.400s; run 'chmod -R o+rX' on it", path);
     if (file->st_uid != 0 || (!S_ISLNK(file->st_mode) && (file->st_mode & (S_IWGRP | S_IWOTH))))
-        refuse(EXIT_REFUSED, "a user other than root can change %.400s; chown, chmod go-w", path);
+        refuse(EXIT_REFUSED,
+            "a user other than root can change %.400s; chown it to root and chmod go-w it", path);
     return 0;
 }
 
@@ -243,8 +244,7 @@ static void take_workspace(const char *option, char *value) {
         require(has_room || !overlap(jail, m->path), jail,
             format("overlaps %.400s in the jail; choose another place with HOST:JAIL", m->path));
         if (strstr(m->option, "-fd") && !same(host, m->source))
-            require(
-                !overlap(host, m->source), host, format("nests with %.400s; drop one", m->source));
+            require(!overlap(host, m->source), host, "nests with an earlier workspace; drop one");
     }
     add_mount(option, host, jail);
 }

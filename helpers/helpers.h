@@ -1,4 +1,4 @@
-/* The helpers are programs of their own. They never have privilege and no confinement depends on
+/* The helpers are programs of their own. They never have privilege and the jail holds without
  * them, which is why they are not part of the core. */
 #pragma once
 #include "launcher.h"

@@ -193,7 +193,7 @@ TEST(a_wrong_line_is_named_and_no_value_repeated) {
         {"ro-bind = /a:" JAIL_HOME "/a", "overlaps " JAIL_HOME},
         {"bind = /a:/w\nro-bind = /b:/w/b", "overlaps /w"},
         {"ro-bind = /b:/w/b\nbind = /a:/w", "overlaps /w/b"},
-        {"bind = /a\nro-bind = /a/b:/b", "nests with /a"},
+        {"bind = /a\nro-bind = /a/b:/b", "/a/b nests with"},
         {"bind = /usr:" JAIL_RUNTIME, "no runtime"},
         {"ro-bind = " STATE_DIR "/local:/w", "would expose"},
         {"ro-bind = " PLUGIN_DIR ":/w", "would expose"},
