@@ -17,7 +17,7 @@ plugin() {
     folder /srv/work "$1"
     folder /srv/reference
     undo rm -rf "/var/lib/mcp-launcher/$1/$(id -u lab-member).confinement.default"
-    manifest confinement 'state = yes' 'bind = /srv/work:/work' 'ro-bind = /srv/reference' \
+    manifest confinement 'state = yes' 'bind = /srv/work:/project' 'ro-bind = /srv/reference' \
         'memory-mb = 64' 'processes = 9' 'open-files = 99' 'cpu-seconds = 50' 'tmp-mb = 3' \
         'nice = 1' 'env = COLOUR=green' "${@:2}"
 }

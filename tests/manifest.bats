@@ -7,11 +7,11 @@ CONF=/opt/plugins/sh.conf
 
 @test "a manifest as people save it means the same as a clean one" {
     folder '/srv/my café' local
-    manifest sh 'profiles = local' 'env = NAME=Zoë 天' 'bind = /srv/my café:/work' 'state = yes'
+    manifest sh 'profiles = local' 'env = NAME=Zoë 天' 'bind = /srv/my café:/project' 'state = yes'
     clean=$(launch local sh --dry-run)
-    printf '\xef\xbb\xbf# mine\r\nPROFILES\t=\tlocal \r\n\r\n  Env=NAME=Zoë 天\r\nBIND = /srv/my café/:/work\r\nState = Yes' >$CONF
+    printf '\xef\xbb\xbf# mine\r\nPROFILES\t=\tlocal \r\n\r\n  Env=NAME=Zoë 天\r\nBIND = /srv/my café/:/project\r\nState = Yes' >$CONF
     same "$(launch local sh --dry-run)" "$clean"
-    run -0 jailed local 'echo "$NAME" >/work/name'
+    run -0 jailed local 'echo "$NAME" >/project/name'
     same "$(cat '/srv/my café/name')" 'Zoë 天'
 }
 

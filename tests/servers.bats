@@ -41,17 +41,17 @@ postgres() { as_user postgres "$POSTGRES/$1" "${@:2}" 3>&-; }
     chown lab-member /srv/work && cd /srv/work
     as_member sh -c 'git init -q 2>/dev/null && echo old >notes'
     setfacl -R -m u:mcp-disconnected:rwX,d:u:mcp-disconnected:rwX,d:u:lab-member:rwX /srv/work
-    server filesystem 'arg = /work' 'bind = /srv/work:/work'
-    run -0 call disconnected write_file '{"path": "/work/notes", "content": "new"}'
-    run -0 call disconnected write_file '{"path": "/work/fresh", "content": "new"}'
+    server filesystem 'arg = /project' 'bind = /srv/work:/project'
+    run -0 call disconnected write_file '{"path": "/project/notes", "content": "new"}'
+    run -0 call disconnected write_file '{"path": "/project/fresh", "content": "new"}'
     same "$(cat notes) $(stat -c %U fresh)" 'new mcp-disconnected'
     run -0 as_member sh -c 'echo more >>notes && echo more >>fresh && git add .'
 
-    manifest sh 'bind = /srv/work:/work'
-    run -128 jailed disconnected 'git -C /work status'
+    manifest sh 'bind = /srv/work:/project'
+    run -128 jailed disconnected 'git -C /project status'
     has "$output" 'dubious ownership'
-    manifest sh 'bind = /srv/work:/work' env\ =\ GIT_CONFIG_{COUNT=1,KEY_0=safe.directory,VALUE_0=/work}
-    run -0 jailed disconnected 'git -C /work status'
+    manifest sh 'bind = /srv/work:/project' env\ =\ GIT_CONFIG_{COUNT=1,KEY_0=safe.directory,VALUE_0=/project}
+    run -0 jailed disconnected 'git -C /project status'
 }
 
 @test "server-memory keeps its data over a restart, and another instance does not see it" {

@@ -83,7 +83,7 @@ io_cap() {
     for key in "$1" "$2"; do
         # The kernel charges a cached file's writeback to the cgroup that first wrote it.
         rm -f /scratch/work/new
-        manifest sh 'bind = /scratch/work:/work' "$key = 1"
+        manifest sh 'bind = /scratch/work:/project' "$key = 1"
         run -0 jailed disconnected "dd bs=256K count=20 $3"
         [[ $output =~ 5242880\ bytes.*copied,\ ([0-9]+) ]]
         taken+=("${BASH_REMATCH[1]}")
@@ -92,15 +92,15 @@ io_cap() {
 }
 
 @test "io-read-mbps slows reading, and io-write-mbps does not" {
-    io_cap io-read-mbps io-write-mbps 'if=/work/file iflag=direct of=/dev/null'
+    io_cap io-read-mbps io-write-mbps 'if=/project/file iflag=direct of=/dev/null'
 }
 
 @test "io-write-mbps slows writing, and io-read-mbps does not" {
-    io_cap io-write-mbps io-read-mbps 'if=/dev/zero of=/work/new oflag=direct'
+    io_cap io-write-mbps io-read-mbps 'if=/dev/zero of=/project/new oflag=direct'
 }
 
 @test "io-write-mbps holds for writes through the page cache too" {
-    io_cap io-write-mbps io-read-mbps 'if=/dev/zero of=/work/new conv=fsync'
+    io_cap io-write-mbps io-read-mbps 'if=/dev/zero of=/project/new conv=fsync'
 }
 
 @test "a neighbour of the same profile answers during a spin, and after a storm and a memory kill" {
