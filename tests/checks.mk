@@ -68,6 +68,8 @@ lint: all
 		gcc $(LANGUAGE) $(CORE_FLAGS) -O2 -Werror -fanalyzer -c -o /dev/null $$source && \
 		clang $(LANGUAGE) $(CORE_FLAGS) -Werror -fsyntax-only $$source || exit; done
 	@shellcheck -x $(SCRIPTS)
+	pyflakes3 admin/add/jail/*.py tests/*.py tests/*/*.py
+	for script in admin/add/jail/*.js tests/*.mjs tests/servers/*js; do node --check $$script || exit; done
 	mypy --strict --cache-dir=build/mypy admin/add/jail/*.py
 	mandoc -Tlint -Wwarning $(MANUALS:%=build/%)
 
