@@ -183,7 +183,7 @@ reload_later() { undo "$HELPERS/firewall" load; }
 
 @test "user namespaces denied by AppArmor, by Debian's switch, or by something else" {
     bwrap_saying 0.12.0 --ro-bind-fd 'setting up uid map: Permission denied'
-    sysctls='mount -t tmpfs doctor /proc/sys/kernel && cd /proc/sys/kernel'
+    sysctls='mount -t tmpfs doctor /proc/sys/kernel && cd /proc/sys/kernel && uname -r >osrelease'
     apparmor="$sysctls && echo 1 >apparmor_restrict_unprivileged_userns
         mkdir -p /etc/apparmor.d && mount -t tmpfs doctor /etc/apparmor.d"
     after "$apparmor"
