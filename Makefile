@@ -33,8 +33,8 @@ LANGUAGE = -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -Wall -Wextra
 COMPILE = $(CC) $(LANGUAGE) -O2 $(FORTIFY) -fstack-protector-strong -fstack-clash-protection \
 	$(CPPFLAGS) $(CFLAGS)
 LINK = -Wl,-z,relro,-z,now,-z,noexecstack $(LDFLAGS)
-CORE_FLAGS = -I. -Ibuild -include build/config.h
-PROGRAM = $(COMPILE) $(CORE_FLAGS) -fPIE -pie -o $@ $(filter %.c,$^) $(LINK)
+CORE_FLAGS = -I. -Ihelpers -Irelay -Ibuild -include build/config.h
+PROGRAM = $(COMPILE) -pie -o $@ $(filter %.o,$^) -Wl,--gc-sections $(LINK)
 LIBRARY = $(COMPILE) -Iplugins -fPIC -shared -o $@ $(filter %.c,$^) $(LINK)
 
 # mkfilter runs on the build machine, so the target must share its constants (errno, ioctl, socket
@@ -45,8 +45,12 @@ ARCH = $(or $(filter x86_64 aarch64 riscv64 loongarch64,$(MACHINE)), \
 	$(error there is no system-call table for $(MACHINE)))
 CC_FOR_BUILD ?= $(if $(filter $(shell uname -m),$(MACHINE)),$(CC),cc)
 
-HELPERS = build/logger build/last-words build/dry-run build/relay build/exchange
-HEADERS = launcher.h profiles.h build/config.h
+# The setuid program, from the top down: each file calls only those after it.
+CORE = launcher.c jail.c plan.c manifest.c validate.c refuse.c audit.c
+HELPERS = build/supervisor build/logger build/plan build/relay build/exchange
+# It holds secrets. A program that its user cannot read is never dumpable, even as it starts.
+PRIVATE_HELPERS = build/supervisor
+HEADERS = $(wildcard *.h helpers/*.h helpers/*/*.h relay/*.h) build/config.h
 SETTINGS = VERSION BINDIR SBINDIR HELPER_DIR SHARE_DIR SYSCONFDIR PLUGIN_DIR STATE_DIR BWRAP \
 	RUN_DIR CGROUPS CA_BUNDLE UID_DISCONNECTED UID_LOCAL UID_EXTERNAL
 SUBSTITUTE = sed $(foreach name,$(SETTINGS),-e 's|@$(name)@|$($(name))|g')
@@ -65,33 +69,47 @@ all: launcher loader $(HELPERS) build/weather.so build/rules.v4 build/rules.v6 $
 build/config.h: FORCE
 	@mkdir -p build
 	@text=$$(printf '#define %s "$(HELPER_DIR)/%s"\n' LOADER loader LOGGER logger \
-			LAST_WORDS last-words DRY_RUN dry-run RELAY relay; \
+			SUPERVISOR supervisor PLAN plan RELAY relay; \
 		printf '#define %s "%s"\n' \
 		$(foreach name,$(filter-out UID_%,$(SETTINGS)),$(name) '$($(name))'); \
 		printf '#define %s %s\n' $(foreach name,$(filter UID_%,$(SETTINGS)),$(name) '$($(name))')); \
 	[ -f $@ ] && [ "$$text" = "$$(cat $@)" ] || echo "$$text" >$@
 
-launcher: launcher.c validate.c jail.c supervise.c $(HEADERS)
+objects = $(patsubst %.c,build/objects/%.o,$(1))
+# What a helper needs in order to read a manifest as the launcher does.
+READER = $(filter-out launcher.c jail.c,$(CORE)) relay/hosts.c \
+	$(addprefix helpers/,brief.c environment.c limits.c)
+
+build/objects/%.o: %.c $(HEADERS)
+	@mkdir -p $(@D)
+	$(COMPILE) $(CORE_FLAGS) -fPIE -ffunction-sections -c -o $@ $<
+
+build/objects/loader.o: build/filters.h
+build/objects/helpers/print-plan.o: CORE_FLAGS += $$($(PKG_CONFIG) --cflags jansson)
+
+launcher: $(call objects,$(CORE))
 	$(PROGRAM) -lcap
 
-loader: loader.c build/filters.h $(HEADERS)
+loader: $(call objects,loader.c)
 	$(PROGRAM)
 
-# The logger takes only harmless() from validate.c.
-build/logger: helpers/logger.c helpers/audit.c helpers/confine.c validate.c $(HEADERS) helpers/helpers.h
-	$(PROGRAM) -ffunction-sections -Wl,--gc-sections -lseccomp
+build/supervisor: $(call objects,$(wildcard helpers/supervisor/*.c) helpers/support.c $(READER))
+	$(PROGRAM)
 
-build/relay: $(wildcard helpers/relay*) helpers/confine.c $(HEADERS) helpers/helpers.h
+build/plan: $(call objects,helpers/print-plan.c $(READER))
+	$(PROGRAM) $$($(PKG_CONFIG) --libs jansson)
+
+build/logger: $(call objects,$(addprefix helpers/,logger.c confine.c support.c) refuse.c audit.c)
+	$(PROGRAM) -lseccomp
+
+build/relay: $(call objects,relay/relay.c relay/connection.c helpers/confine.c)
 	$(PROGRAM) -pthread -lseccomp
 
-build/last-words: helpers/last-words.c helpers/audit.c $(HEADERS) helpers/helpers.h
+build/exchange: $(call objects,helpers/exchange.c)
 	$(PROGRAM)
 
-build/dry-run build/exchange: build/%: helpers/%.c $(HEADERS)
-	$(PROGRAM)
-
-build/mkfilter: mkfilter.c $(HEADERS)
-	$(CC_FOR_BUILD) $(LANGUAGE) $(CORE_FLAGS) $(CPPFLAGS_FOR_BUILD) $(CFLAGS_FOR_BUILD) -o $@ $< \
+build/mkfilter: tools/mkfilter.c syscalls.h | build/config.h
+	$(CC_FOR_BUILD) $(LANGUAGE) -I. $(CPPFLAGS_FOR_BUILD) $(CFLAGS_FOR_BUILD) -o $@ $< \
 		$(LDFLAGS_FOR_BUILD) -lseccomp
 
 build/filters.h: build/mkfilter
@@ -117,8 +135,10 @@ $(TEMPLATES:%=build/%): build/%: % build/config.h
 manual_path = $(DESTDIR)$(MANDIR)/man$(subst .,,$(suffix $(1)))/$(notdir $(1))
 
 install: all
-	install -D -m 755 -t $(DESTDIR)$(HELPER_DIR) loader $(HELPERS) build/iptables/firewall \
-		build/admin/cgroup
+	install -D -m 755 -t $(DESTDIR)$(HELPER_DIR) loader $(filter-out $(PRIVATE_HELPERS),$(HELPERS)) \
+		build/iptables/firewall build/admin/cgroup
+	install -D -m 711 -t $(DESTDIR)$(HELPER_DIR) $(PRIVATE_HELPERS)
+	rm -f $(DESTDIR)$(HELPER_DIR)/last-words $(DESTDIR)$(HELPER_DIR)/dry-run
 	install -D -m 644 -t $(DESTDIR)$(HELPER_DIR) build/weather.so
 	install -D -m 644 -t $(DESTDIR)$(SHARE_DIR) build/rules.v4 build/rules.v6 iptables/site.conf \
 		build/admin/common.sh admin/plugins.sh

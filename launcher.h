@@ -1,95 +1,129 @@
-/* What the files of the core share. Data flows one way: command line, request, plan, bwrap. */
+/* The data of the setuid program. It flows one way: command line, request, plan, bwrap. */
 #pragma once
 #include "profiles.h"
 #include <errno.h>
-#include <poll.h>
-#include <signal.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/param.h>
-#include <sys/prctl.h>
-#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #define PROGRAM "mcp-launcher"
-#define AUDIT_HEAD "<86>" PROGRAM ": {\"operation\":\"%s\",%s," /* authpriv.info */
-#define PRINTF(position) __attribute__((format(printf, position, (position) + 1)))
+#define LACKS_ACCESS "mcp-%s lacks access to %.400s: %m; see setfacl in mcp-manifest(5)"
+#define COUNT(table) (sizeof(table) / sizeof((table)[0]))
+#define PRINTF __attribute__((format(printf, 1, 2)))
 
-enum { EXIT_TIMEOUT = 124, EXIT_REFUSED = 125, EXIT_CANNOT_LOAD = 126, EXIT_NO_PLUGIN = 127 };
-enum { MAX_NAME = 48, MAX_ITEMS = 256, MAX_MANIFEST = 64 * 1024 };
+enum { EXIT_REFUSED = 125, EXIT_NO_PLUGIN = 127 };
+enum { MAX_NAME = 48, MAX_MOUNTS = 256, MAX_MANIFEST = 64 * 1024, MAX_REFUSAL = 1024 };
 
-/* The child's stderr, and so bwrap's and the loader's, is a socket to the supervisor. Down it go
- * one byte to let the child proceed, then signal numbers. Up it comes an error text, or a NUL as
- * the plugin starts. When the supervisor's end closes, for whatever reason, the sandbox ends. */
-enum { CONTROL = STDERR_FILENO };
-
+/* What the caller asks for. It holds no pointer, so that it can be sent to a helper. */
 struct request {
-    const struct profile *profile;
-    const char *plugin, *instance;
-    bool dry_run, help, version;
-    pid_t caller_pid, launcher_pid;
+    struct profile profile;
+    char plugin[MAX_NAME + 1];
+    char instance[MAX_NAME + 1];
+    bool dry_run, json, help, version;
     uid_t caller_uid;
-    char **caller_environment; /* read only for the names that a manifest lists */
+    pid_t caller_pid, launcher_pid;
+    bool has_cgroup;
 };
 
-/* Written by the child. The supervisor shares its memory, and the loader gets a copy. */
-struct settings {
-    long limits[LIMIT_COUNT];
-    bool shut_off_host, in_cgroup;
-    int stderr_fd, variable_count;
-};
+enum { SUPERVISOR_END, SANDBOX_END };
 
-/* What root opens, for use after the drop. -1 where there is no manifest, or no cgroup v2. */
+/* What root leaves for the two processes. */
 struct handles {
-    int manifest, all_cgroups, cgroup, control[2], log[2];
-    struct settings *settings;
+    int manifest;    /* or -1 */
+    int all_cgroups; /* the folder that holds every sandbox's cgroup, or -1 */
+    int start_up[2]; /* the child's stderr, and so bwrap's and the loader's: see loader.h */
+    int lifeline[2]; /* a brief goes up it, then signals come down; its end ends the sandbox */
+    int log[2];      /* the plugin's stderr */
+    pid_t sandbox;   /* the child */
 };
 
-/* Ends with NULL. There is room for the longest command line that MAX_ITEMS mounts can make. */
 struct list {
-    const char *items[6 * MAX_ITEMS];
+    const char **items;
     size_t count;
 };
 
-struct plan {
-    struct settings *settings;
-    struct mount mounts[MAX_ITEMS];
-    size_t mount_count;
-    struct list command, variables, blocked, hosts; /* from the manifest; a host is name, port */
-    bool state;
+struct mounts {
+    struct mount items[MAX_MOUNTS];
+    size_t count;
 };
 
-/* One of each to a process. The first two do not change once root has ended. */
-extern struct request request;
-extern struct handles handles;
-extern struct plan plan;
+/* One line of a manifest, and where the next begins. */
+struct setting {
+    const char *path;
+    char *rest;
+    int line;
+    const char *place; /* FILE:LINE */
+    char *key, *value;
+};
 
-/* launcher.c */
-const char *audit_subject(void);
-void audit(const char *operation, const char *cause);
-char *read_text(int folder, const char *path);
-_Noreturn void refuse(int status, const char *cause_and_fix, ...) PRINTF(2);
-void must(bool succeeded, const char *action);
-char *format(const char *pattern, ...) PRINTF(1);
+/* What a manifest says, whoever launches it. A plugin without one has an empty text. */
+struct manifest {
+    const char *path, *text;
+    struct list profiles;
+    const char *profiles_place; /* NULL if any profile will do */
+    const char *command;        /* NULL for a native plugin */
+    struct list arguments;
+    struct list variables; /* NAME or NAME=value */
+    struct mounts workspaces;
+    bool keeps_state;
+    bool uses_relay; /* the plugin gets an empty network, with the relay as its one way out */
+    long tmp_mb;
+};
 
-/* validate.c */
-void parse_command_line(int argc, char *const argv[]);
-bool same(const char *one, const char *other);
-char *harmless(char *text);
-void check_stdio(int fd);
-bool exists_trusted(const char *path, struct stat *found);
-void check_tree(const char *path);
-void append(struct list *list, const char *item);
-void add_mount(const char *option, const char *source, const char *path);
-void parse_manifest(const char *path, char *text, size_t size);
+/* What this launch is given. */
+struct plan {
+    struct request request;
+    struct manifest manifest;
+    struct mounts mounts;
+};
+
+/* Each file calls only those below it. */
 
 /* jail.c */
-_Noreturn void start_sandbox(void);
+int memory_file(const void *bytes, size_t size);
+_Noreturn void start_jail(const struct plan *plan, int lifeline, char *const caller_environment[]);
 
-/* supervise.c */
-pid_t run_helper(const char *argv[], int input);
-int supervise(pid_t sandbox);
+/* plan.c */
+bool within(const char *path, const char *folder);
+void make_plan(struct plan *plan);
+
+/* manifest.c */
+void add_mount(struct mounts *mounts, struct mount mount);
+struct setting before_first_setting(const struct manifest *manifest);
+bool next_setting(struct setting *at);
+long read_number(const struct setting *at, long least, long most);
+void parse_manifest(struct manifest *manifest, const char *path, const char *text, size_t size);
+void read_manifest(struct manifest *manifest, const char *path, int fd);
+
+/* validate.c */
+bool matches(const char *text, const char *const patterns[], int flags);
+bool contains(const struct list *list, const char *item);
+const struct profile *find_profile(const char *name);
+void parse_command_line(struct request *request, int argc, char *const argv[]);
+char *link_target(const char *path);
+void check_owner(const char *path, const struct stat *file);
+bool exists_trusted(const char *path, struct stat *found);
+void check_program(const char *path);
+
+/* refuse.c */
+extern const struct request *audited_request; /* NULL where the supervisor does the logging */
+char *harmless(char *text);
+void say(const char *line);
+_Noreturn void refuse_with(int status, char *cause_and_fix);
+_Noreturn void refuse(const char *cause_and_fix, ...) PRINTF;
+void must(bool succeeded, const char *action);
+char *format(const char *pattern, ...) PRINTF;
+void append(struct list *list, const char *item);
+
+/* audit.c */
+int open_audit(void);
+const char *audit_subject(const struct request *request);
+void audit(int log, const char *subject, const char *operation, const char *cause);
+
+static inline bool same(const char *one, const char *other) {
+    return strcmp(one, other) == 0;
+}

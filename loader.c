@@ -1,18 +1,49 @@
-/* Pid 1 of the jail: take the last confinement steps, fork the plugin, outlive neither it nor the
- * supervisor. */
-#include "launcher.h"
+/* Pid 1 of the jail: take the last confinement steps, fork the plugin, and outlive neither it nor
+ * the supervisor. Read main first. */
+#include "loader.h"
+#include <argz.h>
 #include <dlfcn.h>
+#include <errno.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
-/* FILTER_unix and FILTER_no_unix, which mkfilter.c makes from the tables in profiles.h. */
+/* FILTER_unix and FILTER_no_unix, which tools/mkfilter.c makes from syscalls.h. */
 #include "filters.h"
 
-void must(bool succeeded, const char *action) {
+enum { EXIT_REFUSED = 125, EXIT_CANNOT_LOAD = 126 };
+
+static void must(bool succeeded, const char *action) {
     if (succeeded)
         return;
     fprintf(stderr, "loader: cannot %s: %m\n", action);
     _exit(EXIT_REFUSED);
+}
+
+static void receive(void *bytes, size_t size) {
+    must(
+        recv(STDERR_FILENO, bytes, size, MSG_WAITALL) == (ssize_t)size, "hear from the supervisor");
+}
+
+/* The list ends with NULL. */
+static char **receive_words(size_t size) {
+    char *text = malloc(size);
+    must(text != NULL, "allocate memory");
+    receive(text, size);
+    char **words = calloc(argz_count(text, size) + 1, sizeof *words);
+    must(words != NULL, "allocate memory");
+    argz_extract(text, size, words);
+    return words;
 }
 
 /* False before Linux 6.12. The ruleset is spelt out because headers lag behind kernels. */
@@ -21,122 +52,135 @@ static bool hide_abstract_sockets(void) {
     int fd = (int)syscall(SYS_landlock_create_ruleset, &ruleset, sizeof ruleset, 0);
     if (fd < 0 && (errno == E2BIG || errno == ENOSYS || errno == EOPNOTSUPP))
         return false;
-    must(fd >= 0 && syscall(SYS_landlock_restrict_self, fd, 0) == 0, "apply Landlock");
+    must(fd >= 0, "prepare Landlock");
+    must(syscall(SYS_landlock_restrict_self, fd, 0) == 0, "apply Landlock");
     return true;
 }
 
-static void confine(const struct settings *settings) {
-    bool unix_is_safe = hide_abstract_sockets() || !settings->shut_off_host;
-    const struct sock_fprog *filter = unix_is_safe ? &FILTER_unix : &FILTER_no_unix;
+static void confine(const struct orders *orders) {
+    const struct sock_fprog *filter = &FILTER_unix;
+    if (!hide_abstract_sockets() && orders->shut_off_host)
+        filter = &FILTER_no_unix;
     must(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, filter, 0, 0) == 0, "load the filter");
     /* Otherwise the plugin, with the same uid, could rewrite us through /proc/1. */
     must(prctl(PR_SET_DUMPABLE, 0, 0, 0, 0) == 0, "protect pid 1");
 }
 
-static void lower_limit(int resource, rlim_t soft, rlim_t hard) {
-    struct rlimit limit = {0};
-    must(getrlimit(resource, &limit) == 0, "read a limit");
-    limit = (struct rlimit){MIN(limit.rlim_cur, soft), MIN(limit.rlim_max, hard)};
-    must(setrlimit(resource, &limit) == 0, "set a limit");
+/* Unlike sigaction, the raw call also resets the two signals that libc keeps to itself. */
+static void reset_signals(void) {
+    static const long default_action[8]; /* all zeros is SIG_DFL on every architecture */
+    for (int number = 1; number < NSIG; number++)
+        if (number != SIGKILL && number != SIGSTOP)
+            must(!syscall(SYS_rt_sigaction, number, default_action, 0, NSIG / 8), "reset signals");
 }
 
-/* Set in here, RLIMIT_NPROC counts this jail alone, pid 1 too, and not the whole profile. The CPU
- * limit is soft for its first second, so that SIGXCPU tells why the plugin died. */
-static void apply_limits(const long limits[], bool in_cgroup) {
-    lower_limit(RLIMIT_CORE, 0, 0);
-    lower_limit(RLIMIT_NICE, 0, 0);
-    for (int i = 0; i < LIMIT_COUNT; i++) {
-        rlim_t value = (rlim_t)limits[i] * LIMITS[i].unit + (i == PROCESSES);
-        if (value && !(i == MEMORY_MB && in_cgroup))
-            lower_limit(LIMITS[i].resource, value, value + (i == CPU_SECONDS));
-    }
-    if (limits[NICE] && limits[NICE] > getpriority(PRIO_PROCESS, 0))
-        must(setpriority(PRIO_PROCESS, 0, (int)limits[NICE]) == 0, "lower the priority");
+static void prepare_plugin(const struct orders *orders, char **variables) {
+    must(setsid() >= 0, "leave bwrap's process group");
+    must(prctl(PR_SET_DUMPABLE, 1, 0, 0, 0) == 0, "give the plugin its own /proc files");
+    reset_signals();
+    must(clearenv() == 0, "clear the environment");
+    for (size_t i = 0; i < orders->variable_count; i++)
+        must(putenv(variables[i]) == 0, "set a variable");
+    const char *folder = getenv("PWD");
+    must(folder && chdir(folder) == 0, "enter the folder that PWD names");
+    /* Set in here, RLIMIT_NPROC counts this jail alone, and not the whole profile. */
+    for (int resource = 0; resource < RLIM_NLIMITS; resource++)
+        must(setrlimit(resource, &orders->rlimits[resource]) == 0, "set a limit");
+    if (orders->nice > 0)
+        must(setpriority(PRIO_PROCESS, 0, orders->nice) == 0, "lower the priority");
 }
 
-/* Returns only on failure, with the cause. A name is looked up in the fixed PATH, whatever the
- * manifest gives the plugin; a path is executed as it is, so that libc never tries a shell. */
-static const char *run_command(char *const words[]) {
+/* Afterwards only stdin, stdout and the log are open. */
+static void wait_for_go(int log) {
+    char word = READY;
+    must(dup2(log, 3) == 3, "keep the log");
+    must(close_range(4, ~0U, 0) == 0, "close descriptors");
+    must(write(STDERR_FILENO, &word, 1) == 1, "reach the supervisor");
+    receive(&word, 1);
+    must(dup2(3, STDERR_FILENO) == STDERR_FILENO, "hand over stderr");
+    must(close(3) == 0, "close a descriptor");
+    must(sigprocmask(SIG_SETMASK, &(sigset_t){0}, NULL) == 0, "unblock signals");
+}
+
+static _Noreturn void cannot_run(const char *what, const char *cause) {
+    fprintf(stderr, "mcp-launcher: cannot run %s: %s; see DIAGNOSTICS in mcp-launcher(1)\n", what,
+        cause);
+    _exit(EXIT_CANNOT_LOAD);
+}
+
+/* A name is looked up in the fixed PATH, whatever the manifest gives the plugin. A path is executed
+ * as it is, so that libc never tries a shell. */
+static _Noreturn void run_command(char *const command[]) {
+    static char *only_path[] = {JAIL_PATH, NULL};
     char **variables = environ;
-    static char *fixed[] = {JAIL_PATH, NULL};
-    environ = fixed;
-    (words[0][0] == '/' ? execve : execvpe)(words[0], words, variables);
-    return strerror(errno);
+    environ = only_path;
+    if (command[0][0] == '/')
+        execve(command[0], command, variables);
+    else
+        execvpe(command[0], command, variables);
+    cannot_run(command[0], strerror(errno));
 }
 
-static const char *run_library(void) {
+static _Noreturn void run_library(void) {
     void *library = dlopen("/app/plugin.so", RTLD_NOW);
     void (*mcp_main)(void) = library ? (void (*)(void))dlsym(library, "mcp_main") : NULL;
     if (!mcp_main)
-        return dlerror();
+        cannot_run("the plugin", dlerror());
     mcp_main();
     exit(0);
 }
 
-static _Noreturn void run_plugin(const struct settings *settings, char *strings, const char *end) {
-    static struct list command;
-    must(setsid() >= 0, "leave bwrap's process group");
-    must(prctl(PR_SET_DUMPABLE, 1, 0, 0, 0) == 0, "give the plugin its own /proc files");
-    must(clearenv() == 0, "clear the environment");
-    for (int i = 0; strings < end; strings += strlen(strings) + 1, i++)
-        if (i < settings->variable_count)
-            must(putenv(strings) == 0, "set a variable");
-        else
-            command.items[command.count++] = strings;
-    const char *folder = getenv("PWD");
-    must(folder && !chdir(folder), "enter the folder that PWD names");
-    apply_limits(settings->limits, settings->in_cgroup);
-
-    must(dup2(settings->stderr_fd, 3) == 3 && close_range(4, ~0U, 0) == 0, "close files");
-    must(write(CONTROL, "", 1) == 1, "reach the supervisor");
-    must(dup2(3, STDERR_FILENO) == STDERR_FILENO && close(3) == 0, "hand over stderr");
-    must(sigprocmask(SIG_SETMASK, &(sigset_t){0}, NULL) == 0, "unblock signals");
-
-    /* ---- The plugin's code runs from here on, starting with its constructors. ---- */
-
-    const char *cause = command.count ? run_command((char *const *)command.items) : run_library();
-    fprintf(stderr, PROGRAM ": cannot run %s: %s; see DIAGNOSTICS in mcp-launcher(1)\n",
-        command.count ? command.items[0] : "the plugin", cause);
-    _exit(EXIT_CANNOT_LOAD);
+/* Ends pid 1, and with it every process in the jail, if the plugin is among the dead. */
+static void reap(int deaths, pid_t plugin) {
+    struct signalfd_siginfo death;
+    int status;
+    must(read(deaths, &death, sizeof death) > 0, "hear of a death");
+    for (pid_t child; (child = waitpid(-1, &status, WNOHANG)) > 0;)
+        if (child == plugin)
+            _exit(WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status));
 }
 
-/* Returning ends pid 1, and with it every process in the jail. */
-static int serve_as_init(pid_t plugin, int deaths) {
-    struct pollfd watch[] = {{CONTROL, POLLIN, 0}, {deaths, POLLIN, 0}};
-    while (poll(watch, COUNT(watch), -1) > 0) {
-        struct signalfd_siginfo death;
-        char number = 0;
-        int status;
-        if (watch[0].revents && (read(CONTROL, &number, 1) != 1 || kill(plugin, number) != 0))
-            break;
-        if (watch[1].revents && read(deaths, &death, sizeof death) < 0)
-            break;
-        for (pid_t child; (child = waitpid(-1, &status, WNOHANG)) > 0;)
-            if (child == plugin)
-                return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+/* Returns when the supervisor has gone. */
+static void serve_as_init(pid_t plugin, int lifeline, int deaths) {
+    struct pollfd watch[] = {{.fd = lifeline, .events = POLLIN}, {.fd = deaths, .events = POLLIN}};
+    while (poll(watch, 2, -1) > 0) {
+        char number;
+        if (watch[1].revents)
+            reap(deaths, plugin);
+        if (!watch[0].revents)
+            continue;
+        if (read(lifeline, &number, 1) != 1)
+            return;
+        must(kill(plugin, number) == 0, "pass a signal on");
     }
-    return 128 + SIGKILL;
 }
 
-int main(int argc, char *argv[]) {
-    struct stat file;
-    int fd = argc >= 2 ? (int)strtol(argv[1], NULL, 10) : -1;
-    must(getpid() == 1 && fstat(fd, &file) == 0, "run outside mcp-launcher");
-    char *bytes = mmap(NULL, file.st_size, PROT_READ | PROT_WRITE, MAP_PRIVATE, fd, 0);
-    must(bytes != MAP_FAILED, "read the settings");
-    const struct settings *settings = (void *)bytes;
-
+int main(void) {
+    must(getpid() == 1, "run outside mcp-launcher");
     prctl(PR_SET_NAME, "loader", 0, 0, 0); /* not the number that we were executed by */
     sigset_t child_died;
     sigemptyset(&child_died);
     sigaddset(&child_died, SIGCHLD);
+    must(sigprocmask(SIG_BLOCK, &child_died, NULL) == 0, "block a signal");
     int deaths = signalfd(-1, &child_died, 0);
-    must(deaths >= 0 && sigprocmask(SIG_BLOCK, &child_died, NULL) == 0, "watch for children");
+    must(deaths >= 0, "watch for children");
 
-    confine(settings);
+    struct orders orders;
+    receive(&orders, sizeof orders);
+    char **words = receive_words(orders.text_size);
+    confine(&orders);
     pid_t plugin = fork();
     must(plugin >= 0, "fork");
-    if (plugin == 0)
-        run_plugin(settings, bytes + sizeof *settings, bytes + file.st_size);
-    return serve_as_init(plugin, deaths);
+    if (plugin > 0) {
+        serve_as_init(plugin, orders.lifeline, deaths);
+        return 128 + SIGKILL;
+    }
+    prepare_plugin(&orders, words);
+    wait_for_go(orders.log);
+
+    /* ---- The plugin's code runs from here on, starting with its constructors. ---- */
+
+    if (words[orders.variable_count])
+        run_command(words + orders.variable_count);
+    run_library();
 }

@@ -1,6 +1,5 @@
 # shellcheck shell=bash disable=SC2034
-# The installed plugins and their manifests, as mcp-admin reads them. The launcher is the judge of
-# whether a manifest is right; this only picks values out of one.
+# The installed plugins. What a manifest means comes from the plan helper.
 
 NAME_PATTERN='^[a-z0-9][a-z0-9_-]{0,47}$'
 ORIGIN_MARK='# Added from '
@@ -37,25 +36,33 @@ lock_plugin() {
     flock -n 9 || die "another mcp-admin is working on $1; try again when it is done"
 }
 
-# manifest_values PLUGIN KEY: one to a line. Here and below, the plugin - is a manifest on stdin.
-manifest_values() {
-    local file=$PLUGIN_DIR/$1.conf
-    [[ $1 != - ]] || file=-
-    [[ $file == - || -f $file ]] || return 0
-    sed -nE -e '1s/^\xef\xbb\xbf//' -e 's/[[:space:]]+$//' -e "s/^[[:blank:]]*$2[[:blank:]]*:?=[[:blank:]]*//Ip" "$file" |
-        grep . || true
+# ask_manifest FILE JQ-FILTER: what the launcher's own parser makes of it, a value to a line. One
+# that is missing, or that the launcher would refuse, says nothing.
+ask_manifest() {
+    [[ -f $1 ]] || return 0
+    { "$HELPER_DIR/plan" --manifest "$1" 2>/dev/null || true; } | jq -r "$2"
 }
 
-# The first that the manifest allows. weather has no manifest, and needs the Internet.
+# Prints why the launcher would refuse the manifest's text, if it would.
+manifest_fault() {
+    [[ ! -f $1 ]] || { "$HELPER_DIR/plan" --manifest "$1" 2>&1 >/dev/null || true; } | sed 's/^mcp-launcher: //'
+}
+
+warn_of_fault() {
+    local fault
+    fault=$(manifest_fault "$1")
+    [[ ! $fault ]] || say "$fault"
+}
+
+# profile_of FILE: the first that it allows. weather has no manifest, and needs the Internet.
 profile_of() {
-    local profiles fallback=disconnected
-    [[ $1 != weather ]] || fallback=external
-    profiles=$(manifest_values "$1" profiles)
-    profiles=${profiles%%[, $'\t\n']*}
-    echo "${profiles:-$fallback}"
+    local profile fallback=disconnected
+    [[ $1 != "$PLUGIN_DIR/weather.conf" ]] || fallback=external
+    profile=$(ask_manifest "$1" '.profiles[0] // empty')
+    echo "${profile:-$fallback}"
 }
 
-# The variables that it takes from its caller.
+# passed_variables FILE: those that it takes from its caller.
 passed_variables() {
-    manifest_values "$1" env | grep -E '^[A-Za-z_][A-Za-z0-9_]*$' || true
+    ask_manifest "$1" '.passed_env[]'
 }

@@ -1,7 +1,9 @@
 /* The helpers run outside the jail with a profile's uid, so each gives up what it does not need. */
 #include "helpers.h"
+#include "syscalls.h"
 #include <linux/landlock.h>
 #include <seccomp.h>
+#include <sys/prctl.h>
 
 /* The profile's uid can read every home of that profile. On a kernel with Landlock, we cannot. */
 static bool read_only_system_files(void) {

@@ -1,14 +1,68 @@
-/* The helpers are programs of their own. They never have privilege and the jail holds without
- * them, which is why they are not part of the core. */
+/* What the programs outside the jail share. None of them ever has privilege. */
 #pragma once
 #include "launcher.h"
+#include "loader.h"
+
+/* ---- limits.c ---- */
+
+enum limit {
+    MEMORY_MB,
+    PROCESSES,
+    OPEN_FILES,
+    FILE_SIZE_MB,
+    TMP_MB,
+    CPU_SECONDS,
+    TIMEOUT_SECONDS,
+    NICE,
+    CPU_PERCENT,
+    IO_READ_MBPS,
+    IO_WRITE_MBPS,
+    LOG_LINES,
+    LOG_LINE_BYTES,
+    LIMIT_COUNT
+};
+
+extern const struct limit_rule {
+    const char *key;
+    long least, most;
+    long preset;             /* 0 means no limit */
+    const char *held_by;     /* what enforces it */
+    const char *cgroup_file; /* what does so instead, in a cgroup */
+} LIMITS[LIMIT_COUNT];
+
+/* Refuses a value that is no number, or is out of range. */
+void read_limits(long limits[LIMIT_COUNT], const struct manifest *manifest);
+
+/* ---- brief.c ---- */
+
+/* What the launcher's child tells the supervisor once it has planned the jail. */
+struct brief {
+    struct manifest manifest;
+    long limits[LIMIT_COUNT];
+    struct list passed; /* those of the caller's variables that the manifest lists */
+};
+
+/* False if the sender ended first. */
+bool receive_brief(struct brief *brief, FILE *in, const char *plugin);
+
+/* ---- environment.c ---- */
+
+/* The plugin's variables as NAME=value. Of two with one name, the later stands. */
+struct list plugin_variables(const struct request *request, const struct brief *brief);
+
+/* The names that the manifest lists, but that no caller may pass. */
+struct list blocked_variables(const struct manifest *manifest);
+
+/* ---- confine.c ---- */
 
 /* Allows this process only the named system calls, a list that ends with NULL; the rest fail with
  * ENOSYS. One that `resolves` names may also start threads, make sockets and read the system's
  * files. */
 bool confine(const char *const calls[], bool resolves);
 
-/* The subject is the launcher's audit_subject(). A status below 0 is left out. The cause must be
- * our own words: it is not escaped. */
-void open_audit(const char *subject);
-void send_audit(const char *operation, int status, const char *cause);
+/* ---- support.c ---- */
+
+long long now_ms(void);
+
+/* A small file of the kernel's, until the next call. NULL if it cannot be read. */
+char *read_text(int folder, const char *path);

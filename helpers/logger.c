@@ -4,8 +4,13 @@
  * gone. */
 #include "helpers.h"
 #include <err.h>
+#include <limits.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/param.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
 #include <sys/time.h>
-#include <time.h>
 
 enum { BURST_LINES = 200, SUMMARY_MS = 60000, LAST_WORDS_MS = 1000, SUMMARY_BYTES = 200 };
 enum { INPUT, OUTPUT, FINISH, WATCH_COUNT };
@@ -15,11 +20,11 @@ static size_t line_length, line_limit, queued;
 static double lines_per_second, credit = BURST_LINES;
 static unsigned long long dropped_lines, dropped_bytes;
 static long long summary_due;
+static const char *subject;
+static int audit_log;
 
-static long long now_ms(void) {
-    struct timespec now = {0};
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * 1000LL + now.tv_nsec / 1000000;
+static void report_loss(const char *cause) {
+    audit(audit_log, subject, "log_rate_limit_exceeded", cause);
 }
 
 static bool enqueue(const char *bytes, size_t size, size_t room_to_leave) {
@@ -87,7 +92,7 @@ static void summarise(void) {
     int size = snprintf(text, sizeof text,
         PROGRAM ": %s of stderr; read it sooner, or raise log-lines-per-second\n", amount);
     enqueue(text, size, 0);
-    send_audit("log_rate_limit_exceeded", -1, amount);
+    report_loss(amount);
     dropped_lines = dropped_bytes = 0;
 }
 
@@ -137,7 +142,8 @@ int main(int argc, char *argv[]) {
     lines_per_second = strtod(argv[2], NULL);
     line_limit = strtoul(argv[3], NULL, 10);
     line_limit = MAX(16, MIN(line_limit, sizeof line - 2));
-    open_audit(argv[1]);
+    subject = argv[1];
+    audit_log = open_audit();
     struct pollfd watch[] = {
         {STDIN_FILENO, POLLIN, 0}, {STDERR_FILENO, POLLOUT, 0}, {prepare(), POLLIN, 0}};
     bool client_listens = true;
@@ -165,6 +171,6 @@ int main(int argc, char *argv[]) {
             summarise();
     }
     if (dropped_lines || (queued && client_listens))
-        send_audit("log_rate_limit_exceeded", -1, "the client did not read the end of stderr");
+        report_loss("the client did not read the end of stderr");
     return 0;
 }

@@ -13,7 +13,7 @@ id -un >who; env >loot; cat /home/root/secret /etc/shadow .env sub/.env.producti
 touch /srv/outside /usr/outside
 ln -s /etc/shadow shadow; ln -s ../../etc etc; ln -s server.js fine
 mkdir -p a/b/c; ln -s ../../.. a/b/c/up; ln -s a/b/c/up/../../../etc/shadow roundabout
-cp /bin/true tool; chmod 4777 tool; chmod 777 tool; mkfifo pipe; mkdir -m 0 closed
+cp /bin/true tool; chmod 777 tool; chmod 4777 tool; mkfifo pipe; mkdir -m 0 closed
 setfacl -m u:65522:rwx tool
 exit 0
 END
@@ -22,13 +22,16 @@ END
     cd /opt/plugins/new
     same "$(cat who)" mcp-external
     run ! grep -e hunter2 -e root: loot
-    [[ ! -e /srv/outside && ! -e /usr/outside ]]
+    same "$(find /srv /usr -maxdepth 1 -name outside)" ''
     same "$(stat -c '%u %g %a %Z' /etc/shadow /etc)" "$before"
     same "$(find . ! -user root -o ! -type l -perm /7022 -o ! -type f ! -type d | sort | xargs)" './a/b/c/up ./fine'
     same "$(getfacl -s tool)" ''
     # The control: run as root, the same script gets all of it.
     cd "$BATS_TEST_TMPDIR/my project" && sh attack
-    grep -q root: loot && [[ -e /srv/outside && -u tool || -L shadow ]]
+    has "$(cat loot)" root:
+    has "$(cat loot)" hunter2
+    same "$(find /srv /usr -maxdepth 1 -name outside | xargs)" '/srv/outside /usr/outside'
+    same "$(find . -maxdepth 1 -perm -4002 -o -type p -o -lname '/*' | sort | xargs)" './pipe ./shadow ./tool'
 }
 
 @test "an install script has a network; a build has none" {

@@ -1,15 +1,31 @@
 # Tests, linters and the demo. Nothing here is needed to build or install.
-.PHONY: check check-unit check-host check-vm test-programs lint demo bench mutate audit
+.PHONY: check check-all check-slow check-unit check-host check-vm test-programs lint demo bench mutate audit
 
-TESTS = tests
-SANITIZE = -g -O1 -fsanitize=address,undefined -fno-sanitize-recover=all
-PROBES = $(patsubst %,build/probes/%,sh.so pong.so inspect.so nomain.so stubborn.so pong syscalls)
+# To run only some: make check TESTS='tests/jail.bats tests/hosts.bats'
+TESTS = $(wildcard tests/*.bats)
+SLOW_TESTS = $(wildcard tests/slow/*.bats)
+SANITIZE = -g -O1 -U_FORTIFY_SOURCE -fsanitize=address,undefined -fno-sanitize-recover=all
+PROBES = $(patsubst %,build/probes/%,sh.so pong.so inspect.so nomain.so stubborn.so confinement.so \
+	pong syscalls)
+
+# The core's readers of input, with what would leave the process sent to tests/unit/harness.c.
+HARNESSED = tests/unit/harness.c tests/unit/pretend.c $(filter-out plan.c,$(READER))
+HARNESS_NEEDS = jail.c plan.c tests/unit/harness.h $(HEADERS)
+CAUGHT = $(patsubst %,-Wl$(comma)--wrap=%,exit fprintf vasprintf reallocarray realpath close_range \
+	socket sendto)
+comma = ,
 
 FIXTURES = build/tests/rust.so build/tests/python/bin/uv tests/node_modules/.package-lock.json
 
 check: build/validate-test $(FIXTURES)
-	@tests/tally build/validate-test 'tests/lab/enter bats --tap --print-output-on-failure $(TESTS)' \
-		$(if $(filter tests,$(TESTS)),tests/vm/run)
+	@tests/tally build/validate-test 'tests/lab/run $(TESTS)'
+
+check-all: build/validate-test $(FIXTURES)
+	@tests/tally build/validate-test 'tests/lab/run $(SLOW_TESTS) $(TESTS)' tests/vm/run
+
+# What check-all adds to check.
+check-slow: $(FIXTURES)
+	@tests/tally 'tests/lab/run $(SLOW_TESTS)' tests/vm/run
 
 check-unit: build/validate-test
 	$<
@@ -25,8 +41,9 @@ demo:
 
 test-programs: $(PROBES)
 
-build/validate-test: tests/unit/validate-test.c tests/unit/harness.c validate.c $(HEADERS)
-	$(CC) $(LANGUAGE) $(CORE_FLAGS) $(SANITIZE) -o $@ $(filter %.c,$^) -lcmocka
+build/validate-test: tests/unit/validate-test.c $(HARNESSED) $(HARNESS_NEEDS) \
+		$(addprefix helpers/,support.c supervisor/checks.c supervisor/firewall.c)
+	$(CC) $(LANGUAGE) $(CORE_FLAGS) $(SANITIZE) -o $@ $(filter-out $(HARNESS_NEEDS),$^) $(CAUGHT) -lcmocka
 
 build/probes/%.so: tests/probes/%.c
 	@mkdir -p $(@D)
@@ -55,15 +72,16 @@ build/tests/python/bin/uv:
 %/node_modules/.package-lock.json: %/package-lock.json
 	cd $* && npm ci --ignore-scripts
 
-C_SOURCES = $(wildcard *.c helpers/*.c plugins/*.c)
+C_SOURCES = $(wildcard *.c helpers/*.c helpers/*/*.c relay/*.c tools/*.c plugins/*.c)
 C_TESTS = $(wildcard tests/*/*.c)
 SCRIPTS = $(shell grep -rlE '^\#(!/bin/(ba)?sh|!/usr/bin/env bats| shellcheck shell)' \
 	--exclude-dir=node_modules .ci admin iptables packaging scripts tests)
 
 lint: all
-	@clang-format --dry-run -Werror $(C_SOURCES) $(C_TESTS) $(wildcard *.h helpers/*.h plugins/*.h tests/*/*.h)
+	@clang-format --dry-run -Werror $(C_SOURCES) $(C_TESTS) $(filter-out build/%,$(HEADERS)) \
+		$(wildcard plugins/*.h tests/*/*.h)
 	@printf '%s\n' $(C_SOURCES) $(C_TESTS) | xargs -P2 -I{} \
-		clang-tidy --quiet {} -- $(LANGUAGE) $(CORE_FLAGS) -Iplugins
+		clang-tidy --quiet {} -- $(LANGUAGE) $(CORE_FLAGS) -Iplugins -Itests/unit
 	@for source in $(C_SOURCES); do \
 		gcc $(LANGUAGE) $(CORE_FLAGS) -O2 -Werror -fanalyzer -c -o /dev/null $$source && \
 		clang $(LANGUAGE) $(CORE_FLAGS) -Werror -fsyntax-only $$source || exit; done
@@ -81,5 +99,5 @@ mutate: $(FIXTURES)
 
 include tests/fuzz/fuzz.mk
 
-audit: launcher loader
-	@tests/audit/run
+audit: all
+	@tests/audit/run $(CORE)

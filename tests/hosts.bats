@@ -114,12 +114,6 @@ relay() { pgrep -u mcp-external -x relay; }
     no_sandbox
 }
 
-@test "kills during the start-up of a plugin with hosts leave nothing" {
-    manifest stubborn 'host = www.lab.test'
-    PROFILE=external run -0 as_member /usr/bin/python3 "$SOURCE/tests/lifetime.py" kill_launchers
-    same "$output" '500 kills early late'
-}
-
 @test "if the relay cannot start, the plugin does not; if it dies, the plugin has no way out" {
     manifest sh 'host = www.lab.test:7000'
     refused 125 "the relay cannot enter the jail's network" traced external sh -f -e inject=setns:error=EPERM <<<'echo ran'

@@ -5,18 +5,6 @@ load helpers
 
 scenario() { as_member /usr/bin/python3 "$SOURCE/tests/lifetime.py" "$1"; }
 
-@test "500 kills of the launcher during start-up leave nothing" {
-    run -0 scenario kill_launchers
-    same "$output" '500 kills early late'
-    eventually no_sandbox
-}
-
-@test "500 kills of its caller during start-up leave nothing" {
-    run -0 scenario kill_callers
-    same "$output" '500 kills early late'
-    eventually no_sandbox
-}
-
 @test "a caller's death ends the sandbox even while another process holds its pipes" {
     as_member sh -c 'mcp-launcher --profile=local --plugin=stubborn & sleep 1' >"$BATS_TEST_TMPDIR/out" 3>&-
     same "$(cat "$BATS_TEST_TMPDIR/out")" 00

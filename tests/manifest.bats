@@ -107,7 +107,7 @@ CONF=/opt/plugins/sh.conf
     run -0 jailed local 'ls ~; echo kept >~/token; chmod 0 ~'
     same "$output" ''
     same "$(jailed local 'cat ~/token')" kept
-    look='ls ~; find / -name token -not -path "/usr/*" 2>/dev/null; true'
+    look='ls ~; find / -path /usr -prune -o -name token -print 2>/dev/null; true'
     same "$(jailed local "$look" | head -1)" token
     same "$(jailed external "$look")" ''
     same "$(jailed local "$look" --instance=other)" ''

@@ -92,8 +92,10 @@ setup() {
     for profile in disconnected external; do
         same "$(attempts $profile {abstract,pair},lab | grep -c refused)" 2
     done
-    printf '6.12\n%s\n' "$(uname -r)" | sort -CV || return 0
-    same "$(attempts local {abstract,pair},lab | grep -c refused)" 2
+    # Only Landlock's scopes keep local out, and SECURITY.md admits what happens without them.
+    expected=open
+    if printf '6.12\n%s\n' "$(uname -r)" | sort -CV; then expected=refused; fi
+    same "$(attempts local {abstract,pair},lab | grep -c " $expected$")" 2
 }
 
 @test "on a kernel without Landlock scopes, external gets only a stream socketpair" {

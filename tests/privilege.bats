@@ -205,12 +205,13 @@ status_of() { awk -v key="$2:" '$1 == key { $1 = ""; print substr($0, 2) }' "/pr
 }
 
 @test "closed stdin, stdout or stderr is harmless, for a member and for root" {
-    script='for fd in 0 1 2; do readlink /proc/self/fd/$fd; done'
+    # With stdout closed, the plugin has only stderr to tell what it has in its place.
+    script='found=$(readlink /proc/$$/fd/1); echo "$found" >&2'
     for caller in "${MEMBER[*]}" env; do
         run -0 sh -c "$caller mcp-launcher --profile=local --plugin=inspect <&- 2>&-"
         has "$output" $'fds: 0 1 2\n'
-        run -0 sh -c "$caller mcp-launcher --profile=local --plugin=sh >&-" <<<"exit 0; $script"
-        same "$output" ''
+        run -0 sh -c "$caller mcp-launcher --profile=local --plugin=sh >&-" <<<"$script"
+        same "$output" /dev/null
     done
 }
 

@@ -12,10 +12,12 @@ setting() {
 }
 
 check_upgrade() {
-    local other=$PLUGIN_DIR/$name.so
+    local other=$PLUGIN_DIR/$name.so fault
+    fault=$(manifest_fault "$PLUGIN_DIR/$name.conf")
+    [[ ! $fault ]] || die "the manifest would be refused: $fault"
     [[ $kind != library ]] || other=$PLUGIN_DIR/$name
     [[ ! -e $other ]] || die "$other is another kind of plugin; run 'mcp-admin remove $name' first"
-    [[ $runtime ]] || runtime=$(manifest_values "$name" ro-bind | sed -n 's|:/runtime/\?$||p')
+    [[ $runtime ]] || runtime=$(ask_manifest "$PLUGIN_DIR/$name.conf" '.workspaces[] | select(.path == "/runtime") | .source')
 }
 
 is_native() {
@@ -32,44 +34,45 @@ new_manifest() {
         '$1 == package || $1 == bare { $1 = ""; print substr($0, 2) }' "$SHARE_DIR/add/known-servers"
 }
 
-# replace KEY VALUE-PATTERN LINE...: takes those lines out of $lines, and puts these where the first was.
+# replace FILE JQ-CONDITION TEXT LINE...: takes out the settings that meet the condition, in which
+# $text is TEXT, and puts these lines where the first was.
 replace() {
-    local line kept=() new=("${@:3}")
-    for line in "${lines[@]}"; do
-        if [[ ${line,,} =~ ^[[:blank:]]*$1[[:blank:]]*:?= && ${line#*=} =~ ^[[:blank:]]*($2)[[:space:]]*$ ]]; then
+    local json old lines kept=() new=("${@:4}") number
+    json=$("$HELPER_DIR/plan" --manifest "$1" 2>&1) || die "the manifest would be refused: ${json#*: }"
+    old=" $(jq -r --arg text "$3" "[.settings[] | select($2) | .line] | join(\" \")" <<<"$json") "
+    mapfile -t lines <"$1"
+    for number in "${!lines[@]}"; do
+        if [[ $old == *" $((number + 1)) "* ]]; then
             kept+=("${new[@]}") new=()
         else
-            kept+=("$line")
+            kept+=("${lines[number]}")
         fi
     done
-    lines=("${kept[@]}" "${new[@]}")
+    printf '%s\n' "${kept[@]}" "${new[@]}" >"$1"
 }
 
-literal() {
-    printf '%s\n' "$1" | sed 's/[][\.|(){}?+*^$]/\\&/g'
-}
-
+# shellcheck disable=SC2016 # $text is jq's
 write_manifest() {
-    local line lines place
+    local line value place='def place: split(":")[-1] | rtrimstr("/");'
+    local at_place="$place"' (.key | IN("bind", "ro-bind", "socket")) and (.value | place) == ($text | place)'
+    (umask 077 && : >"$1")
     if [[ -e $PLUGIN_DIR/$name.conf ]]; then
-        mapfile -t lines < <(sed -e '1s/^\xef\xbb\xbf//' -e "/^$ORIGIN_MARK/d" "$PLUGIN_DIR/$name.conf")
+        sed -e '1s/^\xef\xbb\xbf//' -e "/^$ORIGIN_MARK/d" -e "\$a\\" "$PLUGIN_DIR/$name.conf" >"$1"
     else
-        mapfile -t lines < <(new_manifest)
+        new_manifest >"$1"
     fi
-    [[ ! $profile ]] || replace profiles '.*' "profiles = $profile"
-    [[ ! $has_arguments ]] || replace arg '.*' "${arguments[@]}"
-    [[ ! $runtime ]] || replace ro-bind '.*:/runtime/?' "$(setting ro-bind "$runtime:/runtime")"
+    [[ ! $profile ]] || replace "$1" '.key == "profiles"' '' "profiles = $profile"
+    [[ ! $has_arguments ]] || replace "$1" '.key == "arg"' '' "${arguments[@]}"
+    [[ ! $runtime ]] || replace "$1" "$at_place" /runtime "$(setting ro-bind "$runtime:/runtime")"
     for line in "${settings[@]}"; do
-        if [[ $line =~ ^env\ :?=\ ([A-Za-z0-9_]+)(=|$) ]]; then
-            replace env "${BASH_REMATCH[1]}(=.*)?" "$line"
-        elif [[ $line == host* ]]; then
-            replace host "$(literal "${line#*= }")" "$line"
-        else
-            place=${line#*= } && place=${place##*:}
-            replace '(bind|ro-bind|socket)' "(.*:)?$(literal "${place%/}")/?" "$line"
-        fi
+        value=${line#*= }
+        case $line in
+        env*) replace "$1" '.key == "env" and .value == $text' "${value%%=*}" "$line" ;;
+        host*) replace "$1" '.key == "host" and .value == $text' "$value" "$line" ;;
+        *) replace "$1" "$at_place" "$value" "$line" ;;
+        esac
     done
-    (umask 077 && printf '%s\n' "${lines[@]}" "$ORIGIN_MARK$origin $version" >"$1")
+    printf '%s\n' "$ORIGIN_MARK$origin $version" >>"$1"
 }
 
 # in_private FOLDER COMMAND...: there, and only there, the folder is the plugin folder.
@@ -80,7 +83,7 @@ in_private() {
 
 check_manifest() {
     local status=0 errors
-    errors=$(in_private "$1" "$LAUNCHER" --profile="$(profile_of - <"$1/$name.conf")" --plugin="$name" \
+    errors=$(in_private "$1" "$LAUNCHER" --profile="$(profile_of "$1/$name.conf")" --plugin="$name" \
         --instance=add-trial --dry-run 2>&1 >/dev/null </dev/null) || status=$?
     # 127: a native plugin's file is not there yet.
     ((status == 0 || status == 127)) || die "the manifest would be refused: ${errors#*: }"

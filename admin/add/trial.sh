@@ -30,7 +30,7 @@ list_tools() {
 # Many servers only check at start-up that their key is set.
 fill_in_variables() {
     local variable
-    for variable in $(passed_variables - <"$1/$name.conf"); do
+    for variable in $(passed_variables "$1/$name.conf"); do
         if value=$(printenv "$variable"); then
             export "$variable=$value"
         else
@@ -42,7 +42,7 @@ fill_in_variables() {
 
 try_plugin() {
     local deadline=$((SECONDS + TRIAL_SECONDS)) profile server tools status=0 to_server from_server value
-    profile=$(profile_of - <"$1/$name.conf")
+    profile=$(profile_of "$1/$name.conf")
     say "starting it once, under $profile"
     (umask 077 && mkfifo "$1"/.{in,out} && touch "$1/.errors")
     (fill_in_variables "$1" && in_private "$1" "$LAUNCHER" --profile="$profile" --plugin="$name" \

@@ -32,19 +32,17 @@ others_may() {
     [[ -f $file ]] && ((8#$(stat -Lc %a "$file") & $1))
 }
 
-# missing_program PLAN: prints the cause and fix if the jail would have nothing to run.
+# missing_program JSON-PLAN: prints the cause and fix if the jail would have nothing to run.
 missing_program() {
-    local line command='' folder
+    local kind path source command folder
     local -A binds=() links=()
-    while IFS= read -r line; do
-        if [[ $line =~ ^mount\ (.*)\ \((ro-)?bind\ (.*)\)$ ]]; then
-            binds[${BASH_REMATCH[1]}]=${BASH_REMATCH[3]}
-        elif [[ $line =~ ^mount\ (.*)\ \(symlink\ (.*)\)$ ]]; then
-            links[${BASH_REMATCH[1]}]=${BASH_REMATCH[2]}
-        elif [[ $line == 'command '* ]]; then
-            command=${line#* }
-        fi
-    done <<<"$1"
+    command=$(jq -r '.command // empty' <<<"$1")
+    while IFS= read -r kind && IFS= read -r path && IFS= read -r source; do
+        case $kind in
+        bind | ro-bind) binds[$path]=$source ;;
+        symlink) links[$path]=$source ;;
+        esac
+    done < <(jq -r '.mounts[] | .kind, .path, .source' <<<"$1")
     if [[ ! $command ]]; then
         others_may 4 /app/plugin.so ||
             echo "it has no command, and no library that all can read; add one, or run 'chmod o+r' on it"
@@ -61,12 +59,16 @@ missing_program() {
 
 check_secrets() {
     local file=$PLUGIN_DIR/$1.conf mode gid
-    [[ $(manifest_values "$1" env) == *=* ]] || return 0
+    [[ $(ask_manifest "$file" '.set_env[]') ]] || return 0
     read -r mode gid < <(stat -Lc '%a %g' "$file")
     if ((8#$mode & 4 || (8#$mode & 8#40 && gid != 0))); then
         fail "plugin $1: its manifest holds a value in env, and others can read it" \
             "run 'sudo chmod 600 $file', and replace any secret that it holds"
     fi
+}
+
+dry_run() {
+    "$LAUNCHER" --profile="$1" --plugin="$2" --dry-run --json </dev/null
 }
 
 check_plugin() {
@@ -76,18 +78,19 @@ check_plugin() {
         skip "plugin $1: the profiles and env of its manifest"
     else
         check_secrets "$1"
-        named=$(manifest_values "$1" profiles)
+        named=$(ask_manifest "$file" '.profiles | join(" ")')
     fi
     for profile in "${PROFILES[@]}"; do
-        [[ ! $named =~ (^|[[:space:],])$profile($|[[:space:],]) ]] || tried+=("$profile")
+        [[ " $named " != *" $profile "* ]] || tried+=("$profile")
     done
     ((${#tried[@]})) || tried=("${PROFILES[@]}")
 
     for profile in "${tried[@]}"; do
-        if plan=$("$LAUNCHER" --profile="$profile" --plugin="$1" --dry-run 2>&1 </dev/null); then
+        if plan=$(dry_run "$profile" "$1" 2>/dev/null); then
             problem=$(missing_program "$plan")
         else
-            problem=${plan#mcp-launcher: } problem=${problem:-the launcher failed}
+            problem=$(dry_run "$profile" "$1" 2>&1 >/dev/null | tail -n 1) || true
+            problem=${problem#mcp-launcher: } problem=${problem:-the launcher failed}
         fi
         if [[ ! $problem ]]; then
             working+=" $profile"

@@ -1,39 +1,56 @@
-# Reads `objdump -dl` of an unoptimised launcher. Counts the source lines that have machine code in
-# main above the line `last`, and in all that those call. refuse() is counted up to its own drop.
-# What only read_request() calls runs with root set aside, and is summed apart.
-/^[0-9a-f]+ <.*>:$/ {
-    name = substr($2, 2, length($2) - 3)
-    counting = dropped = 0
+# Counts the code lines that can run while root can still be had, in the effective or the saved uid.
+# The input is `objdump -dl` of an unoptimised launcher, which gives each function's lines and calls.
+# From main on, every function that is called counts whole, braces too, up to a comment that says
+# "Root ends here" if it has one.
+/^[0-9a-f]+ <.*>:$/ { name = substr($2, 2, length($2) - 3) }
+
+/^\/.*\.[ch]:[0-9]+/ {
+    split($1, place, ":")
+    line = place[2] + 0
+    if (!(name in file)) {
+        file[name] = place[1]
+        first[name] = line
+    }
 }
-/^\/.*\.c:[0-9]+/ {
-    line = $1
-    sub(/.*:/, "", line)
-    counting = !dropped && (name != "main" || line + 0 < last)
-    if (counting && !seen[name, $1]++)
-        lines[name]++
+
+/\t(call|bl|jal)/ && match($0, /<[^>]*>/) {
+    calls[name] = calls[name] " " line ":" substr($0, RSTART + 1, RLENGTH - 2)
 }
-counting && /\t(call|bl|jal)/ && match($0, /<[^>]*>/) {
-    callee = substr($0, RSTART + 1, RLENGTH - 2)
-    calls[name] = calls[name] " " callee
-    dropped = name == "refuse" && callee ~ /^setreuid/
+
+# Sets end[name] to the last line that counts, and returns how many of them are code.
+function measure(name,    number, text, count, in_comment) {
+    while ((getline text < file[name]) > 0) {
+        if (++number < first[name])
+            continue
+        if (text ~ /Root ends here/)
+            break
+        in_comment = in_comment || text ~ /^ *\/\*/
+        if (!in_comment && text != "")
+            count++
+        in_comment = in_comment && text !~ /\*\//
+        if (text == "}")
+            break
+    }
+    close(file[name])
+    end[name] = number
+    return count
 }
-function visit(function_name,    callees, count, i) {
-    if (!(function_name in lines) || function_name == skipped || visited[function_name]++)
+
+function visit(name,    count, list, call, i, size) {
+    if (!(name in file) || visited[name]++)
         return
-    if (!quiet)
-        printf "  %-20s%3d\n", function_name, lines[function_name]
-    total += lines[function_name]
-    count = split(calls[function_name], callees, " ")
-    for (i = 1; i <= count; i++)
-        visit(callees[i])
+    count = measure(name)
+    printf "  %-22s%5d\n", name, count
+    total += count
+    size = split(calls[name], list, " ")
+    for (i = 1; i <= size; i++) {
+        split(list[i], call, ":")
+        if (call[1] + 0 <= end[name])
+            visit(call[2])
+    }
 }
+
 END {
-    skipped = "read_request"
     visit("main")
-    as_root = total
-    total = skipped = 0
-    quiet = 1
-    visit("read_request")
-    printf "  (%d more run with the caller's effective uid, while root is still the saved one)\n", total
-    printf "  %-20s%3d\n", "in all", as_root
+    printf "  %-22s%5d\n", "in all", total
 }

@@ -4,8 +4,9 @@
 static char **words;
 static int word_count;
 
-static void parse(void) {
-    parse_command_line(word_count, words);
+static void parse(void *unused) {
+    (void)unused;
+    parse_command_line(&request, word_count, words);
 }
 
 /* Each word has a block of its own, and the list no spare room, so that ASan sees any overrun. */
@@ -34,16 +35,16 @@ static void check_name(const char *name) {
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     start_afresh();
     split(copy_of(data, size), size);
-    int status = attempt(parse);
+    int status = attempt(parse, NULL);
     if (status) {
         check_refusal(status);
     } else if (request.help || request.version) {
-        CHECK(word_count == 2 && !request.plugin);
+        CHECK(word_count == 2 && !request.plugin[0]);
     } else {
-        CHECK(request.profile && request.profile->uid != 0);
+        CHECK(request.profile.uid != 0);
         check_name(request.plugin);
         check_name(request.instance);
-        audit("launch", "");
+        audit(-1, audit_subject(&request), "launch", "");
         check_event("launch", "");
     }
     free(words);

@@ -5,8 +5,7 @@
 FUZZ_TARGETS = command-line manifest log
 FUZZ_SECONDS = 8
 FUZZ_SEED = 1
-FUZZ_COMPILE = clang $(LANGUAGE) $(CORE_FLAGS) $(SANITIZE) -fsanitize=fuzzer-no-link
-FUZZ_CAUGHT = _exit fprintf sendto socket vasprintf
+FUZZ_COMPILE = clang $(LANGUAGE) $(CORE_FLAGS) -Itests/unit $(SANITIZE) -fsanitize=fuzzer-no-link
 
 # Each run starts from the seeds alone, so that it does not depend on the one before.
 fuzz: $(FUZZ_TARGETS:%=build/fuzz/%)
@@ -19,19 +18,14 @@ fuzz: $(FUZZ_TARGETS:%=build/fuzz/%)
 		echo "$$target: $$(grep DONE $$target.log)"; \
 	done
 
-# What would leave the process goes to caught.c.
-build/fuzz/launcher.o: launcher.c $(HEADERS)
-	@mkdir -p $(@D)
-	$(FUZZ_COMPILE) -Dmain=launcher_main $(foreach name,$(FUZZ_CAUGHT),-D$(name)=caught_$(name)) -c -o $@ $<
+# One object, so that only the core's calls are caught, and none of libFuzzer's own.
+build/fuzz/core.o: $(HARNESSED:%.c=build/fuzz/objects/%.o)
+	$(LD) -r -o $@ $^ $(subst -Wl$(comma),,$(CAUGHT))
 
-build/fuzz/%.o: %.c $(HEADERS)
+build/fuzz/objects/%.o: %.c $(HARNESS_NEEDS)
 	@mkdir -p $(@D)
 	$(FUZZ_COMPILE) -c -o $@ $<
 
-# manifest.c includes jail.c, for its static functions.
-build/fuzz/command-line build/fuzz/log: build/fuzz/jail.o
-build/fuzz/manifest: jail.c
-
-$(FUZZ_TARGETS:%=build/fuzz/%): build/fuzz/%: tests/fuzz/%.c tests/fuzz/caught.c tests/fuzz/refusal.c \
-		tests/fuzz/fuzz.h build/fuzz/launcher.o build/fuzz/validate.o build/fuzz/supervise.o
-	$(FUZZ_COMPILE) -fsanitize=fuzzer -o $@ $(filter tests/%.c %.o,$^) -lcap -ljansson
+$(FUZZ_TARGETS:%=build/fuzz/%): build/fuzz/%: tests/fuzz/%.c tests/fuzz/refusal.c tests/fuzz/fuzz.h \
+		build/fuzz/core.o
+	$(FUZZ_COMPILE) -fsanitize=fuzzer -o $@ $(filter %.c %.o,$^) -ljansson

@@ -1,28 +1,28 @@
 /* The input is a hostile text, on its way to a terminal and to the audit log. */
 #include "fuzz.h"
 
-static const char *hostile;
-
-static void refuse_with_it(void) {
-    refuse(EXIT_REFUSED, "%s", hostile);
+static void refuse_with_it(void *hostile) {
+    refuse("%s", (char *)hostile);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     start_afresh();
     size = strnlen((const char *)data, size);
-    hostile = copy_of(data, size);
+    char *hostile = copy_of(data, size);
     const char *clean = harmless(copy_of(data, size));
     CHECK(is_printable(clean));
     CHECK(strlen(clean) == size); /* the logger counts on it */
     CHECK(same(clean, hostile) || !is_printable(hostile));
 
-    check_report(attempt(refuse_with_it));
+    check_report(attempt(refuse_with_it, hostile));
 
     /* The longest subject leaves the cause the least room. */
-    request.profile = &PROFILES[0];
-    request.plugin = request.instance = format("%0*d", MAX_NAME, 0);
-    request.caller_uid = UINT_MAX - 1;
-    audit("env_vars_blocked", clean);
-    check_event("env_vars_blocked", clean);
+    request.profile = PROFILES[0];
+    memset(request.plugin, '0', MAX_NAME);
+    memset(request.instance, '0', MAX_NAME);
+    request.caller_uid = (uid_t)-2;
+    const char *cause = harmless(format("%.*s", MAX_REFUSAL, hostile));
+    audit(-1, audit_subject(&request), "env_vars_blocked", cause);
+    check_event("env_vars_blocked", cause);
     return 0;
 }

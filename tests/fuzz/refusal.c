@@ -4,6 +4,11 @@
 #include <locale.h>
 #include <wchar.h>
 
+void broken(const char *property) {
+    fprintf(stderr, "broken property: %s\nstderr: %s\nsyslog: %s\n", property, shown, logged);
+    abort();
+}
+
 /* No control but the tab, and nothing that breaks a line or turns its direction. */
 bool is_printable(const char *text) {
     static locale_t utf8;
@@ -35,12 +40,10 @@ void check_event(const char *operation, const char *cause) {
             "cause", &its_cause) == 0;
     CHECK(has_exactly_its_members);
     CHECK(same(its_operation, operation) && pid == getpid() && uid == request.caller_uid);
-    CHECK(same(profile, request.profile ? request.profile->name : ""));
-    CHECK(same(plugin, request.plugin ? request.plugin : ""));
-    CHECK(same(instance, request.instance ? request.instance : ""));
-    /* Only a full event may lose the end of its cause. */
-    CHECK(strncmp(cause, its_cause, strlen(its_cause)) == 0);
-    CHECK(same(cause, its_cause) || strlen(logged) > 2048);
+    CHECK(same(profile, request.profile.name));
+    CHECK(same(plugin, request.plugin));
+    CHECK(same(instance, request.instance));
+    CHECK(same(cause, its_cause));
     json_decref(event);
 }
 

@@ -1,18 +1,20 @@
-/* validate.c under ASan and UBSan. Needs no root and no network. */
+/* The checks of input, under ASan and UBSan. Needs no root and no network. */
 #include "harness.h"
+#include "supervisor/supervisor.h"
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdint.h>
 
 #include <cmocka.h>
 
+#define MANIFEST PLUGIN_DIR "/m.conf"
 #define TEST(name) static void name(__attribute__((unused)) void **state)
 #define PARSE(...) attempt(parse, (char *[]){"mcp-launcher", __VA_ARGS__, NULL})
 #define assert_refused(status, text)                                                               \
     do {                                                                                           \
         assert_int_equal(status, EXIT_REFUSED);                                                    \
-        if (!strstr(refusal, text) || !strstr(refusal, "; "))                                      \
-            fail_msg("refused with: %s", refusal);                                                 \
+        if (!strstr(shown, text) || !strstr(shown, "; "))                                          \
+            fail_msg("refused with: %s", shown);                                                   \
     } while (0)
 
 static void parse(void *words) {
@@ -21,14 +23,14 @@ static void parse(void *words) {
     while (argv[argc])
         argc++;
     request = (struct request){0};
-    parse_command_line(argc, argv);
+    parse_command_line(&request, argc, argv);
 }
 
 TEST(flags_in_both_forms) {
     assert_int_equal(PARSE("--plugin", "a_b-9", "--dry-run", "--profile=external"), 0);
     assert_string_equal(request.plugin, "a_b-9");
     assert_string_equal(request.instance, "default");
-    assert_int_equal(request.profile->uid, UID_EXTERNAL);
+    assert_int_equal(request.profile.uid, UID_EXTERNAL);
     assert_true(request.dry_run);
 }
 
@@ -62,6 +64,7 @@ TEST(misuse_is_named) {
     assert_refused(PARSE("--plugin=a", "--plugin=a"), "--plugin is repeated");
     assert_refused(PARSE("--plugins=a"), "unknown");
     assert_refused(PARSE("--dry-run=no"), "unknown");
+    assert_refused(PARSE("--profile=local", "--plugin=a", "--json"), "--json needs --dry-run");
     assert_refused(PARSE("--profile=loca", "--plugin=a"), "no profile");
 }
 
@@ -102,22 +105,14 @@ TEST(a_path_through_a_shared_folder_is_refused) {
     assert_refused(attempt(check_path, "/dev/null/plugin.so"), "cannot reach");
 }
 
-static struct settings settings;
-static size_t manifest_size;
-
-static void parse_text(void *text) {
+static int manifest_of_size(const char *text, size_t size) {
     static char *environment[] = {"TOKENS=no", "TOKEN=a=b\nc", "ld_preload=x", NULL};
-    request = (struct request){.profile = &PROFILES[1], .caller_environment = environment};
-    plan = (struct plan){.settings = &settings};
-    for (size_t i = 0; i < COUNT(MOUNTS); i++)
-        add_mount(MOUNTS[i].option, MOUNTS[i].source, MOUNTS[i].path);
-    add_mount("--ro-bind", "/plugin", "/app");
-    parse_manifest("m", text, manifest_size);
+    request = (struct request){.profile = *find_profile("local")};
+    return attempt(pretend_to_launch, &(struct pretence){text, size, MOUNT_READ_ONLY, environment});
 }
 
 static int manifest(const char *text) {
-    manifest_size = strlen(text);
-    return attempt(parse_text, format("%s", text));
+    return manifest_of_size(text, strlen(text));
 }
 
 TEST(a_manifest_as_people_save_it) {
@@ -126,39 +121,54 @@ TEST(a_manifest_as_people_save_it) {
             "\xef\xbb\xbf# caf\xe9\r\n\r\n ARG\t=\ta  b \r\nCommand=node\r\narg =\r\n"
             "Profiles = external, local\r\nState = YES\r\ntmp-mb = 7\r\nBind = /srv/my é/:/w/"),
         0);
-    assert_string_equal(plan.command.items[0], "node");
-    assert_string_equal(plan.command.items[1], "a  b");
-    assert_string_equal(plan.command.items[2], "");
-    assert_null(plan.command.items[3]);
-    assert_true(plan.state);
-    assert_int_equal(plan.settings->limits[TMP_MB], 7);
-    assert_string_equal(plan.mounts[plan.mount_count - 1].source, "/srv/my é");
-    assert_string_equal(plan.mounts[plan.mount_count - 1].path, "/w");
+    assert_string_equal(plan.manifest.command, "node");
+    assert_int_equal(plan.manifest.arguments.count, 2);
+    assert_string_equal(plan.manifest.arguments.items[0], "a  b");
+    assert_string_equal(plan.manifest.arguments.items[1], "");
+    assert_true(plan.manifest.keeps_state);
+    assert_int_equal(plan.manifest.tmp_mb, 7);
+    assert_int_equal(brief.limits[TMP_MB], 7);
+    assert_string_equal(plan.mounts.items[plan.mounts.count - 1].source, "/srv/my é");
+    assert_string_equal(plan.mounts.items[plan.mounts.count - 1].path, "/w");
 }
 
 TEST(quotes_and_hashes_are_text_or_refused) {
     assert_int_equal(
         manifest("command=node\narg := \"a\" # b\narg = {\"a\": \"b#c\"}\narg = it's"), 0);
-    assert_string_equal(plan.command.items[1], "\"a\" # b");
-    assert_string_equal(plan.command.items[2], "{\"a\": \"b#c\"}");
-    assert_string_equal(plan.command.items[3], "it's");
+    assert_string_equal(plan.manifest.arguments.items[0], "\"a\" # b");
+    assert_string_equal(plan.manifest.arguments.items[1], "{\"a\": \"b#c\"}");
+    assert_string_equal(plan.manifest.arguments.items[2], "it's");
 }
 
 TEST(variables_are_passed_set_or_blocked) {
+    assert_int_equal(manifest(""), 0);
+    size_t fixed = plugin_variables(&request, &brief).count;
     assert_int_equal(manifest("env=TOKEN\nenv=UNSET\nenv=ld_preload\nenv=PATH=/x"), 0);
-    assert_int_equal(plan.variables.count, 2);
-    assert_string_equal(plan.variables.items[0], "TOKEN=a=b\nc");
-    assert_string_equal(plan.variables.items[1], "PATH=/x");
-    assert_string_equal(plan.blocked.items[0], "ld_preload");
+    assert_int_equal(brief.passed.count, 1); /* no other leaves the launcher */
+    struct list variables = plugin_variables(&request, &brief);
+    assert_int_equal(variables.count, fixed + 2);
+    assert_string_equal(variables.items[fixed], "TOKEN=a=b\nc");
+    assert_string_equal(variables.items[fixed + 1], "PATH=/x");
+    assert_string_equal(blocked_variables(&brief.manifest).items[0], "ld_preload");
+}
+
+TEST(the_launcher_knows_every_limit_that_the_supervisor_has) {
+    for (enum limit limit = 0; limit < LIMIT_COUNT; limit++) {
+        const struct limit_rule *rule = &LIMITS[limit];
+        assert_int_equal(manifest(format("%s = %ld", rule->key, rule->most)), 0);
+        assert_int_equal(brief.limits[limit], rule->most);
+        assert_refused(manifest(format("%s = %ld", rule->key, rule->most + 1)), "bad number");
+        assert_refused(manifest(format("%s = %ld", rule->key, rule->least - 1)), "bad number");
+    }
 }
 
 TEST(a_wrong_line_is_named_and_no_value_repeated) {
     static const char *const cases[][2] = {
         {"comand = secret", "unknown key 'comand'"},
-        {"state = no\nSTATE = no", "m:3: state is repeated"},
-        {"tmp-mb = 1\ntmp-mb = 1", "m:3: tmp-mb is repeated"},
-        {"secret", "m:2: line is no setting"},
-        {"env: secret", "m:2: line is no setting"},
+        {"state = no\nSTATE = no", "m.conf:3: state is repeated"},
+        {"tmp-mb = 1\ntmp-mb = 1", "m.conf:3: tmp-mb is repeated"},
+        {"secret", "m.conf:2: line is no setting"},
+        {"env: secret", "m.conf:2: line is no setting"},
         {"tmp-mb = 1,000", "bad number"},
         {"tmp-mb = 0", "bad number"},
         {"tmp-mb = 99999999999999999999", "bad number"},
@@ -201,17 +211,18 @@ TEST(a_wrong_line_is_named_and_no_value_repeated) {
     };
     for (size_t i = 0; i < COUNT(cases); i++) {
         assert_refused(manifest(format("\n%s\n", cases[i][0])), cases[i][1]);
-        assert_true(strncmp(refusal, "m:", 2) == 0 && !strstr(refusal, "secret"));
+        assert_true(strstr(shown, PROGRAM ": " MANIFEST ":") == shown && !strstr(shown, "secret"));
     }
     assert_int_equal(manifest("bind = /a\nbind = /ab\nbind = /tmp/a"), 0);
 }
 
 TEST(a_manifest_has_a_size_limit_and_no_nul) {
     assert_int_equal(manifest(format("\n#%*s", MAX_MANIFEST - 2, "")), 0);
-    assert_refused(manifest(format("\n#%*s", MAX_MANIFEST - 1, "")), "m:2: file passes 64 KiB");
+    assert_refused(
+        manifest(format("\n#%*s", MAX_MANIFEST - 1, "")), "m.conf:2: file passes 64 KiB");
     char text[] = "\nstate = no\0\n";
-    manifest_size = sizeof text - 1;
-    assert_refused(attempt(parse_text, text), "m:2: file is UTF-16 or holds a NUL");
+    assert_refused(
+        manifest_of_size(text, sizeof text - 1), "m.conf:2: file is UTF-16 or holds a NUL");
 }
 
 int main(void) {
@@ -228,10 +239,11 @@ int main(void) {
         cmocka_unit_test(a_manifest_as_people_save_it),
         cmocka_unit_test(quotes_and_hashes_are_text_or_refused),
         cmocka_unit_test(variables_are_passed_set_or_blocked),
+        cmocka_unit_test(the_launcher_knows_every_limit_that_the_supervisor_has),
         cmocka_unit_test(a_wrong_line_is_named_and_no_value_repeated),
         cmocka_unit_test(a_manifest_has_a_size_limit_and_no_nul),
     };
     int failed = cmocka_run_group_tests(tests, NULL, NULL);
-    release_texts();
+    start_afresh();
     return failed;
 }

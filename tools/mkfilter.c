@@ -1,8 +1,13 @@
-/* Runs at build time: mkfilter ARCH unix|no_unix writes profiles.h's system calls as BPF.
+/* Runs at build time: mkfilter ARCH unix|no_unix writes the tables of syscalls.h as BPF.
  * Compiling them at each launch would cost as much as a third of the start-up. */
-#include "launcher.h"
+#include "syscalls.h"
 #include <err.h>
+#include <errno.h>
 #include <seccomp.h>
+#include <string.h>
+#include <unistd.h>
+
+#define COUNT(table) (sizeof(table) / sizeof((table)[0]))
 
 static void allow(scmp_filter_ctx filter, uint32_t arch, const struct rule *rule) {
     struct scmp_arg_cmp tests[COUNT(rule->mask)];

@@ -2,15 +2,8 @@
 # shellcheck disable=SC2154
 # Each system call of a launch fails in turn; faults.py tells how. The second and third tests try
 # only the calls that they add. To try them all:
-#   tests/lab/enter env FAULTS=all bats tests/faults.bats
-load helpers
-
-setup_file() {
-    make -s -C "$SOURCE" build/probes/confinement.so
-    install -m 644 "$SOURCE/build/probes/confinement.so" /opt/plugins
-}
-
-teardown_file() { rm /opt/plugins/confinement.so; }
+#   tests/lab/enter env FAULTS=all bats tests/slow/faults.bats
+load ../helpers
 
 # plugin PROFILE [LINE...]
 plugin() {
@@ -23,7 +16,7 @@ plugin() {
 }
 
 faults() {
-    run -0 "$SOURCE/tests/faults.py" "$@"
+    run -0 "$SOURCE/tests/slow/faults.py" "$@"
     echo "# $output" >&3
 }
 

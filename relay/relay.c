@@ -1,23 +1,27 @@
-/* relay HOSTS-TEXT NAME PORT...: the only way out for a plugin whose manifest names its hosts.
+/* The only way out for a plugin whose manifest names its hosts.
  *
  * bwrap gives that plugin an empty network. We put a listener in it for each name, on a loopback
  * address of its own, and from the host's network connect each caller to the real name, as the
  * profile and so under its firewall rules. The bytes are only copied.
  *
  * stdin is a socket to bwrap, which sends the jail's pid and then waits to read its /etc/hosts.
- * stderr goes to the supervisor, which makes a refusal of what is said before the plugin starts. */
+ * stderr is a socket to the supervisor, which sends the hosts, and makes a refusal of what is said
+ * before the plugin starts. */
 #include "relay.h"
 #include "helpers.h"
+#include "hosts.h"
 #include <arpa/inet.h>
-#include <err.h>
+#include <poll.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdatomic.h>
+#include <sys/wait.h>
 
 enum { FIRST_ADDRESS = 0x7f010001 /* 127.1.0.1 */, STACK_BYTES = 512 * 1024 };
 
 struct connection {
     int client;
-    const char *name, *port;
+    const struct host *host;
 };
 
 static atomic_int open_connections;
@@ -29,6 +33,11 @@ static void need(bool succeeded, const char *action) {
     fprintf(stderr, PROGRAM ": the relay cannot %s: %m; see HOSTS in mcp-manifest(5)\n", action);
     kill(0, SIGKILL);
     _exit(EXIT_REFUSED);
+}
+
+static void receive(void *bytes, size_t size) {
+    need(
+        recv(STDERR_FILENO, bytes, size, MSG_WAITALL) == (ssize_t)size, "hear from the supervisor");
 }
 
 static int open_jail(void) {
@@ -44,16 +53,17 @@ static int open_jail(void) {
 }
 
 /* A name that is listed with several ports has one address. */
-static struct in_addr address_of(char *const hosts[], int which) {
+static struct in_addr address_of(const struct host hosts[], int which) {
     int first = 0;
-    while (strcasecmp(hosts[2 * first], hosts[2 * which]) != 0)
+    while (strcasecmp(hosts[first].name, hosts[which].name) != 0)
         first++;
     return (struct in_addr){htonl(FIRST_ADDRESS + first)};
 }
 
 /* Ports below 1024 take a capability, which we have in the jail's user namespace because our uid
  * made it. Entering cannot be undone, so a child does it, sharing our descriptors. */
-static void listen_in_jail(int jail, char *const hosts[], struct pollfd listeners[], int count) {
+static void listen_in_jail(
+    int jail, const struct host hosts[], struct pollfd listeners[], int count) {
     for (int i = 0; i < count; i++)
         need((listeners[i].fd = dup(jail)) >= 0, "keep a descriptor");
     pid_t child = (pid_t)syscall(SYS_clone, CLONE_FILES | SIGCHLD, 0, 0, 0, 0);
@@ -61,7 +71,7 @@ static void listen_in_jail(int jail, char *const hosts[], struct pollfd listener
         need(setns(jail, CLONE_NEWUSER | CLONE_NEWNET) == 0, "enter the jail's network");
         for (int i = 0; i < count; i++) {
             struct sockaddr_in address = {
-                AF_INET, htons(strtol(hosts[2 * i + 1], NULL, 10)), address_of(hosts, i), {0}};
+                AF_INET, htons(strtol(hosts[i].port, NULL, 10)), address_of(hosts, i), {0}};
             int fd = socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK, 0);
             /* Loopback may not be up yet, and a host may be listed twice. */
             need(!turn_on(fd, IPPROTO_IP, IP_FREEBIND) && !turn_on(fd, SOL_SOCKET, SO_REUSEPORT) &&
@@ -75,19 +85,19 @@ static void listen_in_jail(int jail, char *const hosts[], struct pollfd listener
     need(child > 0 && waitpid(child, &status, 0) == child && status == 0, "make its listeners");
 }
 
-static void send_hosts_file(const char *start, char *const hosts[], int count) {
-    need(dprintf(STDIN_FILENO, "%s", start) > 0, "write /etc/hosts");
+static void send_hosts_file(const char *instance, const struct host hosts[], int count) {
+    need(dprintf(STDIN_FILENO, JAIL_HOSTS, instance) > 0, "write /etc/hosts");
     for (int i = 0; i < count; i++)
         if (address_of(hosts, i).s_addr == htonl(FIRST_ADDRESS + i))
-            need(
-                dprintf(STDIN_FILENO, "%s %s\n", inet_ntoa(address_of(hosts, i)), hosts[2 * i]) > 0,
+            need(dprintf(STDIN_FILENO, "%s %s\n", inet_ntoa(address_of(hosts, i)), hosts[i].name) >
+                    0,
                 "write /etc/hosts");
 }
 
 /* A thread for each connection: no stalled peer or slow look-up can then delay another. */
 static void *serve(void *argument) {
     struct connection *connection = argument;
-    int server = dial(connection->name, connection->port);
+    int server = dial(connection->host->name, connection->host->port);
     if (server >= 0)
         pump(connection->client, server);
     open_connections--;
@@ -97,7 +107,7 @@ static void *serve(void *argument) {
     return NULL;
 }
 
-static void admit(int listener, char *const host[], const pthread_attr_t *style) {
+static void admit(int listener, const struct host *host, const pthread_attr_t *style) {
     pthread_t thread;
     int client = accept4(listener, NULL, NULL, SOCK_NONBLOCK);
     if (client < 0) {
@@ -108,7 +118,7 @@ static void admit(int listener, char *const host[], const pthread_attr_t *style)
     struct connection *connection =
         ++open_connections <= RELAY_CONNECTIONS ? malloc(sizeof *connection) : NULL;
     if (connection)
-        *connection = (struct connection){client, host[0], host[1]};
+        *connection = (struct connection){client, host};
     if (!connection || pthread_create(&thread, style, serve, connection) != 0) {
         open_connections--;
         close(client);
@@ -116,18 +126,23 @@ static void admit(int listener, char *const host[], const pthread_attr_t *style)
     }
 }
 
-int main(int argc, char *argv[]) {
+int main(void) {
     static const char *const calls[] = {"read", "write", "close", "lseek", "fstat", "newfstatat",
         "statx", "fcntl", "poll", "ppoll", "connect", "bind", "accept4", "shutdown", "getsockname",
         "getsockopt", "setsockopt", "sendto", "sendmsg", "sendmmsg", "recvfrom", "recvmsg", "brk",
         "mmap", "mprotect", "munmap", "madvise", "futex", "set_robust_list", "rseq", "rt_sigaction",
         "rt_sigprocmask", "getpid", "getrandom", "uname", "clock_gettime", "restart_syscall",
         "exit", "exit_group", NULL};
-    static struct pollfd watch[COUNT(((struct list *)0)->items) / 2 + 1];
-    char *const *hosts = argv + 2;
-    int count = (argc - 2) / 2;
-    if (count < 1 || count >= (int)COUNT(watch))
-        errx(2, "only mcp-launcher runs this");
+    static struct pollfd watch[MAX_HOSTS + 1];
+    static struct host hosts[MAX_HOSTS];
+    struct request request;
+    size_t listed;
+    need(close_range(3, ~0U, 0) == 0, "close descriptors");
+    receive(&request, sizeof request);
+    receive(&listed, sizeof listed);
+    need(listed > 0 && listed <= MAX_HOSTS, "take that many hosts");
+    receive(hosts, listed * sizeof *hosts);
+    int count = (int)listed;
 
     pthread_attr_t style;
     need(!pthread_attr_init(&style) && !pthread_attr_setstacksize(&style, STACK_BYTES) &&
@@ -140,7 +155,7 @@ int main(int argc, char *argv[]) {
     setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
     int jail = open_jail();
     listen_in_jail(jail, hosts, watch, count);
-    send_hosts_file(argv[1], hosts, count);
+    send_hosts_file(request.instance, hosts, count);
     need(confine(calls, true), "confine itself");
     need(shutdown(STDIN_FILENO, SHUT_WR) == 0, "let bwrap go on");
 
@@ -150,6 +165,6 @@ int main(int argc, char *argv[]) {
     while (poll(watch, count + 1, -1) > 0 && !watch[count].revents)
         for (int i = 0; i < count; i++)
             if (watch[i].revents)
-                admit(watch[i].fd, hosts + 2 * i, &style);
+                admit(watch[i].fd, &hosts[i], &style);
     _exit(0);
 }

@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # shellcheck disable=SC2016,SC2154
 # The Debian package, an install from a clone, and the files in packaging/.
-load helpers
+load ../helpers
 
 # copy_source FOLDER: without what the lab has built.
 copy_source() {

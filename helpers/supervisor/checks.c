@@ -1,0 +1,38 @@
+/* What must hold of the host and the caller. These checks run while bwrap builds the jail. */
+#include "supervisor.h"
+
+/* A socket keeps its maker's network and firewall rights, so it must be one that can never be aimed
+ * anywhere else. */
+static bool has_fixed_peer(int fd) {
+    struct sockaddr peer = {0};
+    socklen_t size = sizeof peer;
+    if (getpeername(fd, &peer, &size) != 0 || peer.sa_family != AF_UNIX)
+        return false;
+    int type = 0;
+    size = sizeof type;
+    return getsockopt(fd, SOL_SOCKET, SO_TYPE, &type, &size) == 0 && type != SOCK_DGRAM;
+}
+
+/* A folder leads out of the jail. */
+void check_stdio(int fd) {
+    struct stat file;
+    must(fstat(fd, &file) == 0, "examine stdio");
+    bool is_loose_socket = S_ISSOCK(file.st_mode) && !has_fixed_peer(fd);
+    if (S_ISDIR(file.st_mode) || is_loose_socket)
+        refuse("descriptor %d is a folder or a network socket; use a pipe", fd);
+}
+
+void check_host(const struct request *request) {
+    /* Before 5.14, RLIMIT_NPROC counts all of a profile's sandboxes as one. */
+    const char *release = read_text(AT_FDCWD, "/proc/sys/kernel/osrelease");
+    if (!release || strverscmp(release, "5.14") < 0)
+        refuse("the kernel is too old or has no /proc; use Linux 5.14 or later");
+    check_program(LOGGER);
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        check_stdio(fd);
+    if (!request->profile.networked || request->dry_run)
+        return;
+    const char *family = unguarded_family();
+    if (family)
+        refuse("the %s firewall rules are not in force; run 'sudo mcp-admin setup'", family);
+}

@@ -1,0 +1,58 @@
+/* Once the sandbox is gone: which limit, if any, ended the plugin. */
+#include "supervisor.h"
+#include <signal.h>
+
+/* The kernel's sum for our children has a coarser clock than the limit. */
+static bool cpu_was_spent(long budget) {
+    struct rusage used = {0};
+    getrusage(RUSAGE_CHILDREN, &used);
+    long long seconds = used.ru_utime.tv_sec + used.ru_stime.tv_sec;
+    long long ms = seconds * 1000 + (used.ru_utime.tv_usec + used.ru_stime.tv_usec) / 1000;
+    return budget && ms >= budget * 800LL;
+}
+
+static const char *limit_ended_it(const char *what, enum limit limit, const char *plugin) {
+    return format("the %s limit ended the plugin; raise %s in " MANIFEST_PATH, what,
+        LIMITS[limit].key, plugin);
+}
+
+/* Empty if no limit is to blame. A plugin that catches SIGXCPU is killed a second later. */
+static const char *why_it_died(const char *plugin, const long limits[], struct ending ending) {
+    int signal = ending.status - 128;
+    if (signal == SIGKILL && ending.out_of_memory)
+        return limit_ended_it("memory", MEMORY_MB, plugin);
+    if ((signal == SIGXCPU || signal == SIGKILL) && cpu_was_spent(limits[CPU_SECONDS]))
+        return limit_ended_it("CPU", CPU_SECONDS, plugin);
+    if (signal == SIGXFSZ)
+        return limit_ended_it("file size", FILE_SIZE_MB, plugin);
+    return "";
+}
+
+void last_words(int log, const struct request *request, const long limits[], struct ending ending) {
+    const char *subject = audit_subject(request);
+    const char *cause = "";
+    bool caller_knows = false;
+    switch (ending.cause) {
+    case ENDED_BY_ITSELF:
+        cause = why_it_died(request->plugin, limits, ending);
+        break;
+    case TIMED_OUT:
+        cause = limit_ended_it("time", TIMEOUT_SECONDS, request->plugin);
+        break;
+    case FIREWALL_LOST:
+        cause = "the firewall rules vanished, so the plugin was killed; run 'sudo mcp-admin setup'";
+        audit(log, subject, "firewall_lost", cause);
+        break;
+    case CALLER_DIED:
+        cause = "the caller died";
+        caller_knows = true;
+        break;
+    case GRACE_RAN_OUT:
+        cause = "the plugin outlasted its grace";
+        caller_knows = true;
+        break;
+    }
+    audit(log, format("%s,\"status\":%d", subject, ending.status), "exit", cause);
+    if (cause[0] != '\0' && !caller_knows)
+        say(cause);
+}

@@ -1,0 +1,230 @@
+/* The one reader of manifests: text becomes typed values. Read KEYS first.
+ * A value may be a secret, so a refusal repeats only keys and paths. */
+#include "launcher.h"
+#include <ctype.h>
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+static _Noreturn void reject(const struct setting *at, const char *subject, const char *fault) {
+    refuse("%s: %.200s %s", at->place, subject, fault);
+}
+
+/* ---- Lines ---- */
+
+static char *trim(char *text) {
+    char *end = text + strlen(text);
+    while (end > text && strchr(" \t\r", end[-1]))
+        end--;
+    *end = '\0';
+    return text + strspn(text, " \t");
+}
+
+/* A line is `key = value`, or `key := value` to take the value as it stands. */
+static void split_line(struct setting *at, char *line) {
+    /* People mean two things by quotes and by a trailing comment, so neither is guessed. */
+    static const char *const unclear[] = {
+        "[\"']*[\"']", "*[= ][\"']*[\"']", "#*", "*[ \t]#*", NULL};
+    if (!same(line, harmless(format("%s", line))))
+        reject(at, "line", "has a stray byte; save it as UTF-8");
+    char *sign = line + strcspn(line, ":=");
+    bool verbatim = strncmp(sign, ":=", 2) == 0;
+    if (!verbatim && *sign != '=')
+        reject(at, "line", "is no setting; write key = value");
+    at->value = trim(sign + (verbatim ? 2 : 1));
+    if (!verbatim && matches(at->value, unclear, 0))
+        reject(at, "value",
+            "has quotes or a '#'; remove them, or write ':=' for '=' to keep them as text");
+    *sign = '\0';
+    for (char *letter = line; *letter; letter++)
+        *letter = (char)tolower((unsigned char)*letter);
+    at->key = trim(line);
+}
+
+struct setting before_first_setting(const struct manifest *manifest) {
+    const char *text = manifest->text;
+    if (strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
+        text += strlen(BYTE_ORDER_MARK);
+    return (struct setting){.path = manifest->path, .rest = format("%s", text)};
+}
+
+/* False at the end of the text. */
+bool next_setting(struct setting *at) {
+    while (at->rest) {
+        at->place = format("%s:%d", at->path, ++at->line);
+        char *line = trim(strsep(&at->rest, "\n"));
+        /* To an editor a lone CR ends a line, so it must not hide a key in a comment. */
+        bool is_comment = line[0] == '#' && !strchr(line, '\r');
+        if (line[0] != '\0' && !is_comment) {
+            split_line(at, line);
+            return true;
+        }
+    }
+    return false;
+}
+
+/* ---- Keys ---- */
+
+void add_mount(struct mounts *mounts, struct mount mount) {
+    if (mounts->count == MAX_MOUNTS)
+        refuse("too many mounts; shorten the manifest");
+    mounts->items[mounts->count++] = mount;
+}
+
+/* One spelling for each path, so that paths can be compared as text. */
+static const char *plain_path(const struct setting *at, char *path) {
+    static const char *const not_plain[] = {"/", "[!/]*", "*//*", "*/./*", "*/../*", "*:*", NULL};
+    size_t length = strlen(path);
+    if (length > 1 && path[length - 1] == '/')
+        path[length - 1] = '\0';
+    if (matches(format("%s/", path), not_plain, 0))
+        reject(at, format("'%s'", path),
+            "is not a plain path; give it in full, below /, without '.', '..' or ':'");
+    return path;
+}
+
+static void take_profiles(struct manifest *manifest, struct setting *at) {
+    for (char *name = strtok(at->value, " \t,"); name; name = strtok(NULL, " \t,")) {
+        if (!find_profile(name))
+            reject(at, name, "is no profile; use disconnected, local or external");
+        append(&manifest->profiles, name);
+    }
+    manifest->profiles_place = at->place;
+}
+
+static void take_command(struct manifest *manifest, struct setting *at) {
+    if (!matches(at->value, COMMANDS, 0))
+        reject(at, "command",
+            "is not allowed; use node, npx, python, python3, uvx or /app/..., then arg lines");
+    manifest->command = at->value[0] == '/' ? plain_path(at, at->value) : at->value;
+}
+
+static void take_env(struct manifest *manifest, struct setting *at) {
+    static const char *const bad_names[] = {"", "[0-9]*", "*[!A-Za-z0-9_]*", NULL};
+    const char *name = format("%.*s", (int)strcspn(at->value, "="), at->value);
+    if (matches(name, bad_names, 0))
+        reject(at, "env",
+            "has a bad name; write NAME or NAME=value, with letters, digits and _ in the name");
+    append(&manifest->variables, at->value);
+}
+
+static void take_state(struct manifest *manifest, struct setting *at) {
+    manifest->keeps_state = strcasecmp(at->value, "yes") == 0;
+    if (!manifest->keeps_state && strcasecmp(at->value, "no") != 0)
+        reject(at, "state", "is unclear; write yes or no");
+}
+
+/* HOST or HOST:JAIL. Whether it may be mounted is for plan.c to say. */
+static struct mount read_workspace(struct setting *at, enum mount_kind kind) {
+    const char *host = plain_path(at, strsep(&at->value, ":"));
+    const char *jail = at->value ? plain_path(at, at->value) : host;
+    return (struct mount){kind, .path = jail, .source = host, .place = at->place};
+}
+
+long read_number(const struct setting *at, long least, long most) {
+    char *end;
+    long number = strtol(at->value, &end, 10);
+    bool is_number = end != at->value && *end == '\0';
+    if (!is_number || number < least || number > most)
+        reject(
+            at, at->key, format("has a bad number; use digits only, from %ld to %ld", least, most));
+    return number;
+}
+
+static void take_tmp_mb(struct manifest *manifest, struct setting *at) {
+    manifest->tmp_mb = read_number(at, 1, LOTS);
+}
+
+/* A helper checks the values that only it acts on, before the plugin may start. */
+static const struct key {
+    const char *name;
+    enum { KEY_OWN_RULE, KEY_ARGUMENT, KEY_WORKSPACE, KEY_FOR_RELAY, KEY_FOR_SUPERVISOR } kind;
+    bool repeats;
+    void (*take)(struct manifest *manifest, struct setting *at);
+    enum mount_kind mount;
+} KEYS[] = {
+    {"profiles", .kind = KEY_OWN_RULE, .take = take_profiles},
+    {"command", .kind = KEY_OWN_RULE, .take = take_command},
+    {"state", .kind = KEY_OWN_RULE, .take = take_state},
+    {"tmp-mb", .kind = KEY_OWN_RULE, .take = take_tmp_mb},
+    {"env", .kind = KEY_OWN_RULE, .take = take_env, .repeats = true},
+    {"arg", .kind = KEY_ARGUMENT, .repeats = true},
+    {"bind", .kind = KEY_WORKSPACE, .mount = MOUNT_WORKSPACE, .repeats = true},
+    {"ro-bind", .kind = KEY_WORKSPACE, .mount = MOUNT_RO_WORKSPACE, .repeats = true},
+    {"socket", .kind = KEY_WORKSPACE, .mount = MOUNT_SOCKET, .repeats = true},
+    {"host", .kind = KEY_FOR_RELAY, .repeats = true},
+};
+
+static const char *const SUPERVISOR_KEYS[] = {"memory-mb", "processes", "open-files",
+    "file-size-mb", "cpu-seconds", "timeout-seconds", "nice", "cpu-percent", "io-read-mbps",
+    "io-write-mbps", "log-lines-per-second", "log-line-bytes", NULL};
+
+static struct key find_key(const struct setting *at) {
+    for (size_t i = 0; i < COUNT(KEYS); i++)
+        if (same(at->key, KEYS[i].name))
+            return KEYS[i];
+    if (matches(at->key, SUPERVISOR_KEYS, 0))
+        return (struct key){at->key, .kind = KEY_FOR_SUPERVISOR};
+    /* With nothing but = signs after it, the "key" may be the tail of a wrapped base64 secret. */
+    bool has_value = strspn(at->value, "=") < strlen(at->value);
+    refuse("%s: unknown key '%.24s'; see mcp-manifest(5)", at->place, has_value ? at->key : "...");
+}
+
+static void take_setting(struct manifest *manifest, struct key key, struct setting *at) {
+    if (key.kind == KEY_OWN_RULE)
+        key.take(manifest, at);
+    else if (key.kind == KEY_ARGUMENT)
+        append(&manifest->arguments, at->value);
+    else if (key.kind == KEY_WORKSPACE)
+        add_mount(&manifest->workspaces, read_workspace(at, key.mount));
+    else if (key.kind == KEY_FOR_RELAY)
+        manifest->uses_relay = true;
+}
+
+/* ---- The file ---- */
+
+static int line_of(const char *text, size_t offset) {
+    int line = 1;
+    for (size_t i = 0; i < offset; i++)
+        line += text[i] == '\n';
+    return line;
+}
+
+/* The text ends with a NUL that size does not count. */
+void parse_manifest(struct manifest *manifest, const char *path, const char *text, size_t size) {
+    size_t length = strlen(text);
+    if (length > MAX_MANIFEST)
+        refuse("%s:%d: file passes 64 KiB here; shorten it", path, line_of(text, MAX_MANIFEST));
+    if (length != size)
+        refuse(
+            "%s:%d: file is UTF-16 or holds a NUL; save it as UTF-8", path, line_of(text, length));
+
+    *manifest = (struct manifest){.path = path, .text = text, .tmp_mb = PRESET_TMP_MB};
+    struct list seen = {0};
+    struct setting at = before_first_setting(manifest);
+    while (next_setting(&at)) {
+        struct key key = find_key(&at);
+        if (!key.repeats && contains(&seen, key.name))
+            reject(&at, key.name, "is repeated; keep one");
+        append(&seen, key.name);
+        take_setting(manifest, key, &at);
+    }
+    if (manifest->arguments.count > 0 && !manifest->command)
+        reject(&at, "arg", "needs a command; add one");
+}
+
+/* Root opened the descriptor, or found no file and left -1. It must be the file checked here. */
+void read_manifest(struct manifest *manifest, const char *path, int fd) {
+    static char text[MAX_MANIFEST + 2];
+    ssize_t size = 0;
+    if (fd >= 0) {
+        struct stat named, opened;
+        must(fstat(fd, &opened) == 0, "examine the manifest");
+        bool is_same_file = exists_trusted(path, &named) && named.st_dev == opened.st_dev &&
+            named.st_ino == opened.st_ino;
+        if (!is_same_file || !S_ISREG(opened.st_mode))
+            refuse("%s is not a plain file, or has just changed; check it", path);
+        size = read(fd, text, MAX_MANIFEST + 1);
+        must(size == opened.st_size || size > MAX_MANIFEST, "read the manifest");
+    }
+    parse_manifest(manifest, path, text, size);
+}

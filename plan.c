@@ -1,0 +1,152 @@
+/* A request and its manifest become a plan: all that this jail is given. Read make_plan first. */
+#include "launcher.h"
+
+static void add(struct plan *plan, enum mount_kind kind, const char *path, const char *source) {
+    add_mount(&plan->mounts, (struct mount){kind, .path = path, .source = source});
+}
+
+static void check_profile(const struct manifest *manifest, const char *profile) {
+    if (manifest->profiles_place && !contains(&manifest->profiles, profile))
+        refuse(
+            "%s: %s is not among its profiles; use one that is", manifest->profiles_place, profile);
+}
+
+/* No name holds a dot, so no two homes meet. No jail sees the folder that holds them. */
+static void plan_home(struct plan *plan) {
+    const struct request *request = &plan->request;
+    const char *home = format(STATE_DIR "/%s/%u.%s.%s", request->profile.name, request->caller_uid,
+        request->plugin, request->instance);
+    struct stat folder;
+    if (!plan->manifest.keeps_state)
+        add(plan, MOUNT_TMPFS, JAIL_HOME, NULL);
+    else if (exists_trusted(STATE_DIR, &folder))
+        add(plan, MOUNT_STATE, JAIL_HOME, home);
+    else
+        refuse("cannot make %s: " STATE_DIR " is missing; run 'sudo mcp-admin setup'", home);
+}
+
+/* A file is copied, which takes bwrap a fraction of the time of a mount. The copy is the
+ * profile's: what protects it is that the jail's root ends up read-only. */
+static void add_from_host(struct plan *plan, const char *path) {
+    struct stat file;
+    if (stat(path, &file) == 0 && S_ISDIR(file.st_mode))
+        add(plan, MOUNT_READ_ONLY, path, path);
+    else if (access(path, R_OK) == 0)
+        add(plan, MOUNT_COPY, path, path);
+}
+
+static void plan_system(struct plan *plan) {
+    const char *name = plan->request.profile.name;
+    uid_t id = plan->request.profile.uid;
+    for (size_t i = 0; i < COUNT(SYSTEM_MOUNTS); i++)
+        add_mount(&plan->mounts, SYSTEM_MOUNTS[i]);
+    for (const char *const *path = HOST_FILES; *path; path++) {
+        const char *target = link_target(*path);
+        if (target)
+            add(plan, MOUNT_LINK, *path, target);
+        else
+            add_from_host(plan, *path);
+    }
+    if (plan->request.profile.networked)
+        for (const char *const *path = NETWORK_FILES; *path; path++)
+            add_from_host(plan, *path);
+    add(plan, MOUNT_TEXT, "/etc/passwd",
+        format("mcp-%s:x:%u:%u::" JAIL_HOME ":/bin/sh\n", name, id, id));
+    add(plan, MOUNT_TEXT, "/etc/group", format("mcp-%s:x:%u:\n", name, id));
+    add(plan, MOUNT_TEXT, "/etc/hosts", format(JAIL_HOSTS, plan->request.instance));
+    if (plan->manifest.uses_relay) /* behind the relay there is no DNS */
+        add(plan, MOUNT_TEXT, "/etc/nsswitch.conf", "hosts: files\n");
+}
+
+/* False if it is not there. The type is S_IFREG or S_IFDIR. */
+static bool find_plugin(const char *path, mode_t type) {
+    struct stat file;
+    if (!exists_trusted(path, &file))
+        return false;
+    if ((file.st_mode & S_IFMT) != type)
+        refuse("%s is the wrong kind of file; replace it", path);
+    return true;
+}
+
+/* False if the plugin has no files, which a manifest's command can do without. */
+static bool plan_plugin(struct plan *plan) {
+    const char *tree = format(PLUGIN_DIR "/%s", plan->request.plugin);
+    const char *library = format("%s.so", tree);
+    bool has_library = find_plugin(library, S_IFREG);
+    bool has_tree = find_plugin(tree, S_IFDIR);
+    if (has_library && has_tree)
+        refuse("both %s and %s exist; remove one", library, tree);
+    if (has_tree) /* the supervisor checks every file in it while bwrap works */
+        add(plan, MOUNT_READ_ONLY, "/app", tree);
+    else
+        add(plan, MOUNT_FOLDER, "/app", NULL);
+    if (has_library)
+        add(plan, MOUNT_READ_ONLY, "/app/plugin.so", library);
+    return has_library || has_tree;
+}
+
+/* ---- Workspaces. They do not nest, in the jail or on the host: in the outer one a plugin could
+ * leave a link for its next launch to follow. ---- */
+
+bool within(const char *path, const char *folder) {
+    size_t length = strlen(folder);
+    return strncmp(path, folder, length) == 0 && (path[length] == '/' || path[length] == '\0');
+}
+
+static bool overlap(const char *one, const char *other) {
+    return within(one, other) || within(other, one);
+}
+
+static void check_on_host(const struct plan *plan, const struct mount *workspace) {
+    const char *place = workspace->place, *host = workspace->source;
+    if (workspace->kind == MOUNT_SOCKET && plan->request.profile.shut_off_host)
+        refuse("%s: socket would open this host to external; launch under disconnected or local",
+            place);
+    for (const char *const *private = PRIVATE_PATHS; *private; private ++) {
+        const char *real = realpath(*private, NULL);
+        if (overlap(host, real ? real : *private))
+            refuse("%s: %.200s would expose %s; choose another", place, host, *private);
+    }
+    for (const struct mount *other = plan->manifest.workspaces.items; other < workspace; other++)
+        if (overlap(host, other->source) && !same(host, other->source))
+            refuse("%s: %.200s nests with an earlier workspace; drop one", place, host);
+}
+
+static void check_in_jail(const struct plan *plan, const struct mount *workspace) {
+    const char *path = workspace->path;
+    if (within(path, JAIL_RUNTIME) && workspace->kind == MOUNT_WORKSPACE) /* it is on the PATH */
+        refuse("%s: %.200s is no runtime; use ro-bind", workspace->place, workspace->source);
+    for (size_t i = 0; i < plan->mounts.count; i++) {
+        const struct mount *other = &plan->mounts.items[i];
+        /* /tmp starts empty, so there is room below it. */
+        if (same(other->path, "/tmp") && !same(path, "/tmp"))
+            continue;
+        /* Root may fill the empty /app of a plugin without files: `mcp-admin add` builds there. */
+        if (other->kind == MOUNT_FOLDER && same(path, "/app") && plan->request.caller_uid == 0)
+            continue;
+        if (overlap(path, other->path))
+            refuse("%s: %.200s overlaps %.400s in the jail; choose another place with HOST:JAIL",
+                workspace->place, path, other->path);
+    }
+}
+
+static void plan_workspaces(struct plan *plan) {
+    const struct mounts *workspaces = &plan->manifest.workspaces;
+    for (size_t i = 0; i < workspaces->count; i++) {
+        check_on_host(plan, &workspaces->items[i]);
+        check_in_jail(plan, &workspaces->items[i]);
+        add_mount(&plan->mounts, workspaces->items[i]);
+    }
+}
+
+/* The plan comes with its request and its manifest filled in. */
+void make_plan(struct plan *plan) {
+    check_profile(&plan->manifest, plan->request.profile.name);
+    plan_home(plan);
+    plan_system(plan);
+    bool has_files = plan_plugin(plan);
+    plan_workspaces(plan);
+    if (!has_files && !plan->manifest.command)
+        refuse_with(EXIT_NO_PLUGIN,
+            format("no plugin '%s'; install it in " PLUGIN_DIR, plan->request.plugin));
+}
