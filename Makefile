@@ -48,8 +48,8 @@ CC_FOR_BUILD ?= $(if $(filter $(shell uname -m),$(MACHINE)),$(CC),cc)
 # The setuid program, from the top down: each file calls only those after it.
 CORE = launcher.c jail.c plan.c manifest.c validate.c refuse.c audit.c
 HELPERS = build/supervisor build/logger build/plan build/relay build/exchange
-# It holds secrets. A program that its user cannot read is never dumpable, even as it starts.
-PRIVATE_HELPERS = build/supervisor
+# These hold secrets. A program that its user cannot read is never dumpable, even as it starts.
+PRIVATE_HELPERS = build/supervisor build/plan
 HEADERS = $(wildcard *.h helpers/*.h helpers/*/*.h relay/*.h) build/config.h
 SETTINGS = VERSION BINDIR SBINDIR HELPER_DIR SHARE_DIR SYSCONFDIR PLUGIN_DIR STATE_DIR BWRAP \
 	RUN_DIR CGROUPS CA_BUNDLE UID_DISCONNECTED UID_LOCAL UID_EXTERNAL

@@ -10,7 +10,7 @@ static const char *const MOUNT_OPTIONS[] = {
     [MOUNT_DEVICE] = "--dev-bind",
     [MOUNT_TMPFS] = "--tmpfs",
     [MOUNT_PROC] = "--proc",
-    [MOUNT_FOLDER] = "--dir",
+    [MOUNT_EMPTY_APP] = "--dir",
     [MOUNT_LINK] = "--symlink",
     [MOUNT_COPY] = "--file",
     [MOUNT_TEXT] = "--file",
@@ -75,7 +75,8 @@ static const char *mount_source(const struct mount *mount, const char *profile) 
 
 /* The plugin may have taken every permission from its home at its last launch. */
 static void make_home(const char *home) {
-    if (mkdir(home, 0700) != 0 && chmod(home, 0700) != 0)
+    bool exists = mkdir(home, 0700) == 0 || errno == EEXIST;
+    if (!exists || chmod(home, 0700) != 0)
         refuse("cannot make %s: %m; run 'sudo mcp-admin setup'", home);
 }
 
@@ -101,7 +102,8 @@ static void start_relay(struct list *argv) {
         must(dup2(link[1], STDIN_FILENO) == STDIN_FILENO, "start the relay");
         execute((const char *[]){RELAY, NULL});
     }
-    must(dup2(link[0], link[1]) >= 0, "copy a descriptor"); /* bwrap needs our end twice */
+    /* This closes the relay's end, and gives bwrap ours under two numbers. */
+    must(dup2(link[0], link[1]) >= 0, "copy a descriptor");
     append_option(argv, "--info-fd", format("%d", link[1]));
     append_option(argv, "--file", format("%d", link[0]));
     append(argv, "/etc/hosts");
@@ -111,13 +113,16 @@ static void send_text(int fd, const char *text) {
     must(dprintf(fd, "%s%c", text, '\0') > 0, "reach the supervisor");
 }
 
-/* The supervisor gets the manifest, those of the caller's variables that it lists, and an empty
- * text to end them. It hands the loader its command and variables, so bwrap never sees either. */
-static void send_brief(int fd, const struct manifest *manifest, char *const caller_environment[]) {
-    send_text(fd, manifest->text);
+/* The supervisor gets the manifest, where the plugin's files are, those of the caller's variables
+ * that the manifest lists, and an empty text to end them. It hands the loader its command and
+ * variables, so bwrap never sees either. */
+static void send_brief(int fd, const struct plan *plan, char *const caller_environment[]) {
+    send_text(fd, plan->manifest.text);
+    send_text(fd, plan->files);
     for (char *const *variable = caller_environment; *variable; variable++) {
         const char *name = format("%.*s", (int)strcspn(*variable, "="), *variable);
-        if (contains(&manifest->variables, name) && !matches(name, BLOCKED_VARIABLES, FNM_CASEFOLD))
+        bool is_listed = contains(&plan->manifest.passed_names, name);
+        if (is_listed && !matches(name, BLOCKED_VARIABLES, FNM_CASEFOLD))
             send_text(fd, *variable);
     }
     send_text(fd, "");
@@ -129,12 +134,12 @@ void start_jail(const struct plan *plan, int lifeline, char *const caller_enviro
     for (const char *const *option = BWRAP_OPTIONS; *option; option++)
         append(&argv, *option);
     append_option(&argv, "--hostname", format("mcp-%s", plan->request.instance));
-    if (!plan->request.profile.networked || plan->manifest.uses_relay)
+    if (!plan->shares_network)
         append(&argv, "--unshare-net");
     for (size_t i = 0; i < plan->mounts.count; i++)
         append_mount(&argv, plan, &plan->mounts.items[i]);
 
-    send_brief(lifeline, &plan->manifest, caller_environment);
+    send_brief(lifeline, plan, caller_environment);
     if (plan->request.dry_run)
         execute((const char *[]){PLAN, "--from-supervisor", NULL});
     if (plan->manifest.uses_relay)

@@ -7,6 +7,7 @@
 #include <sys/fsuid.h>
 #include <sys/prctl.h>
 
+static const char VERSION_LINE[] = PROGRAM " " VERSION;
 static const char USAGE[] =
     "usage: mcp-launcher --profile=NAME --plugin=NAME [--instance=NAME] [--dry-run [--json]]\n"
     "Runs an MCP plugin from " PLUGIN_DIR " in a sandbox, over stdio. The profiles are\n"
@@ -43,7 +44,8 @@ static int open_manifest(const char *path) {
     return fd;
 }
 
-/* Only root can reach the folder of all cgroups by its path, and no plugin inherits it. */
+/* Only root can reach the folder of all cgroups by its path. The supervisor inherits it, and
+ * become_sandbox closes it. */
 static void open_handles(struct handles *handles, uid_t profile) {
     handles->all_cgroups = open(CGROUPS, O_RDONLY | O_DIRECTORY);
     must(handles->all_cgroups >= 0 || errno == ENOENT, "open " CGROUPS);
@@ -81,7 +83,6 @@ static void drop_root(uid_t real, uid_t profile) {
 
 static void confirm_drop(uid_t wanted_real, uid_t profile) {
     uid_t real, effective, saved;
-    must(prctl(PR_SET_DUMPABLE, 0, 0, 0, 0) == 0, "turn off dumps");
     must(getresuid(&real, &effective, &saved) == 0, "read the uid");
     must(real == wanted_real && effective == profile && saved == profile, "confirm the uid");
     must(getresgid(&real, &effective, &saved) == 0, "read the gid");
@@ -96,10 +97,10 @@ static _Noreturn void become_sandbox(const struct request *request, const struct
     must(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0, "set no_new_privs");
     /* A session of its own has no terminal, and is one process group for the supervisor to kill. */
     must(setsid() >= 0, "start a session");
-    const int supervisors[] = {handles->start_up[SUPERVISOR_END], handles->lifeline[SUPERVISOR_END],
-        handles->log[SUPERVISOR_END], handles->all_cgroups};
-    for (size_t i = 0; i < COUNT(supervisors); i++)
-        must(supervisors[i] < 0 || close(supervisors[i]) == 0, "close a descriptor");
+    must(close(handles->start_up[SUPERVISOR_END]) == 0, "close a socket");
+    must(close(handles->lifeline[SUPERVISOR_END]) == 0, "close a socket");
+    if (request->has_cgroup)
+        must(close(handles->all_cgroups) == 0, "close a folder");
 
     struct plan plan = {.request = *request};
     read_manifest(&plan.manifest, manifest_path, handles->manifest);
@@ -130,7 +131,7 @@ int main(int argc, char *argv[], char *caller_environment[]) {
     umask(022);
     parse_command_line(&request, argc, argv);
     if (request.help || request.version)
-        exit(dprintf(STDOUT_FILENO, "%s\n", request.help ? USAGE : PROGRAM " " VERSION) < 0);
+        return dprintf(STDOUT_FILENO, "%s\n", request.help ? USAGE : VERSION_LINE) > 0 ? 0 : 1;
     take_root_back();
 
     uid_t profile = request.profile.uid;
@@ -143,17 +144,18 @@ int main(int argc, char *argv[], char *caller_environment[]) {
     must(handles.sandbox >= 0, "fork");
 
     bool is_child = handles.sandbox == 0;
-    uid_t real_uid = profile;
+    /* A caller may signal only a process with its own real uid. Root may signal any. */
+    bool caller_must_signal = !is_child && request.caller_uid != 0;
+    uid_t real_uid = caller_must_signal ? request.caller_uid : profile;
     if (is_child) {
         audited_request = NULL; /* its refusals go to the supervisor, which logs them */
         must(dup2(handles.start_up[SANDBOX_END], STDERR_FILENO) >= 0, "reach the supervisor");
-    } else if (request.caller_uid != 0) {
-        real_uid = request.caller_uid; /* so that the caller can signal it; root can anyway */
     }
     drop_root(real_uid, profile);
 
     /* ---- Root ends here, in both processes. ---- */
 
+    must(prctl(PR_SET_DUMPABLE, 0, 0, 0, 0) == 0, "turn off dumps");
     confirm_drop(real_uid, profile);
     must(chdir("/") == 0, "leave the caller's folder");
     if (is_child)

@@ -15,7 +15,7 @@
 #define COUNT(table) (sizeof(table) / sizeof((table)[0]))
 #define PRINTF __attribute__((format(printf, 1, 2)))
 
-enum { EXIT_REFUSED = 125, EXIT_NO_PLUGIN = 127 };
+enum { EXIT_REFUSED = 125 };
 enum { MAX_NAME = 48, MAX_MOUNTS = 256, MAX_MANIFEST = 64 * 1024, MAX_REFUSAL = 1024 };
 
 /* What the caller asks for. It holds no pointer, so that it can be sent to a helper. */
@@ -60,14 +60,12 @@ struct setting {
     char *key, *value;
 };
 
-/* What a manifest says, whoever launches it. A plugin without one has an empty text. */
+/* What a manifest says of the jail, whoever launches it. A plugin without one has an empty text. */
 struct manifest {
     const char *path, *text;
-    struct list profiles;
-    const char *profiles_place; /* NULL if any profile will do */
-    const char *command;        /* NULL for a native plugin */
-    struct list arguments;
-    struct list variables; /* NAME or NAME=value */
+    struct list profiles;       /* empty if any will do */
+    const char *profiles_place; /* FILE:LINE */
+    struct list passed_names;   /* the variables that it takes from its caller */
     struct mounts workspaces;
     bool keeps_state;
     bool uses_relay; /* the plugin gets an empty network, with the relay as its one way out */
@@ -79,6 +77,8 @@ struct plan {
     struct request request;
     struct manifest manifest;
     struct mounts mounts;
+    const char *files; /* the plugin's library or folder, or "". The supervisor checks a folder. */
+    bool shares_network;
 };
 
 /* Each file calls only those below it. */
@@ -95,6 +95,7 @@ void make_plan(struct plan *plan);
 void add_mount(struct mounts *mounts, struct mount mount);
 struct setting before_first_setting(const struct manifest *manifest);
 bool next_setting(struct setting *at);
+const char *plain_path(const struct setting *at, char *path);
 long read_number(const struct setting *at, long least, long most);
 void parse_manifest(struct manifest *manifest, const char *path, const char *text, size_t size);
 void read_manifest(struct manifest *manifest, const char *path, int fd);
@@ -113,9 +114,7 @@ void check_program(const char *path);
 extern const struct request *audited_request; /* NULL where the supervisor does the logging */
 char *harmless(char *text);
 void say(const char *line);
-_Noreturn void refuse_with(int status, char *cause_and_fix);
 _Noreturn void refuse(const char *cause_and_fix, ...) PRINTF;
-void must(bool succeeded, const char *action);
 char *format(const char *pattern, ...) PRINTF;
 void append(struct list *list, const char *item);
 
@@ -123,6 +122,12 @@ void append(struct list *list, const char *item);
 int open_audit(void);
 const char *audit_subject(const struct request *request);
 void audit(int log, const char *subject, const char *operation, const char *cause);
+
+/* Inline, so that an analyser sees that it does not return from a failure. */
+static inline void must(bool succeeded, const char *action) {
+    if (!succeeded)
+        refuse("cannot %s: %m; see DIAGNOSTICS in mcp-launcher(1)", action);
+}
 
 static inline bool same(const char *one, const char *other) {
     return strcmp(one, other) == 0;

@@ -167,7 +167,9 @@ int main(void) {
 
     struct orders orders;
     receive(&orders, sizeof orders);
-    char **words = receive_words(orders.text_size);
+    must(orders.size == sizeof orders, "follow the orders of another version");
+    static char **words;
+    words = receive_words(orders.text_size);
     confine(&orders);
     pid_t plugin = fork();
     must(plugin >= 0, "fork");

@@ -21,7 +21,8 @@ static char *trim(char *text) {
 
 /* A line is `key = value`, or `key := value` to take the value as it stands. */
 static void split_line(struct setting *at, char *line) {
-    /* People mean two things by quotes and by a trailing comment, so neither is guessed. */
+    /* People mean two things by quotes and by a trailing comment, so neither is guessed. These
+     * match "a", A="b", #a and a #b. */
     static const char *const unclear[] = {
         "[\"']*[\"']", "*[= ][\"']*[\"']", "#*", "*[ \t]#*", NULL};
     if (!same(line, harmless(format("%s", line))))
@@ -70,8 +71,9 @@ void add_mount(struct mounts *mounts, struct mount mount) {
     mounts->items[mounts->count++] = mount;
 }
 
-/* One spelling for each path, so that paths can be compared as text. */
-static const char *plain_path(const struct setting *at, char *path) {
+/* One spelling for each path, so that paths can be compared as text. The patterns see it with a
+ * slash added, so the first refuses an empty path, and the third the root as well. */
+const char *plain_path(const struct setting *at, char *path) {
     static const char *const not_plain[] = {"/", "[!/]*", "*//*", "*/./*", "*/../*", "*:*", NULL};
     size_t length = strlen(path);
     if (length > 1 && path[length - 1] == '/')
@@ -88,23 +90,15 @@ static void take_profiles(struct manifest *manifest, struct setting *at) {
             reject(at, name, "is no profile; use disconnected, local or external");
         append(&manifest->profiles, name);
     }
+    if (manifest->profiles.count == 0)
+        reject(at, "profiles", "is empty; name one, or drop the line to allow any");
     manifest->profiles_place = at->place;
 }
 
-static void take_command(struct manifest *manifest, struct setting *at) {
-    if (!matches(at->value, COMMANDS, 0))
-        reject(at, "command",
-            "is not allowed; use node, npx, python, python3, uvx or /app/..., then arg lines");
-    manifest->command = at->value[0] == '/' ? plain_path(at, at->value) : at->value;
-}
-
+/* Only a bare name asks for the caller's variable. */
 static void take_env(struct manifest *manifest, struct setting *at) {
-    static const char *const bad_names[] = {"", "[0-9]*", "*[!A-Za-z0-9_]*", NULL};
-    const char *name = format("%.*s", (int)strcspn(at->value, "="), at->value);
-    if (matches(name, bad_names, 0))
-        reject(at, "env",
-            "has a bad name; write NAME or NAME=value, with letters, digits and _ in the name");
-    append(&manifest->variables, at->value);
+    if (!strchr(at->value, '='))
+        append(&manifest->passed_names, at->value);
 }
 
 static void take_state(struct manifest *manifest, struct setting *at) {
@@ -134,46 +128,42 @@ static void take_tmp_mb(struct manifest *manifest, struct setting *at) {
     manifest->tmp_mb = read_number(at, 1, LOTS);
 }
 
-/* A helper checks the values that only it acts on, before the plugin may start. */
+/* A value that does not shape the jail is checked by the helper that acts on it, before the plugin
+ * may start: see helpers/brief.c. */
 static const struct key {
     const char *name;
-    enum { KEY_OWN_RULE, KEY_ARGUMENT, KEY_WORKSPACE, KEY_FOR_RELAY, KEY_FOR_SUPERVISOR } kind;
+    enum { KEY_OWN_RULE, KEY_WORKSPACE, KEY_FOR_RELAY, KEY_FOR_SUPERVISOR } kind;
     bool repeats;
     void (*take)(struct manifest *manifest, struct setting *at);
     enum mount_kind mount;
 } KEYS[] = {
     {"profiles", .kind = KEY_OWN_RULE, .take = take_profiles},
-    {"command", .kind = KEY_OWN_RULE, .take = take_command},
     {"state", .kind = KEY_OWN_RULE, .take = take_state},
     {"tmp-mb", .kind = KEY_OWN_RULE, .take = take_tmp_mb},
     {"env", .kind = KEY_OWN_RULE, .take = take_env, .repeats = true},
-    {"arg", .kind = KEY_ARGUMENT, .repeats = true},
     {"bind", .kind = KEY_WORKSPACE, .mount = MOUNT_WORKSPACE, .repeats = true},
     {"ro-bind", .kind = KEY_WORKSPACE, .mount = MOUNT_RO_WORKSPACE, .repeats = true},
     {"socket", .kind = KEY_WORKSPACE, .mount = MOUNT_SOCKET, .repeats = true},
     {"host", .kind = KEY_FOR_RELAY, .repeats = true},
+    {"command", .kind = KEY_FOR_SUPERVISOR},
+    {"arg", .kind = KEY_FOR_SUPERVISOR, .repeats = true},
 };
-
-static const char *const SUPERVISOR_KEYS[] = {"memory-mb", "processes", "open-files",
-    "file-size-mb", "cpu-seconds", "timeout-seconds", "nice", "cpu-percent", "io-read-mbps",
-    "io-write-mbps", "log-lines-per-second", "log-line-bytes", NULL};
 
 static struct key find_key(const struct setting *at) {
     for (size_t i = 0; i < COUNT(KEYS); i++)
         if (same(at->key, KEYS[i].name))
             return KEYS[i];
-    if (matches(at->key, SUPERVISOR_KEYS, 0))
+    if (matches(at->key, LIMIT_KEYS, 0))
         return (struct key){at->key, .kind = KEY_FOR_SUPERVISOR};
     /* With nothing but = signs after it, the "key" may be the tail of a wrapped base64 secret. */
-    bool has_value = strspn(at->value, "=") < strlen(at->value);
-    refuse("%s: unknown key '%.24s'; see mcp-manifest(5)", at->place, has_value ? at->key : "...");
+    bool may_be_secret = at->value[strspn(at->value, "=")] == '\0';
+    refuse(
+        "%s: unknown key '%.24s'; see mcp-manifest(5)", at->place, may_be_secret ? "..." : at->key);
 }
 
 static void take_setting(struct manifest *manifest, struct key key, struct setting *at) {
     if (key.kind == KEY_OWN_RULE)
         key.take(manifest, at);
-    else if (key.kind == KEY_ARGUMENT)
-        append(&manifest->arguments, at->value);
     else if (key.kind == KEY_WORKSPACE)
         add_mount(&manifest->workspaces, read_workspace(at, key.mount));
     else if (key.kind == KEY_FOR_RELAY)
@@ -200,16 +190,13 @@ void parse_manifest(struct manifest *manifest, const char *path, const char *tex
 
     *manifest = (struct manifest){.path = path, .text = text, .tmp_mb = PRESET_TMP_MB};
     struct list seen = {0};
-    struct setting at = before_first_setting(manifest);
-    while (next_setting(&at)) {
+    for (struct setting at = before_first_setting(manifest); next_setting(&at);) {
         struct key key = find_key(&at);
         if (!key.repeats && contains(&seen, key.name))
             reject(&at, key.name, "is repeated; keep one");
         append(&seen, key.name);
         take_setting(manifest, key, &at);
     }
-    if (manifest->arguments.count > 0 && !manifest->command)
-        reject(&at, "arg", "needs a command; add one");
 }
 
 /* Root opened the descriptor, or found no file and left -1. It must be the file checked here. */
@@ -224,6 +211,7 @@ void read_manifest(struct manifest *manifest, const char *path, int fd) {
         if (!is_same_file || !S_ISREG(opened.st_mode))
             refuse("%s is not a plain file, or has just changed; check it", path);
         size = read(fd, text, MAX_MANIFEST + 1);
+        /* parse_manifest refuses one that is too long. */
         must(size == opened.st_size || size > MAX_MANIFEST, "read the manifest");
     }
     parse_manifest(manifest, path, text, size);

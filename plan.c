@@ -6,7 +6,7 @@ static void add(struct plan *plan, enum mount_kind kind, const char *path, const
 }
 
 static void check_profile(const struct manifest *manifest, const char *profile) {
-    if (manifest->profiles_place && !contains(&manifest->profiles, profile))
+    if (manifest->profiles.count > 0 && !contains(&manifest->profiles, profile))
         refuse(
             "%s: %s is not among its profiles; use one that is", manifest->profiles_place, profile);
 }
@@ -68,21 +68,23 @@ static bool find_plugin(const char *path, mode_t type) {
     return true;
 }
 
-/* False if the plugin has no files, which a manifest's command can do without. */
-static bool plan_plugin(struct plan *plan) {
+/* A plugin may have no files, if its manifest's command can do without. */
+static void plan_plugin(struct plan *plan) {
     const char *tree = format(PLUGIN_DIR "/%s", plan->request.plugin);
     const char *library = format("%s.so", tree);
     bool has_library = find_plugin(library, S_IFREG);
     bool has_tree = find_plugin(tree, S_IFDIR);
     if (has_library && has_tree)
         refuse("both %s and %s exist; remove one", library, tree);
-    if (has_tree) /* the supervisor checks every file in it while bwrap works */
+    if (has_tree) {
         add(plan, MOUNT_READ_ONLY, "/app", tree);
-    else
-        add(plan, MOUNT_FOLDER, "/app", NULL);
+        plan->files = tree;
+        return;
+    }
+    add(plan, MOUNT_EMPTY_APP, "/app", NULL);
     if (has_library)
         add(plan, MOUNT_READ_ONLY, "/app/plugin.so", library);
-    return has_library || has_tree;
+    plan->files = has_library ? library : "";
 }
 
 /* ---- Workspaces. They do not nest, in the jail or on the host: in the outer one a plugin could
@@ -102,19 +104,20 @@ static void check_on_host(const struct plan *plan, const struct mount *workspace
     if (workspace->kind == MOUNT_SOCKET && plan->request.profile.shut_off_host)
         refuse("%s: socket would open this host to external; launch under disconnected or local",
             place);
-    for (const char *const *private = PRIVATE_PATHS; *private; private ++) {
-        const char *real = realpath(*private, NULL);
-        if (overlap(host, real ? real : *private))
-            refuse("%s: %.200s would expose %s; choose another", place, host, *private);
+    for (const char *const *hidden = PRIVATE_PATHS; *hidden; hidden++) {
+        const char *real = realpath(*hidden, NULL);
+        if (overlap(host, real ? real : *hidden))
+            refuse("%s: %.200s would expose %s; choose another", place, host, *hidden);
     }
-    for (const struct mount *other = plan->manifest.workspaces.items; other < workspace; other++)
-        if (overlap(host, other->source) && !same(host, other->source))
+    const struct mount *first = plan->manifest.workspaces.items;
+    for (const struct mount *earlier = first; earlier < workspace; earlier++)
+        if (overlap(host, earlier->source) && !same(host, earlier->source)) /* twice is no nest */
             refuse("%s: %.200s nests with an earlier workspace; drop one", place, host);
 }
 
 static void check_in_jail(const struct plan *plan, const struct mount *workspace) {
     const char *path = workspace->path;
-    if (within(path, JAIL_RUNTIME) && workspace->kind == MOUNT_WORKSPACE) /* it is on the PATH */
+    if (within(path, JAIL_RUNTIME) && workspace->kind != MOUNT_RO_WORKSPACE) /* it is on the PATH */
         refuse("%s: %.200s is no runtime; use ro-bind", workspace->place, workspace->source);
     for (size_t i = 0; i < plan->mounts.count; i++) {
         const struct mount *other = &plan->mounts.items[i];
@@ -122,7 +125,7 @@ static void check_in_jail(const struct plan *plan, const struct mount *workspace
         if (same(other->path, "/tmp") && !same(path, "/tmp"))
             continue;
         /* Root may fill the empty /app of a plugin without files: `mcp-admin add` builds there. */
-        if (other->kind == MOUNT_FOLDER && same(path, "/app") && plan->request.caller_uid == 0)
+        if (other->kind == MOUNT_EMPTY_APP && same(path, "/app") && plan->request.caller_uid == 0)
             continue;
         if (overlap(path, other->path))
             refuse("%s: %.200s overlaps %.400s in the jail; choose another place with HOST:JAIL",
@@ -142,11 +145,9 @@ static void plan_workspaces(struct plan *plan) {
 /* The plan comes with its request and its manifest filled in. */
 void make_plan(struct plan *plan) {
     check_profile(&plan->manifest, plan->request.profile.name);
+    plan->shares_network = plan->request.profile.networked && !plan->manifest.uses_relay;
     plan_home(plan);
     plan_system(plan);
-    bool has_files = plan_plugin(plan);
+    plan_plugin(plan);
     plan_workspaces(plan);
-    if (!has_files && !plan->manifest.command)
-        refuse_with(EXIT_NO_PLUGIN,
-            format("no plugin '%s'; install it in " PLUGIN_DIR, plan->request.plugin));
 }

@@ -41,7 +41,7 @@ enum mount_kind {
     MOUNT_DEVICE,       /* a device of the host's */
     MOUNT_TMPFS,        /* empty, writable and capped */
     MOUNT_PROC,         /* the jail's own processes */
-    MOUNT_FOLDER,       /* empty and read-only */
+    MOUNT_EMPTY_APP,    /* a read-only /app, for a plugin that has no folder */
     MOUNT_LINK,         /* the source is its target */
     MOUNT_COPY,         /* a copy of a file of the host's */
     MOUNT_TEXT,         /* the source is its content */
@@ -86,16 +86,17 @@ static const char *const PRIVATE_PATHS[] = {STATE_DIR, PLUGIN_DIR, "/proc", "/sy
 static const char *const BWRAP_OPTIONS[] = {"--unshare-user", "--unshare-pid", "--unshare-ipc",
     "--unshare-uts", "--unshare-cgroup", "--as-pid-1", NULL};
 
-/* ---- Commands and variables. These are patterns, as in a shell. ---- */
+/* ---- Variables ---- */
 
-static const char *const COMMANDS[] = {"node", "npx", "python", "python3", "uvx", "/app/*", NULL};
-
-/* Never passed on from a caller, in any letter case. */
+/* Never passed on from a caller. These are a shell's patterns, and letter case is ignored. */
 static const char *const BLOCKED_VARIABLES[] = {"LD_*", "NODE_OPTIONS", "NODE_PATH",
     "*_NODE_OPTIONS", "PYTHON*", "PERL5*", "BASH_ENV", "ENV", "SHELL", "PATH", "HOME", "PWD",
     "TMPDIR", "GCONV_PATH", "GLIBC_TUNABLES", "OPENSSL_CONF", NULL};
 
-/* ---- Limits. Only this one shapes the jail; the supervisor has the rest, in helpers/limits.c.
- * ---- */
+/* ---- Limits. Only tmp-mb shapes the jail. The rest are in helpers/limits.c. ---- */
 
 enum { MB = 1024 * 1024, PRESET_TMP_MB = 100, LOTS = 1 << 24 };
+
+static const char *const LIMIT_KEYS[] = {"memory-mb", "processes", "open-files", "file-size-mb",
+    "cpu-seconds", "timeout-seconds", "nice", "cpu-percent", "io-read-mbps", "io-write-mbps",
+    "log-lines-per-second", "log-line-bytes", NULL};

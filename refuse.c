@@ -33,7 +33,7 @@ static size_t printable_length(const char *text) {
 char *harmless(char *text) {
     for (char *at = text; *at; at += printable_length(at))
         if (printable_length(at) == 0)
-            *at = '?';
+            *at = '?'; /* which is printable, so the loop moves on by one */
     return text;
 }
 
@@ -46,22 +46,13 @@ void say(const char *line) {
 
 /* A refusal has no use for root, nor for what root opened. */
 static void give_up_root(void) {
-    uid_t real, effective, saved = 0;
+    uid_t real, effective, saved = 0; /* if we cannot tell, we take it that we have root */
     getresuid(&real, &effective, &saved);
     if (saved != 0)
         return;
     close_range(3, ~0U, 0);
     if (setreuid(getuid(), getuid()) != 0)
         _exit(EXIT_REFUSED);
-}
-
-/* Only for use once root is gone. */
-void refuse_with(int status, char *cause_and_fix) {
-    harmless(cause_and_fix);
-    if (audited_request)
-        audit(open_audit(), audit_subject(audited_request), "refused", cause_and_fix);
-    say(cause_and_fix);
-    exit(status);
 }
 
 void refuse(const char *cause_and_fix, ...) {
@@ -74,12 +65,11 @@ void refuse(const char *cause_and_fix, ...) {
     va_start(args, cause_and_fix);
     vsnprintf(line, sizeof line, cause_and_fix, args);
     va_end(args);
-    refuse_with(EXIT_REFUSED, line);
-}
-
-void must(bool succeeded, const char *action) {
-    if (!succeeded)
-        refuse("cannot %s: %m; see DIAGNOSTICS in mcp-launcher(1)", action);
+    harmless(line);
+    if (audited_request)
+        audit(open_audit(), audit_subject(audited_request), "refused", line);
+    say(line);
+    exit(EXIT_REFUSED);
 }
 
 /* Nothing is ever truncated, nor freed: the process soon execs or exits. */

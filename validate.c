@@ -103,20 +103,22 @@ void check_owner(const char *path, const struct stat *file) {
 /* Checks an absolute path, each folder above it, and in the same way where each link leads. */
 static void check_steps(const char *path, int links_left) {
     char *folder = format("%s", path);
-    strrchr(folder, '/')[0] = '\0';
+    strrchr(folder, '/')[0] = '\0'; /* not dirname(), which skips a link that a slash follows */
     if (!same(path, "/"))
-        check_steps(folder[0] ? folder : "/", links_left);
+        check_steps(same(folder, "") ? "/" : folder, links_left);
 
     struct stat file;
     if (lstat(path, &file) != 0) {
-        must(errno == ENOENT, "examine a path");
-        return;
+        if (errno == ENOENT)
+            return;
+        refuse("cannot examine %.400s: %m; chmod o+rx its folders", path);
     }
     check_owner(path, &file);
     if (!S_ISLNK(file.st_mode))
         return;
     const char *target = link_target(path);
-    must(target && links_left > 0, "follow a link");
+    if (!target || links_left == 0)
+        refuse("cannot follow the link %.400s; name its target instead", path);
     check_steps(target[0] == '/' ? target : format("%s/%s", folder, target), links_left - 1);
 }
 

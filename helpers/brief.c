@@ -1,5 +1,38 @@
-/* Reads what send_brief() in jail.c writes. */
+/* Reads what send_brief() in jail.c writes, and the settings that do not shape the jail. */
 #include "helpers.h"
+
+static const char *const COMMANDS[] = {"node", "npx", "python", "python3", "uvx", "/app/*", NULL};
+
+static const char *read_command(const struct setting *at) {
+    if (!matches(at->value, COMMANDS, 0))
+        refuse("%s: command is not allowed; use node, npx, python, python3, uvx or /app/..., then "
+               "arg lines",
+            at->place);
+    return at->value[0] == '/' ? plain_path(at, at->value) : at->value;
+}
+
+static const char *read_variable(const struct setting *at) {
+    static const char *const bad_names[] = {"", "[0-9]*", "*[!A-Za-z0-9_]*", NULL};
+    if (matches(name_of(at->value), bad_names, 0))
+        refuse("%s: env has a bad name; write NAME or NAME=value, with letters, digits and _ in "
+               "the name",
+            at->place);
+    return at->value;
+}
+
+void read_own_settings(struct brief *brief) {
+    struct setting at = before_first_setting(&brief->manifest);
+    while (next_setting(&at))
+        if (same(at.key, "command"))
+            brief->command = read_command(&at);
+        else if (same(at.key, "arg"))
+            append(&brief->arguments, at.value);
+        else if (same(at.key, "env"))
+            append(&brief->variables, read_variable(&at));
+    if (brief->arguments.count > 0 && !brief->command)
+        refuse("%s: arg needs a command; add one", at.place);
+    read_limits(brief->limits, &brief->manifest);
+}
 
 /* NULL unless a whole text came, with its NUL. */
 static const char *receive_text(FILE *in) {
@@ -12,10 +45,11 @@ static const char *receive_text(FILE *in) {
 
 bool receive_brief(struct brief *brief, FILE *in, const char *plugin) {
     const char *text = receive_text(in);
-    if (!text)
+    brief->files = receive_text(in);
+    if (!text || !brief->files)
         return false;
     parse_manifest(&brief->manifest, format(MANIFEST_PATH, plugin), text, strlen(text));
-    read_limits(brief->limits, &brief->manifest);
+    read_own_settings(brief);
     const char *variable;
     while ((variable = receive_text(in)) && variable[0] != '\0')
         append(&brief->passed, variable);

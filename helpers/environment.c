@@ -24,6 +24,10 @@ static void append_all(struct list *list, const char *const items[]) {
         append(list, *items);
 }
 
+const char *name_of(const char *variable) {
+    return format("%.*s", (int)strcspn(variable, "="), variable);
+}
+
 /* NULL unless the variable has that name. */
 static const char *value_of(const char *variable, const char *name) {
     size_t length = strlen(name);
@@ -44,24 +48,21 @@ static void append_listed(struct list *variables, const char *listed, const stru
 }
 
 struct list plugin_variables(const struct request *request, const struct brief *brief) {
-    const struct manifest *manifest = &brief->manifest;
     struct list variables = {0};
     append_all(&variables, VARIABLES);
-    if (manifest->command)
+    if (brief->command)
         append_all(&variables, RUNTIME_VARIABLES);
-    if (manifest->command && request->profile.networked)
+    if (brief->command && request->profile.networked)
         append_all(&variables, NETWORK_VARIABLES);
-    for (size_t i = 0; i < manifest->variables.count; i++)
-        append_listed(&variables, manifest->variables.items[i], &brief->passed);
+    for (size_t i = 0; i < brief->variables.count; i++)
+        append_listed(&variables, brief->variables.items[i], &brief->passed);
     return variables;
 }
 
 struct list blocked_variables(const struct manifest *manifest) {
     struct list blocked = {0};
-    for (size_t i = 0; i < manifest->variables.count; i++) {
-        const char *listed = manifest->variables.items[i];
-        if (!strchr(listed, '=') && matches(listed, BLOCKED_VARIABLES, FNM_CASEFOLD))
-            append(&blocked, listed);
-    }
+    for (size_t i = 0; i < manifest->passed_names.count; i++)
+        if (matches(manifest->passed_names.items[i], BLOCKED_VARIABLES, FNM_CASEFOLD))
+            append(&blocked, manifest->passed_names.items[i]);
     return blocked;
 }

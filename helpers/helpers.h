@@ -35,17 +35,28 @@ void read_limits(long limits[LIMIT_COUNT], const struct manifest *manifest);
 
 /* ---- brief.c ---- */
 
-/* What the launcher's child tells the supervisor once it has planned the jail. */
+/* What the launcher's child tells the supervisor once it has planned the jail, and all that the
+ * manifest says. */
 struct brief {
     struct manifest manifest;
+    const char *command; /* NULL for a native plugin */
+    struct list arguments;
+    struct list variables; /* the `env` lines: NAME or NAME=value */
     long limits[LIMIT_COUNT];
+    const char *files;  /* the plugin's library or folder, or "" */
     struct list passed; /* those of the caller's variables that the manifest lists */
 };
+
+/* Checks and takes the values that the launcher leaves to us, once the manifest is filled in. */
+void read_own_settings(struct brief *brief);
 
 /* False if the sender ended first. */
 bool receive_brief(struct brief *brief, FILE *in, const char *plugin);
 
 /* ---- environment.c ---- */
+
+/* The NAME of NAME=value. */
+const char *name_of(const char *variable);
 
 /* The plugin's variables as NAME=value. Of two with one name, the later stands. */
 struct list plugin_variables(const struct request *request, const struct brief *brief);

@@ -15,7 +15,7 @@ static const char *const MOUNT_NAMES[] = {
     [MOUNT_DEVICE] = "dev-bind",
     [MOUNT_TMPFS] = "tmpfs",
     [MOUNT_PROC] = "proc",
-    [MOUNT_FOLDER] = "dir",
+    [MOUNT_EMPTY_APP] = "dir",
     [MOUNT_LINK] = "symlink",
     [MOUNT_COPY] = "file",
     [MOUNT_TEXT] = "file",
@@ -29,17 +29,9 @@ static const char *shown_source(const struct mount *mount) {
     return is_file ? NULL : mount->source;
 }
 
-static const char *name_of(const char *variable) {
-    return format("%.*s", (int)strcspn(variable, "="), variable);
-}
-
 static const char *mechanism(enum limit limit, bool has_cgroup) {
     const char *cgroup_file = LIMITS[limit].cgroup_file;
     return has_cgroup && cgroup_file ? cgroup_file : LIMITS[limit].held_by;
-}
-
-static bool has_own_network(const struct plan *plan) {
-    return !plan->request.profile.networked || plan->manifest.uses_relay;
 }
 
 /* ---- Text ---- */
@@ -55,7 +47,7 @@ static void print_text(const struct plan *plan, const struct brief *brief, struc
     const struct request *request = &plan->request;
     printf("uid %u (mcp-%s)\n", request->profile.uid, request->profile.name);
     printf("hostname mcp-%s\n", request->instance);
-    if (has_own_network(plan))
+    if (!plan->shares_network)
         puts("network its own");
     for (size_t i = 0; i < plan->mounts.count; i++)
         print_mount(&plan->mounts.items[i]);
@@ -64,10 +56,10 @@ static void print_text(const struct plan *plan, const struct brief *brief, struc
     struct list variables = plugin_variables(request, brief);
     for (size_t i = 0; i < variables.count; i++)
         printf("env %s\n", name_of(variables.items[i]));
-    if (plan->manifest.command)
-        printf("command %s\n", plan->manifest.command);
-    for (size_t i = 0; i < plan->manifest.arguments.count; i++)
-        printf("arg %s\n", plan->manifest.arguments.items[i]);
+    if (brief->command)
+        printf("command %s\n", brief->command);
+    for (size_t i = 0; i < brief->arguments.count; i++)
+        printf("arg %s\n", brief->arguments.items[i]);
     for (enum limit limit = 0; limit < LIMIT_COUNT; limit++) {
         long value = brief->limits[limit];
         printf("limit %s %s (%s)\n", LIMITS[limit].key, value ? format("%ld", value) : "none",
@@ -128,10 +120,10 @@ static json_t *plan_as_json(
         variables.items[i] = name_of(variables.items[i]);
     return json_pack("{s:s, s:s, s:s, s:I, s:b, s:o, s:o, s:o, s:s?, s:o, s:o}", "profile",
         request->profile.name, "plugin", request->plugin, "instance", request->instance, "uid",
-        (json_int_t)request->profile.uid, "own_network", has_own_network(plan), "mounts",
+        (json_int_t)request->profile.uid, "own_network", !plan->shares_network, "mounts",
         mounts_as_json(&plan->mounts), "hosts", hosts_as_json(hosts), "env",
-        list_as_json(&variables), "command", plan->manifest.command, "args",
-        list_as_json(&plan->manifest.arguments), "limits",
+        list_as_json(&variables), "command", brief->command, "args",
+        list_as_json(&brief->arguments), "limits",
         limits_as_json(brief->limits, request->has_cgroup));
 }
 
@@ -145,18 +137,16 @@ static json_t *settings_as_json(const struct manifest *manifest) {
     return array;
 }
 
-static json_t *manifest_as_json(const struct manifest *manifest) {
-    struct list passed = {0}, set = {0};
-    for (size_t i = 0; i < manifest->variables.count; i++) {
-        const char *variable = manifest->variables.items[i];
-        append(strchr(variable, '=') ? &set : &passed, name_of(variable));
-    }
-    long limits[LIMIT_COUNT];
-    read_limits(limits, manifest); /* for its refusals */
+static json_t *manifest_as_json(const struct brief *brief) {
+    const struct manifest *manifest = &brief->manifest;
+    struct list set = {0};
+    for (size_t i = 0; i < brief->variables.count; i++)
+        if (strchr(brief->variables.items[i], '='))
+            append(&set, name_of(brief->variables.items[i]));
     return json_pack("{s:o, s:s?, s:o, s:o, s:o, s:b, s:o, s:o, s:o}", "profiles",
-        list_as_json(&manifest->profiles), "command", manifest->command, "args",
-        list_as_json(&manifest->arguments), "passed_env", list_as_json(&passed), "set_env",
-        list_as_json(&set), "state", manifest->keeps_state, "workspaces",
+        list_as_json(&manifest->profiles), "command", brief->command, "args",
+        list_as_json(&brief->arguments), "passed_env", list_as_json(&manifest->passed_names),
+        "set_env", list_as_json(&set), "state", manifest->keeps_state, "workspaces",
         mounts_as_json(&manifest->workspaces), "hosts", hosts_as_json(read_hosts(manifest, NULL)),
         "settings", settings_as_json(manifest));
 }
@@ -186,7 +176,7 @@ static void print_plan(void) {
 
 static void print_manifest(const char *path) {
     static char text[MAX_MANIFEST + 2];
-    static struct manifest manifest;
+    static struct brief brief;
     struct stat file;
     int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
     if (fd < 0 || fstat(fd, &file) != 0 || !S_ISREG(file.st_mode))
@@ -194,8 +184,9 @@ static void print_manifest(const char *path) {
     ssize_t size = read(fd, text, MAX_MANIFEST + 1);
     must(size >= 0, "read the manifest");
     close(fd);
-    parse_manifest(&manifest, path, text, size);
-    print_json(manifest_as_json(&manifest));
+    parse_manifest(&brief.manifest, path, text, size);
+    read_own_settings(&brief);
+    print_json(manifest_as_json(&brief));
 }
 
 int main(int argc, char *argv[]) {

@@ -30,7 +30,7 @@ END
     cd "$BATS_TEST_TMPDIR/my project" && sh attack
     has "$(cat loot)" root:
     has "$(cat loot)" hunter2
-    same "$(find /srv /usr -maxdepth 1 -name outside | xargs)" '/srv/outside /usr/outside'
+    same "$(find /srv /usr -maxdepth 1 -name outside)" $'/srv/outside\n/usr/outside'
     same "$(find . -maxdepth 1 -perm -4002 -o -type p -o -lname '/*' | sort | xargs)" './pipe ./shadow ./tool'
 }
 

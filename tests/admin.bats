@@ -59,3 +59,14 @@ load helpers
     same "$(offers mcp-admin remove wea)" weather
     same "$(offers mcp-launcher --plugin = po)" pong
 }
+
+@test "a manifest that the launcher would refuse is named with its fault, and hides no other plugin" {
+    manifest sh 'profiles = local' 'memory-mb = lots'
+    run -0 --separate-stderr mcp-admin list
+    has "$stderr" 'sh.conf:2: memory-mb has a bad number'
+    grep -E '^sh +\? +-$' <<<"$output"
+    grep -E '^pong +any +-$' <<<"$output"
+    run -0 --separate-stderr mcp-admin client-config
+    has "$stderr" 'sh.conf:2: memory-mb has a bad number'
+    same "$(jq -r '.mcpServers.weather.args[0]' <<<"$output")" --profile=external
+}

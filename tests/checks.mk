@@ -99,5 +99,5 @@ mutate: $(FIXTURES)
 
 include tests/fuzz/fuzz.mk
 
-audit: all
+audit: launcher loader
 	@tests/audit/run $(CORE)

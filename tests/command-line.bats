@@ -94,4 +94,20 @@ load helpers
     undo rm /etc/ld.so.preload
     echo /usr/lib/absent.so >/etc/ld.so.preload
     run -7 mcp-launcher --profile=local --plugin=sh <<<'exit 7'
+    # Nor are more of them than the supervisor keeps.
+    printf '/usr/lib/absent-%s.so\n' {1..60} >/etc/ld.so.preload
+    run -7 timeout 10 mcp-launcher --profile=local --plugin=sh <<<'exit 7'
+}
+
+@test "--dry-run --json gives the same plan to a program, and no variable's value" {
+    folder '/srv/a "b" (c)' external
+    manifest sh 'command = python3' 'arg := "x" y' 'bind = /srv/a "b" (c):/project' 'env = KEY=hunter2' \
+        'host = www.lab.test:7000' 'cpu-seconds = 9'
+    run -0 launch external sh --dry-run --json
+    lacks "$output" hunter2
+    same "$(jq -c '[.uid, .own_network, .command, .args, .env[-1], .hosts, .mounts[-1], .limits["cpu-seconds"]]' <<<"$output")" \
+        "$(jq -c . <<<'[65522, true, "python3", ["\"x\" y"], "KEY", [{"name": "www.lab.test", "port": 7000}],
+            {"kind": "bind", "path": "/project", "source": "/srv/a \"b\" (c)"}, {"value": 9, "held_by": "RLIMIT_CPU"}]')"
+    same "$(jq -r '.mounts[].path' <<<"$output" | xargs)" "$(launch external sh --dry-run | awk '$1 == "mount" { print $2 }' | xargs)"
+    refused 125 '--json needs --dry-run' launch external sh --json
 }

@@ -46,6 +46,12 @@ status_of() { awk -v key="$2:" '$1 == key { $1 = ""; print substr($0, 2) }' "/pr
     has "${lines[*]}" 'setresuid PR_SET_DUMPABLE'
 }
 
+@test "the child has no_new_privs before it executes bwrap" {
+    run -0 traced local inspect -ff -e trace=prctl,execve
+    run -0 grep -hoE 'PR_SET_NO_NEW_PRIVS|execve\("/usr/bin/bwrap' "$(grep -l /usr/bin/bwrap "$BATS_TEST_TMPDIR"/trace.*)"
+    same "${lines[0]}" PR_SET_NO_NEW_PRIVS
+}
+
 @test "if only the supervisor fails to drop root, the plugin does not run" {
     refused 125 'cannot set the uid' traced local inspect -e inject=setresuid:error=EPERM:when=3
 }
@@ -123,7 +129,7 @@ status_of() { awk -v key="$2:" '$1 == key { $1 = ""; print substr($0, 2) }' "/pr
 
 @test "a plugin, loader or bwrap that anyone but root could change is refused" {
     run -0 launch local inspect
-    for path in /opt /opt/plugins /opt/plugins/inspect.so "$HELPERS" "$HELPERS/loader" /usr/bin/bwrap; do
+    for path in /opt /opt/plugins /opt/plugins/inspect.so "$HELPERS" "$HELPERS"/{loader,supervisor,logger} /usr/bin/bwrap; do
         for change in 'chmod g+w' 'chmod o+w' 'chown lab-member' 'setfacl -m u:lab-member:rwx'; do
             saved=$(getfacl -p "$path")
             $change "$path"
@@ -247,5 +253,15 @@ sys.exit(subprocess.call(['mcp-launcher', '--profile=disconnected', '--plugin=in
     for uid in 0 -1 4294967295 65521; do
         run ! make launcher UID_EXTERNAL=$uid
         has "$output" 'each profile needs a positive uid of its own'
+    done
+}
+
+@test "a dry run refuses the programs that a launch would" {
+    for path in /usr/bin/bwrap "$HELPERS"/{loader,relay,plan}; do
+        run -0 launch local inspect --dry-run
+        undo chmod o-w "$path"
+        chmod o+w "$path"
+        refused 125 "can change $path;" launch local inspect --dry-run
+        chmod o-w "$path"
     done
 }

@@ -70,8 +70,12 @@ void sweep_cgroups(int all_cgroups) {
         return;
     for (struct dirent *entry; (entry = readdir(folder));) {
         pid_t launcher = (pid_t)strtol(entry->d_name, NULL, 10);
-        if (launcher == getpid() || (launcher > 0 && is_gone(launcher)))
+        if (launcher > 0 && is_gone(launcher))
             unlinkat(all_cgroups, entry->d_name, AT_REMOVEDIR);
     }
     closedir(folder);
+}
+
+void remove_own_cgroup(int all_cgroups) {
+    unlinkat(all_cgroups, format("%d", getpid()), AT_REMOVEDIR);
 }

@@ -28,6 +28,11 @@ void check_host(const struct request *request) {
     if (!release || strverscmp(release, "5.14") < 0)
         refuse("the kernel is too old or has no /proc; use Linux 5.14 or later");
     check_program(LOGGER);
+    if (request->dry_run) { /* a launch checks these as it executes them */
+        check_program(BWRAP);
+        check_program(LOADER);
+        check_program(RELAY);
+    }
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
         check_stdio(fd);
     if (!request->profile.networked || request->dry_run)

@@ -15,18 +15,11 @@ static int check_entry(const char *path, const struct stat *file, int kind, stru
 
 /* Any file of a plugin may be code. Its links are followed only inside the jail. */
 static void check_tree(const char *path) {
-    must(nftw(path, check_entry, 16, FTW_PHYS) == 0, "examine the plugin's files");
-}
-
-/* NULL if the plugin has no folder. The dot follows one that is a link. */
-static const char *plugin_tree(const struct request *request) {
-    const char *tree = format(PLUGIN_DIR "/%s/.", request->plugin);
-    struct stat folder;
-    if (stat(tree, &folder) == 0)
-        return tree;
-    if (errno != ENOENT)
-        refuse(CANNOT_EXAMINE, tree);
-    return NULL;
+    if (nftw(path, check_entry, 16, FTW_PHYS) == 0)
+        return;
+    if (errno == EACCES)
+        refuse(CANNOT_EXAMINE, path);
+    refuse("cannot examine %.400s: %m; check it, then launch again", path);
 }
 
 /* It is on the PATH, so it is held to the same standard as the plugin's own files. */
@@ -49,14 +42,19 @@ static void check_access(const struct mount *workspace, const char *profile) {
         refuse(LACKS_ACCESS, profile, workspace->source);
 }
 
-bool needs_inspection(const struct request *request, const struct manifest *manifest) {
-    return manifest->workspaces.count > 0 || plugin_tree(request);
+/* No plugin's name holds a dot. */
+static bool has_tree(const struct brief *brief) {
+    return brief->files[0] != '\0' && !strchr(basename(brief->files), '.');
 }
 
-void inspect_files(const struct request *request, const struct manifest *manifest) {
-    const char *tree = plugin_tree(request);
-    if (tree)
-        check_tree(tree);
+bool needs_inspection(const struct brief *brief) {
+    return has_tree(brief) || brief->manifest.workspaces.count > 0;
+}
+
+void inspect_files(const struct request *request, const struct brief *brief) {
+    const struct manifest *manifest = &brief->manifest;
+    if (has_tree(brief))
+        check_tree(format("%s/.", brief->files)); /* the dot follows a folder that is a link */
     for (size_t i = 0; i < manifest->workspaces.count; i++) {
         const struct mount *workspace = &manifest->workspaces.items[i];
         if (within(workspace->path, JAIL_RUNTIME))

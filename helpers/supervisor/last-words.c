@@ -43,6 +43,10 @@ void last_words(int log, const struct request *request, const long limits[], str
         cause = "the firewall rules vanished, so the plugin was killed; run 'sudo mcp-admin setup'";
         audit(log, subject, "firewall_lost", cause);
         break;
+    case CANNOT_WATCH:
+        cause =
+            "the supervisor could not go on watching, so the plugin was killed; launch it again";
+        break;
     case CALLER_DIED:
         cause = "the caller died";
         caller_knows = true;

@@ -105,9 +105,10 @@ static void send_orders(void) {
         brief_loader(handles.start_up[SUPERVISOR_END], &request, &brief, &handles);
 }
 
-/* In a child of ours, which is to have neither the caller's uid nor our duties. */
+/* In a child of ours, which is to have neither the caller's uid nor our descriptors. */
 static void become_profile(void) {
     audited_request = NULL;
+    must(close_range(3, ~0U, 0) == 0, "close descriptors");
     must(setresuid(request.profile.uid, -1, -1) == 0, "set the uid");
 }
 
@@ -118,10 +119,9 @@ static void start_inspector(void) {
     must(inspector >= 0, "fork");
     if (inspector == 0) {
         must(dup2(verdict[1], STDERR_FILENO) >= 0, "reach the supervisor");
-        must(close_range(3, ~0U, 0) == 0, "close descriptors");
         become_profile();
         must(prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0) == 0, "follow the supervisor");
-        inspect_files(&request, &brief.manifest);
+        inspect_files(&request, &brief);
         _exit(0);
     }
     must(close(verdict[1]) == 0, "close a pipe");
@@ -129,7 +129,7 @@ static void start_inspector(void) {
 }
 
 /* A refusal of ours is passed on as it is. Other words are bwrap's or the loader's. */
-static _Noreturn void refuse_as_reported(char *words, int status) {
+static _Noreturn void refuse_as_reported(char *words) {
     static const char ours[] = PROGRAM ": ";
     size_t length = strlen(words);
     if (length > 0 && words[length - 1] == '\n')
@@ -137,8 +137,15 @@ static _Noreturn void refuse_as_reported(char *words, int status) {
     if (strncmp(words, ours, strlen(ours)) != 0)
         refuse("the sandbox did not start (%.500s); see DIAGNOSTICS in mcp-launcher(1)",
             length > 0 ? words : "it was killed");
-    refuse_with(status == EXIT_NO_PLUGIN ? status : EXIT_REFUSED,
-        format("%.*s", MAX_REFUSAL - 1, words + strlen(ours)));
+    words[strcspn(words, "\n")] = '\0';
+    refuse("%s", words + strlen(ours));
+}
+
+static _Noreturn void refuse_absent_plugin(void) {
+    const char *cause = format("no plugin '%s'; install it in " PLUGIN_DIR, request.plugin);
+    audit(audit_log, audit_subject(&request), "refused", cause);
+    say(cause);
+    exit(EXIT_NO_PLUGIN);
 }
 
 static void hear_inspector(void) {
@@ -148,7 +155,7 @@ static void hear_inspector(void) {
     waitpid(inspector, &status, 0);
     inspector = 0;
     if (status != 0)
-        refuse_as_reported(words, EXIT_REFUSED);
+        refuse_as_reported(words);
     close(watch[INSPECTOR].fd);
     stop_watching(INSPECTOR);
     send_orders();
@@ -163,10 +170,12 @@ static void hear_brief(void) {
         must(!ferror(in), "hear from the sandbox");
         return;
     }
+    if (brief.files[0] == '\0' && !brief.command)
+        refuse_absent_plugin();
     limit_cgroup(handles.all_cgroups, &brief);
     if (brief.manifest.uses_relay && !request.dry_run)
         brief_relay(handles.start_up[SUPERVISOR_END], &request, &brief);
-    if (needs_inspection(&request, &brief.manifest))
+    if (needs_inspection(&brief))
         start_inspector();
     else
         send_orders();
@@ -174,6 +183,8 @@ static void hear_brief(void) {
 
 /* True once the loader is ready. Warnings, say from ld.so, may come before that. */
 static bool read_report(void) {
+    if (strlen(report) > sizeof report / 2) /* the loader must be heard, however much comes first */
+        memset(report + sizeof report / 2, 0, sizeof report / 2);
     char *end = report + strlen(report);
     ssize_t size = recv(watch[REPORT].fd, end, report + sizeof report - 1 - end, MSG_DONTWAIT);
     bool is_ready = size > 0 && memchr(end, READY, size);
@@ -189,8 +200,9 @@ static void let_plugin_go(void) {
     const char go = GO;
     audit(audit_log, audit_subject(&request), "launch", "");
     started = true;
-    must(send(handles.start_up[SUPERVISOR_END], &go, 1, 0) == 1 || errno == EPIPE,
-        "start the plugin");
+    if (send(handles.start_up[SUPERVISOR_END], &go, 1, 0) != 1)
+        shutdown(handles.start_up[SUPERVISOR_END], SHUT_WR); /* the loader then gives up */
+    sweep_cgroups(handles.all_cgroups);
 }
 
 /* ---- While it runs ---- */
@@ -203,9 +215,8 @@ static void start_logger(void) {
     char *const nothing[] = {NULL};
     logger = fork();
     if (logger == 0) {
-        become_profile();
         must(dup2(handles.log[SUPERVISOR_END], STDIN_FILENO) >= 0, "start the logger");
-        must(close_range(3, ~0U, 0) == 0, "close descriptors");
+        become_profile();
         execve(LOGGER, (char *const *)argv, nothing);
         refuse("cannot execute " LOGGER ": %m; reinstall it");
     }
@@ -220,8 +231,8 @@ static void signal_plugin(unsigned number) {
 
 static void forward_signal(void) {
     struct signalfd_siginfo signal;
-    must(read(watch[SIGNALS].fd, &signal, sizeof signal) > 0, "read a signal");
-    signal_plugin(signal.ssi_signo);
+    if (read(watch[SIGNALS].fd, &signal, sizeof signal) > 0)
+        signal_plugin(signal.ssi_signo);
 }
 
 static void advance_start_up(void) {
@@ -238,7 +249,8 @@ static enum cause wait_for_end(void) {
     long long end_of_grace = 0;
     bool timed_out = false;
     while (!end_of_grace || now_ms() < end_of_grace) {
-        must(poll(watch, WATCH_COUNT, TICK_MS) >= 0, "wait");
+        if (poll(watch, WATCH_COUNT, TICK_MS) < 0)
+            return CANNOT_WATCH;
         if (watch[SANDBOX].revents)
             return timed_out ? TIMED_OUT : ENDED_BY_ITSELF;
         if (watch[CALLER].revents)
@@ -299,6 +311,7 @@ static void clean_up(void) {
         return;
     if (handles.sandbox > 0)
         end_sandbox();
+    remove_own_cgroup(handles.all_cgroups);
     sweep_cgroups(handles.all_cgroups);
 }
 
@@ -316,7 +329,7 @@ int main(void) {
         return 0;
     if (!started) {
         read_report();
-        refuse_as_reported(report, ending.status);
+        refuse_as_reported(report);
     }
     if (ending.cause == TIMED_OUT)
         ending.status = EXIT_TIMEOUT;

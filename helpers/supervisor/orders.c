@@ -4,11 +4,10 @@
 #include <argz.h>
 #include <sys/param.h>
 
-/* If the reader has died, its own report says why. One that got only a part starts nothing. */
+/* A reader that gets only a part gives up, and its own report says why. */
 static void send_bytes(int fd, const void *bytes, size_t size) {
-    ssize_t sent = send(fd, bytes, size, MSG_NOSIGNAL);
-    bool reader_died = sent < 0 && (errno == EPIPE || errno == ECONNRESET);
-    must(sent == (ssize_t)size || reader_died, "reach the sandbox");
+    if (send(fd, bytes, size, MSG_NOSIGNAL) != (ssize_t)size)
+        must(shutdown(fd, SHUT_WR) == 0, "reach the sandbox");
 }
 
 static void send_text(int fd, const char *text) {
@@ -25,6 +24,7 @@ void brief_relay(int fd, const struct request *request, const struct brief *brie
 void brief_plan_helper(int fd, const struct request *request, const struct brief *brief) {
     send_bytes(fd, request, sizeof *request);
     send_text(fd, brief->manifest.text);
+    send_text(fd, brief->files);
     for (size_t i = 0; i < brief->passed.count; i++)
         send_text(fd, brief->passed.items[i]);
     send_text(fd, "");
@@ -73,6 +73,7 @@ void brief_loader(int fd, const struct request *request, const struct brief *bri
     const struct handles *handles) {
     struct list words = plugin_variables(request, brief);
     struct orders orders = {
+        .size = sizeof orders,
         .lifeline = handles->lifeline[SANDBOX_END],
         .log = handles->log[SANDBOX_END],
         .shut_off_host = request->profile.shut_off_host,
@@ -80,11 +81,11 @@ void brief_loader(int fd, const struct request *request, const struct brief *bri
         .variable_count = words.count,
     };
     choose_rlimits(orders.rlimits, brief->limits, request->has_cgroup);
-    if (brief->manifest.command)
-        append(&words, brief->manifest.command);
+    if (brief->command)
+        append(&words, brief->command);
     char *text = NULL;
     add_words(&text, &orders.text_size, &words);
-    add_words(&text, &orders.text_size, &brief->manifest.arguments);
+    add_words(&text, &orders.text_size, &brief->arguments);
     send_bytes(fd, &orders, sizeof orders);
     send_bytes(fd, text, orders.text_size);
     free(text);

@@ -2,10 +2,10 @@
 #pragma once
 #include "helpers.h"
 
-enum { EXIT_TIMEOUT = 124 };
+enum { EXIT_TIMEOUT = 124, EXIT_NO_PLUGIN = 127 };
 
 /* Why a sandbox ended. */
-enum cause { ENDED_BY_ITSELF, CALLER_DIED, GRACE_RAN_OUT, TIMED_OUT, FIREWALL_LOST };
+enum cause { ENDED_BY_ITSELF, CALLER_DIED, GRACE_RAN_OUT, TIMED_OUT, FIREWALL_LOST, CANNOT_WATCH };
 
 struct ending {
     enum cause cause;
@@ -35,10 +35,10 @@ void check_host(const struct request *request);
 /* ---- inspect.c ---- */
 
 /* Whether inspect_files() has anything to do. */
-bool needs_inspection(const struct request *request, const struct manifest *manifest);
+bool needs_inspection(const struct brief *brief);
 
 /* Refuses unless the plugin's folder and runtime are root's alone, and its workspaces usable. */
-void inspect_files(const struct request *request, const struct manifest *manifest);
+void inspect_files(const struct request *request, const struct brief *brief);
 
 /* ---- firewall.c ---- */
 
@@ -51,5 +51,6 @@ const char *unguarded_family(void);
 void limit_cgroup(int all_cgroups, const struct brief *brief);
 bool cgroup_ran_out_of_memory(int all_cgroups);
 
-/* Removes the empty cgroups of launchers that are gone, and ours too if it is empty. */
+/* Removes the empty cgroups of launchers that are gone, and our own. */
 void sweep_cgroups(int all_cgroups);
+void remove_own_cgroup(int all_cgroups);

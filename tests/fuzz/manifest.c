@@ -34,7 +34,7 @@ static void check_mount(const struct mount *added) {
     for (const struct mount *m = plan.mounts.items; m < added; m++) {
         bool below_tmp = same(m->path, "/tmp") && strncmp(added->path, "/tmp/", 5) == 0;
         bool roots_build =
-            request.caller_uid == 0 && m->kind == MOUNT_FOLDER && same(added->path, "/app");
+            request.caller_uid == 0 && m->kind == MOUNT_EMPTY_APP && same(added->path, "/app");
         CHECK(apart(added->path, m->path) || below_tmp || roots_build);
         if (m >= plan.mounts.items + fixed_mounts)
             CHECK(apart(added->source, m->source) || same(added->source, m->source));
@@ -42,7 +42,7 @@ static void check_mount(const struct mount *added) {
 }
 
 static void check_the_rest(void) {
-    const char *command = brief.manifest.command;
+    const char *command = brief.command;
     CHECK(!command || !strchr(command, '/') || (is_plain(command) && holds("/app", command)));
     for (size_t i = 0; i < brief.passed.count; i++)
         CHECK(same(brief.passed.items[i], environment[0]));
@@ -68,7 +68,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     request.profile = PROFILES[data[0] % COUNT(PROFILES)];
     request.caller_uid = variant & 1 ? 0 : 1000;
     struct pretence pretence = {copy_of(data + 1, size - 1), size - 1,
-        variant & 2 ? MOUNT_READ_ONLY : MOUNT_FOLDER, environment};
+        variant & 2 ? MOUNT_READ_ONLY : MOUNT_EMPTY_APP, environment};
     int status = attempt(pretend_to_launch, &pretence);
     if (status) {
         check_refusal(status);

@@ -12,9 +12,10 @@ build() { make -s CFLAGS='-O0 -U_FORTIFY_SOURCE' "$@"; }
 products_of() {
     case $1 in
     *rules.v[46]) echo "build/${1##*/}" ;;
-    loader.c | mkfilter.c) echo loader ;;
-    *.h) echo launcher loader ;;
-    *) echo launcher ;;
+    loader.[ch] | tools/mkfilter.c | syscalls.h) echo loader ;;
+    launcher.c | jail.c | plan.c | profiles.h) echo launcher ;;
+    helpers/supervisor/*) echo build/supervisor ;;
+    *) echo launcher build/supervisor ;;
     esac
 }
 
@@ -22,17 +23,19 @@ install_product() {
     case $1 in
     launcher) install -m 4750 -g mcp-launch launcher $LAUNCHER ;;
     loader) install loader $HELPERS ;;
+    build/supervisor) install -m 711 build/supervisor $HELPERS ;;
     # Unloading first, because a load keeps the old jump if the rules have no new one.
     *) install -m 644 "$1" $SHARE && $HELPERS/firewall unload && $HELPERS/firewall load ;;
     esac
 }
 
 keep_originals() {
-    build -B launcher loader build/rules.v{4,6}
-    install_product launcher
-    install_product loader
+    local product
+    build -B -j2 launcher loader build/supervisor build/rules.v{4,6}
+    for product in launcher loader build/supervisor; do install_product $product; done
     mkdir $ORIGINAL
-    cp -a --parents ./*.[ch] iptables launcher loader build/{mkfilter,filters.h,rules.v?} $ORIGINAL
+    cp -a --parents ./*.[ch] helpers tools iptables launcher loader \
+        build/{objects,supervisor,mkfilter,filters.h,rules.v?} $ORIGINAL
 }
 
 # replace_once FILE OLD NEW

@@ -77,6 +77,8 @@ def catch_child(parent, elders):
             os.waitpid(child.value, WAIT_ALL)
             if elders == 0:
                 os.kill(child.value, signal.SIGSTOP)
+                if MODE == "refused":  # or the supervisor would end the child before its fault
+                    os.kill(parent, signal.SIGSTOP)
                 ptrace(DETACH, child.value)
                 ptrace(DETACH, parent)
                 await_stop(child.value)
@@ -102,6 +104,9 @@ def launch(lineage, *options):
                               stderr=subprocess.PIPE)
     assert b"attached" in strace.stderr.readline()
     os.kill(pid, signal.SIGCONT)
+    if MODE == "refused" and lineage:
+        time.sleep(0.05)
+        launcher.send_signal(signal.SIGCONT)
     return launcher, strace
 
 

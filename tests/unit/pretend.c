@@ -17,7 +17,7 @@ static void hand_over(char *const caller_environment[]) {
     if (lifeline)
         fclose(lifeline);
     int fd = memory_file("", 0);
-    send_brief(fd, &plan.manifest, caller_environment);
+    send_brief(fd, &plan, caller_environment);
     lseek(fd, 0, SEEK_SET);
     lifeline = fdopen(fd, "r");
     brief = (struct brief){0};
@@ -27,7 +27,7 @@ static void hand_over(char *const caller_environment[]) {
 
 void pretend_to_launch(void *pretence) {
     const struct pretence *given = pretence;
-    plan = (struct plan){.request = request};
+    plan = (struct plan){.request = request, .files = ""};
     parse_manifest(&plan.manifest, PLUGIN_DIR "/m.conf", given->text, given->size);
     check_profile(&plan.manifest, request.profile.name);
     add(&plan, MOUNT_TMPFS, JAIL_HOME, NULL);

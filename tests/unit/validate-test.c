@@ -121,10 +121,10 @@ TEST(a_manifest_as_people_save_it) {
             "\xef\xbb\xbf# caf\xe9\r\n\r\n ARG\t=\ta  b \r\nCommand=node\r\narg =\r\n"
             "Profiles = external, local\r\nState = YES\r\ntmp-mb = 7\r\nBind = /srv/my é/:/w/"),
         0);
-    assert_string_equal(plan.manifest.command, "node");
-    assert_int_equal(plan.manifest.arguments.count, 2);
-    assert_string_equal(plan.manifest.arguments.items[0], "a  b");
-    assert_string_equal(plan.manifest.arguments.items[1], "");
+    assert_string_equal(brief.command, "node");
+    assert_int_equal(brief.arguments.count, 2);
+    assert_string_equal(brief.arguments.items[0], "a  b");
+    assert_string_equal(brief.arguments.items[1], "");
     assert_true(plan.manifest.keeps_state);
     assert_int_equal(plan.manifest.tmp_mb, 7);
     assert_int_equal(brief.limits[TMP_MB], 7);
@@ -135,9 +135,9 @@ TEST(a_manifest_as_people_save_it) {
 TEST(quotes_and_hashes_are_text_or_refused) {
     assert_int_equal(
         manifest("command=node\narg := \"a\" # b\narg = {\"a\": \"b#c\"}\narg = it's"), 0);
-    assert_string_equal(plan.manifest.arguments.items[0], "\"a\" # b");
-    assert_string_equal(plan.manifest.arguments.items[1], "{\"a\": \"b#c\"}");
-    assert_string_equal(plan.manifest.arguments.items[2], "it's");
+    assert_string_equal(brief.arguments.items[0], "\"a\" # b");
+    assert_string_equal(brief.arguments.items[1], "{\"a\": \"b#c\"}");
+    assert_string_equal(brief.arguments.items[2], "it's");
 }
 
 TEST(variables_are_passed_set_or_blocked) {
@@ -152,7 +152,9 @@ TEST(variables_are_passed_set_or_blocked) {
     assert_string_equal(blocked_variables(&brief.manifest).items[0], "ld_preload");
 }
 
-TEST(the_launcher_knows_every_limit_that_the_supervisor_has) {
+TEST(the_launcher_and_the_supervisor_know_the_same_limits) {
+    for (const char *const *key = LIMIT_KEYS; *key; key++)
+        assert_refused(manifest(format("%s = many", *key)), "bad number");
     for (enum limit limit = 0; limit < LIMIT_COUNT; limit++) {
         const struct limit_rule *rule = &LIMITS[limit];
         assert_int_equal(manifest(format("%s = %ld", rule->key, rule->most)), 0);
@@ -175,6 +177,7 @@ TEST(a_wrong_line_is_named_and_no_value_repeated) {
         {"tmp-mb =", "bad number"},
         {"state = maybe", "yes or no"},
         {"profiles = external", "local is not among"},
+        {"profiles =", "profiles is empty"},
         {"profiles = local lan", "lan is no profile"},
         {"command = bash", "not allowed"},
         {"command = Node", "not allowed"},
@@ -239,7 +242,7 @@ int main(void) {
         cmocka_unit_test(a_manifest_as_people_save_it),
         cmocka_unit_test(quotes_and_hashes_are_text_or_refused),
         cmocka_unit_test(variables_are_passed_set_or_blocked),
-        cmocka_unit_test(the_launcher_knows_every_limit_that_the_supervisor_has),
+        cmocka_unit_test(the_launcher_and_the_supervisor_know_the_same_limits),
         cmocka_unit_test(a_wrong_line_is_named_and_no_value_repeated),
         cmocka_unit_test(a_manifest_has_a_size_limit_and_no_nul),
     };
