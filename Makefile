@@ -50,7 +50,7 @@ CORE = launcher.c jail.c plan.c manifest.c validate.c refuse.c audit.c
 HELPERS = build/supervisor build/logger build/plan build/relay build/exchange
 # These hold secrets. A program that its user cannot read is never dumpable, even as it starts.
 PRIVATE_HELPERS = build/supervisor build/plan
-HEADERS = $(wildcard *.h helpers/*.h helpers/*/*.h relay/*.h) build/config.h
+HEADERS = $(wildcard *.h helpers/*.h helpers/*/*.h relay/*.h tools/*.h) build/config.h
 SETTINGS = VERSION BINDIR SBINDIR HELPER_DIR SHARE_DIR SYSCONFDIR PLUGIN_DIR STATE_DIR BWRAP \
 	RUN_DIR CGROUPS CA_BUNDLE UID_DISCONNECTED UID_LOCAL UID_EXTERNAL
 SUBSTITUTE = sed $(foreach name,$(SETTINGS),-e 's|@$(name)@|$($(name))|g')
@@ -78,7 +78,7 @@ build/config.h: FORCE
 objects = $(patsubst %.c,build/objects/%.o,$(1))
 # What a helper needs in order to read a manifest as the launcher does.
 READER = $(filter-out launcher.c jail.c,$(CORE)) relay/hosts.c \
-	$(addprefix helpers/,brief.c environment.c limits.c)
+	$(addprefix helpers/,brief.c environment.c limits.c warnings.c)
 
 build/objects/%.o: %.c $(HEADERS)
 	@mkdir -p $(@D)
@@ -102,13 +102,13 @@ build/plan: $(call objects,helpers/print-plan.c $(READER))
 build/logger: $(call objects,$(addprefix helpers/,logger.c confine.c support.c) refuse.c audit.c)
 	$(PROGRAM) -lseccomp
 
-build/relay: $(call objects,relay/relay.c relay/connection.c helpers/confine.c)
+build/relay: $(call objects,relay/relay.c relay/connection.c helpers/confine.c helpers/support.c)
 	$(PROGRAM) -pthread -lseccomp
 
 build/exchange: $(call objects,helpers/exchange.c)
 	$(PROGRAM)
 
-build/mkfilter: tools/mkfilter.c syscalls.h | build/config.h
+build/mkfilter: tools/mkfilter.c tools/constants.h syscalls.h | build/config.h
 	$(CC_FOR_BUILD) $(LANGUAGE) -I. $(CPPFLAGS_FOR_BUILD) $(CFLAGS_FOR_BUILD) -o $@ $< \
 		$(LDFLAGS_FOR_BUILD) -lseccomp
 

@@ -129,6 +129,8 @@ static void send_brief(int fd, const struct plan *plan, char *const caller_envir
 }
 
 void start_jail(const struct plan *plan, int lifeline, char *const caller_environment[]) {
+    send_brief(lifeline, plan, caller_environment);
+
     struct list argv = {0};
     append(&argv, BWRAP);
     for (const char *const *option = BWRAP_OPTIONS; *option; option++)
@@ -139,7 +141,6 @@ void start_jail(const struct plan *plan, int lifeline, char *const caller_enviro
     for (size_t i = 0; i < plan->mounts.count; i++)
         append_mount(&argv, plan, &plan->mounts.items[i]);
 
-    send_brief(lifeline, plan, caller_environment);
     if (plan->request.dry_run)
         execute((const char *[]){PLAN, "--from-supervisor", NULL});
     if (plan->manifest.uses_relay)

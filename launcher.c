@@ -36,9 +36,10 @@ static void take_root_back(void) {
     refuse("not setuid root, or on a nosuid mount; sudo make install, or mcp-admin setup");
 }
 
-/* The manifest may be root's alone to read. It is checked and read after the drop. */
+/* The manifest may be root's alone to read. The child checks and reads it after the drop, and the
+ * supervisor sees that it is not replaced meanwhile. */
 static int open_manifest(const char *path) {
-    int fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    int fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY);
     if (fd < 0 && errno != ENOENT)
         refuse("cannot open %s: %m; make it a plain file of root's", path);
     return fd;

@@ -58,6 +58,7 @@ struct setting {
     int line;
     const char *place; /* FILE:LINE */
     char *key, *value;
+    bool verbatim; /* it was written with := */
 };
 
 /* What a manifest says of the jail, whoever launches it. A plugin without one has an empty text. */

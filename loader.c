@@ -4,7 +4,9 @@
 #include <argz.h>
 #include <dlfcn.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <linux/filter.h>
+#include <linux/landlock.h>
 #include <linux/seccomp.h>
 #include <poll.h>
 #include <signal.h>
@@ -13,7 +15,6 @@
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
-#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -21,7 +22,7 @@
 /* FILTER_unix and FILTER_no_unix, which tools/mkfilter.c makes from syscalls.h. */
 #include "filters.h"
 
-enum { EXIT_REFUSED = 125, EXIT_CANNOT_LOAD = 126 };
+enum { EXIT_REFUSED = 125, EXIT_CANNOT_LOAD = 126, EXIT_KILLED = 128 + SIGKILL };
 
 static void must(bool succeeded, const char *action) {
     if (succeeded)
@@ -46,21 +47,32 @@ static char **receive_words(size_t size) {
     return words;
 }
 
-/* False before Linux 6.12. The ruleset is spelt out because headers lag behind kernels. */
-static bool hide_abstract_sockets(void) {
-    const uint64_t ruleset[] = {0, 0, 1}; /* files, network, LANDLOCK_SCOPE_ABSTRACT_UNIX_SOCKET */
-    int fd = (int)syscall(SYS_landlock_create_ruleset, &ruleset, sizeof ruleset, 0);
-    if (fd < 0 && (errno == E2BIG || errno == ENOSYS || errno == EOPNOTSUPP))
-        return false;
-    must(fd >= 0, "prepare Landlock");
-    must(syscall(SYS_landlock_restrict_self, fd, 0) == 0, "apply Landlock");
-    return true;
+static void allow(int ruleset, const struct orders *orders, const char *path, uint64_t rights) {
+    struct landlock_path_beneath_attr rule = {rights, open(path, O_PATH | O_DIRECTORY)};
+    if (rule.parent_fd < 0 && errno == ENOTDIR)
+        rule = (struct landlock_path_beneath_attr){orders->single_file_rights, open(path, O_PATH)};
+    must(rule.parent_fd >= 0, "open a place in the jail");
+    long result = syscall(SYS_landlock_add_rule, ruleset, LANDLOCK_RULE_PATH_BENEATH, &rule, 0);
+    must(result == 0 || errno == EBADFD, "allow a place"); /* a file in memory needs no rule */
+    close(rule.parent_fd);
 }
 
-static void confine(const struct orders *orders) {
-    const struct sock_fprog *filter = &FILTER_unix;
-    if (!hide_abstract_sockets() && orders->shut_off_host)
-        filter = &FILTER_no_unix;
+/* Behind the mounts: nothing outside the jail can be opened, even through a folder's descriptor
+ * that someone sends in. */
+static void apply_landlock(const struct orders *orders, char *const writable[]) {
+    int ruleset =
+        (int)syscall(SYS_landlock_create_ruleset, orders->ruleset, sizeof orders->ruleset, 0);
+    must(ruleset >= 0, "prepare Landlock");
+    allow(ruleset, orders, "/", orders->read_rights);
+    for (size_t i = 0; i < orders->writable_count; i++)
+        allow(ruleset, orders, writable[i], orders->ruleset[0]);
+    must(syscall(SYS_landlock_restrict_self, ruleset, 0) == 0, "apply Landlock");
+}
+
+static void confine(const struct orders *orders, char *const writable[]) {
+    const struct sock_fprog *filter = orders->unix_sockets ? &FILTER_unix : &FILTER_no_unix;
+    if (orders->ruleset[0])
+        apply_landlock(orders, writable);
     must(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, filter, 0, 0) == 0, "load the filter");
     /* Otherwise the plugin, with the same uid, could rewrite us through /proc/1. */
     must(prctl(PR_SET_DUMPABLE, 0, 0, 0, 0) == 0, "protect pid 1");
@@ -83,11 +95,6 @@ static void prepare_plugin(const struct orders *orders, char **variables) {
         must(putenv(variables[i]) == 0, "set a variable");
     const char *folder = getenv("PWD");
     must(folder && chdir(folder) == 0, "enter the folder that PWD names");
-    /* Set in here, RLIMIT_NPROC counts this jail alone, and not the whole profile. */
-    for (int resource = 0; resource < RLIM_NLIMITS; resource++)
-        must(setrlimit(resource, &orders->rlimits[resource]) == 0, "set a limit");
-    if (orders->nice > 0)
-        must(setpriority(PRIO_PROCESS, 0, orders->nice) == 0, "lower the priority");
 }
 
 /* Afterwards only stdin, stdout and the log are open. */
@@ -130,59 +137,75 @@ static _Noreturn void run_library(void) {
     exit(0);
 }
 
-/* Ends pid 1, and with it every process in the jail, if the plugin is among the dead. */
-static void reap(int deaths, pid_t plugin) {
-    struct signalfd_siginfo death;
+/* Ends pid 1, and with it every process in the jail, if its time is up or the plugin is dead. */
+static void take_signal(int signals, pid_t plugin) {
+    struct signalfd_siginfo signal;
     int status;
-    must(read(deaths, &death, sizeof death) > 0, "hear of a death");
+    must(read(signals, &signal, sizeof signal) > 0, "read a signal");
+    if (signal.ssi_signo == SIGALRM)
+        _exit(EXIT_KILLED);
     for (pid_t child; (child = waitpid(-1, &status, WNOHANG)) > 0;)
         if (child == plugin)
             _exit(WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status));
 }
 
-/* Returns when the supervisor has gone. */
-static void serve_as_init(pid_t plugin, int lifeline, int deaths) {
-    struct pollfd watch[] = {{.fd = lifeline, .events = POLLIN}, {.fd = deaths, .events = POLLIN}};
-    while (poll(watch, 2, -1) > 0) {
+/* Returns when the supervisor has gone, or the firewall's rules have. */
+static void serve_as_init(pid_t plugin, const struct orders *orders, int signals) {
+    struct pollfd watch[] = {{orders->lifeline, .events = POLLIN}, {signals, .events = POLLIN}};
+    while (!probe_leaves(&orders->probes[0]) && !probe_leaves(&orders->probes[1])) {
         char number;
+        must(poll(watch, 2, PROBE_MS) >= 0, "wait");
         if (watch[1].revents)
-            reap(deaths, plugin);
+            take_signal(signals, plugin);
         if (!watch[0].revents)
             continue;
-        if (read(lifeline, &number, 1) != 1)
+        if (read(orders->lifeline, &number, 1) != 1)
             return;
         must(kill(plugin, number) == 0, "pass a signal on");
     }
+    fputc(RULES_GONE, stderr);
+}
+
+/* All is opened before the plugin runs, so that it cannot use up what that takes. */
+static int prepare_init(struct orders *orders) {
+    for (struct probe *probe = orders->probes; probe < orders->probes + FAMILIES; probe++)
+        if (probe->address.ss_family)
+            must(
+                (probe->fd = socket(probe->address.ss_family, SOCK_DGRAM, 0)) >= 0, "make a probe");
+    sigset_t all;
+    sigfillset(&all);
+    must(sigprocmask(SIG_SETMASK, &all, NULL) == 0, "block signals");
+    int signals = signalfd(-1, &all, 0);
+    must(signals >= 0, "watch for signals");
+    alarm(orders->seconds_to_live);
+    return signals;
 }
 
 int main(void) {
+    static struct orders orders;
+    static char **writable;
     must(getpid() == 1, "run outside mcp-launcher");
     prctl(PR_SET_NAME, "loader", 0, 0, 0); /* not the number that we were executed by */
-    sigset_t child_died;
-    sigemptyset(&child_died);
-    sigaddset(&child_died, SIGCHLD);
-    must(sigprocmask(SIG_BLOCK, &child_died, NULL) == 0, "block a signal");
-    int deaths = signalfd(-1, &child_died, 0);
-    must(deaths >= 0, "watch for children");
-
-    struct orders orders;
     receive(&orders, sizeof orders);
     must(orders.size == sizeof orders, "follow the orders of another version");
-    static char **words;
-    words = receive_words(orders.text_size);
-    confine(&orders);
+    writable = receive_words(orders.text_size);
+    char **variables = writable + orders.writable_count;
+    char **command = variables + orders.variable_count;
+
+    int signals = prepare_init(&orders);
+    confine(&orders, writable);
     pid_t plugin = fork();
     must(plugin >= 0, "fork");
     if (plugin > 0) {
-        serve_as_init(plugin, orders.lifeline, deaths);
-        return 128 + SIGKILL;
+        serve_as_init(plugin, &orders, signals);
+        return EXIT_KILLED;
     }
-    prepare_plugin(&orders, words);
+    prepare_plugin(&orders, variables);
     wait_for_go(orders.log);
 
     /* ---- The plugin's code runs from here on, starting with its constructors. ---- */
 
-    if (words[orders.variable_count])
-        run_command(words + orders.variable_count);
+    if (command[0])
+        run_command(command);
     run_library();
 }

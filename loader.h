@@ -3,24 +3,42 @@
  * 1. The supervisor makes its checks, then sends the orders and their text. If there is a relay, it
  * has read its hosts from this socket first, as bwrap waits for it.
  * 2. The loader carries them out and sends READY. Anything else that it sends is an error.
- * 3. The supervisor logs the launch, then sends GO.
+ * 3. The supervisor sets the limits of the process that sent it, logs the launch, then sends GO.
  *
- * From then on the lifeline carries a byte for each signal that the plugin is to get. */
+ * From then on the lifeline carries a byte for each signal that the plugin is to get.
+ * The loader and the relay send RULES_GONE if they end the jail for that. */
 #pragma once
 #include <stdbool.h>
-#include <stddef.h>
-#include <sys/resource.h>
+#include <stdint.h>
+#include <sys/socket.h>
 
 #define JAIL_PATH "PATH=/runtime/bin:/usr/local/bin:/usr/bin:/bin"
 
-enum { READY = '\0', GO = 'g' };
+enum { READY = '\0', GO = 'g', RULES_GONE = '\1' };
+enum { FAMILIES = 2, PROBE_MS = 1000 };
+
+/* The rules drop an empty datagram to this address. With family 0 there is nothing to watch. */
+struct probe {
+    int fd;
+    struct sockaddr_storage address;
+};
+
+/* Only a datagram that left shows that the rules are gone. An error shows nothing. */
+static inline bool probe_leaves(const struct probe *probe) {
+    const struct sockaddr *to = (const struct sockaddr *)&probe->address;
+    return to->sa_family && sendto(probe->fd, "", 0, MSG_DONTWAIT, to, sizeof probe->address) == 0;
+}
 
 struct orders {
-    size_t size;       /* of this struct, so that nothing else is taken for it */
-    int lifeline, log; /* descriptors that the loader has inherited */
-    bool shut_off_host;
-    int nice;
-    struct rlimit rlimits[RLIM_NLIMITS];
-    /* The text is the variables, then the command if there is one. Each word ends with a NUL. */
-    size_t variable_count, text_size;
+    size_t size;         /* of this struct, so that nothing else is taken for it */
+    int lifeline, log;   /* descriptors that the loader has inherited */
+    uint64_t ruleset[3]; /* Landlock's rights to files, to ports, and its scopes; or zeros */
+    uint64_t read_rights, single_file_rights;
+    bool unix_sockets;
+    /* A caller can stop the supervisor but not pid 1, which therefore watches these two as well. */
+    struct probe probes[FAMILIES];
+    unsigned seconds_to_live; /* or 0 */
+    /* The text is the writable places, the variables, then the command if there is one. Each word
+     * ends with a NUL. */
+    size_t writable_count, variable_count, text_size;
 };

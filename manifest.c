@@ -3,8 +3,6 @@
 #include "launcher.h"
 #include <ctype.h>
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
 static _Noreturn void reject(const struct setting *at, const char *subject, const char *fault) {
     refuse("%s: %.200s %s", at->place, subject, fault);
 }
@@ -19,6 +17,20 @@ static char *trim(char *text) {
     return text + strspn(text, " \t");
 }
 
+/* Web pages and word processors put these where a space, or nothing, was meant. */
+static void make_spaces_plain(char *text, size_t length) {
+    static const char *const odd[] = {u8"\u00a0", u8"\u202f", u8"\u200b", u8"\ufeff", u8"\u3000"};
+    for (size_t i = 0; i < COUNT(odd); i++)
+        for (char *at; (at = memmem(text, length, odd[i], strlen(odd[i])));)
+            memset(at, ' ', strlen(odd[i]));
+}
+
+static char *lower_case(char *text) {
+    for (char *letter = text; *letter; letter++)
+        *letter = (char)tolower((unsigned char)*letter);
+    return text;
+}
+
 /* A line is `key = value`, or `key := value` to take the value as it stands. */
 static void split_line(struct setting *at, char *line) {
     /* People mean two things by quotes and by a trailing comment, so neither is guessed. These
@@ -28,31 +40,31 @@ static void split_line(struct setting *at, char *line) {
     if (!same(line, harmless(format("%s", line))))
         reject(at, "line", "has a stray byte; save it as UTF-8");
     char *sign = line + strcspn(line, ":=");
-    bool verbatim = strncmp(sign, ":=", 2) == 0;
-    if (!verbatim && *sign != '=')
+    at->verbatim = strncmp(sign, ":=", 2) == 0;
+    if (!at->verbatim && *sign != '=')
         reject(at, "line", "is no setting; write key = value");
-    at->value = trim(sign + (verbatim ? 2 : 1));
-    if (!verbatim && matches(at->value, unclear, 0))
+    char *value = sign + (at->verbatim ? 2 : 1);
+    *sign = '\0';
+    at->key = lower_case(trim(line));
+    if (!same(at->key, "arg")) /* an argument is free text, as is what follows = or / */
+        make_spaces_plain(value, strcspn(value, "=/"));
+    at->value = trim(value);
+    if (!at->verbatim && matches(at->value, unclear, 0))
         reject(at, "value",
             "has quotes or a '#'; remove them, or write ':=' for '=' to keep them as text");
-    *sign = '\0';
-    for (char *letter = line; *letter; letter++)
-        *letter = (char)tolower((unsigned char)*letter);
-    at->key = trim(line);
 }
 
 struct setting before_first_setting(const struct manifest *manifest) {
-    const char *text = manifest->text;
-    if (strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
-        text += strlen(BYTE_ORDER_MARK);
-    return (struct setting){.path = manifest->path, .rest = format("%s", text)};
+    return (struct setting){.path = manifest->path, .rest = format("%s", manifest->text)};
 }
 
 /* False at the end of the text. */
 bool next_setting(struct setting *at) {
     while (at->rest) {
         at->place = format("%s:%d", at->path, ++at->line);
-        char *line = trim(strsep(&at->rest, "\n"));
+        char *line = strsep(&at->rest, "\n");
+        make_spaces_plain(line, strcspn(line, "=")); /* a byte order mark too */
+        line = trim(line);
         /* To an editor a lone CR ends a line, so it must not hide a key in a comment. */
         bool is_comment = line[0] == '#' && !strchr(line, '\r');
         if (line[0] != '\0' && !is_comment) {
@@ -85,7 +97,7 @@ const char *plain_path(const struct setting *at, char *path) {
 }
 
 static void take_profiles(struct manifest *manifest, struct setting *at) {
-    for (char *name = strtok(at->value, " \t,"); name; name = strtok(NULL, " \t,")) {
+    for (char *name = strtok(lower_case(at->value), " \t,"); name; name = strtok(NULL, " \t,")) {
         if (!find_profile(name))
             reject(at, name, "is no profile; use disconnected, local or external");
         append(&manifest->profiles, name);
@@ -102,8 +114,10 @@ static void take_env(struct manifest *manifest, struct setting *at) {
 }
 
 static void take_state(struct manifest *manifest, struct setting *at) {
-    manifest->keeps_state = strcasecmp(at->value, "yes") == 0;
-    if (!manifest->keeps_state && strcasecmp(at->value, "no") != 0)
+    static const char *const yes[] = {"yes", "true", "on", "1", NULL};
+    static const char *const no[] = {"no", "false", "off", "0", NULL};
+    manifest->keeps_state = matches(lower_case(at->value), yes, 0);
+    if (!manifest->keeps_state && !matches(at->value, no, 0))
         reject(at, "state", "is unclear; write yes or no");
 }
 
@@ -213,6 +227,7 @@ void read_manifest(struct manifest *manifest, const char *path, int fd) {
         size = read(fd, text, MAX_MANIFEST + 1);
         /* parse_manifest refuses one that is too long. */
         must(size == opened.st_size || size > MAX_MANIFEST, "read the manifest");
+        must(close(fd) == 0, "close the manifest");
     }
     parse_manifest(manifest, path, text, size);
 }

@@ -35,6 +35,14 @@ static void add_from_host(struct plan *plan, const char *path) {
         add(plan, MOUNT_COPY, path, path);
 }
 
+/* A plugin that may reach this host and its LAN gets this host's names for them. */
+static const char *known_names(const struct profile *profile) {
+    static char *text;
+    size_t capacity = 0;
+    FILE *file = profile->networked && !profile->shut_off_host ? fopen("/etc/hosts", "re") : NULL;
+    return file && getdelim(&text, &capacity, '\0', file) > 0 ? text : "";
+}
+
 static void plan_system(struct plan *plan) {
     const char *name = plan->request.profile.name;
     uid_t id = plan->request.profile.uid;
@@ -53,7 +61,8 @@ static void plan_system(struct plan *plan) {
     add(plan, MOUNT_TEXT, "/etc/passwd",
         format("mcp-%s:x:%u:%u::" JAIL_HOME ":/bin/sh\n", name, id, id));
     add(plan, MOUNT_TEXT, "/etc/group", format("mcp-%s:x:%u:\n", name, id));
-    add(plan, MOUNT_TEXT, "/etc/hosts", format(JAIL_HOSTS, plan->request.instance));
+    add(plan, MOUNT_TEXT, "/etc/hosts",
+        format(JAIL_HOSTS "%s", plan->request.instance, known_names(&plan->request.profile)));
     if (plan->manifest.uses_relay) /* behind the relay there is no DNS */
         add(plan, MOUNT_TEXT, "/etc/nsswitch.conf", "hosts: files\n");
 }

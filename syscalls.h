@@ -3,18 +3,12 @@
  * What is not here fails with ENOSYS, so that libc falls back: clone3 and openat2 hide their flags
  * from a filter. Names that an architecture lacks are skipped. */
 #pragma once
-#include <fcntl.h>
-#include <linux/netlink.h>
-#include <netinet/in.h>
-#include <sched.h>
-#include <sys/ioctl.h>
-#include <sys/resource.h>
-#include <sys/stat.h>
+#include "tools/constants.h"
 
 static const char SYSCALLS[] =
     /* descriptors */
     "read readv pread64 preadv preadv2 write writev pwrite64 pwritev pwritev2 close close_range "
-    "dup dup2 dup3 fcntl flock lseek pipe pipe2 sendfile splice tee copy_file_range memfd_create "
+    "dup dup2 dup3 flock lseek pipe pipe2 sendfile splice tee copy_file_range memfd_create "
     "fsync fdatasync sync_file_range fadvise64 readahead fallocate ftruncate "
     /* files */
     "access faccessat faccessat2 stat lstat fstat newfstatat statx statfs fstatfs getdents "
@@ -33,7 +27,7 @@ static const char SYSCALLS[] =
     /* processes; those that set an id can only set the one that is mapped */
     "fork vfork execve execveat exit exit_group wait4 waitid getpid getppid gettid getpgid getpgrp "
     "getsid setpgid setsid getuid geteuid getgid getegid getresuid getresgid getgroups setuid "
-    "setgid setreuid setregid setresuid setresgid capget prctl set_tid_address set_robust_list "
+    "setgid setreuid setregid setresuid setresgid capget set_tid_address set_robust_list "
     "rseq getrlimit setrlimit getrusage getpriority sched_yield sched_getaffinity "
     "sched_setaffinity sched_getparam sched_getscheduler sched_get_priority_min "
     "sched_get_priority_max getcpu getrandom uname sysinfo seccomp "
@@ -41,7 +35,7 @@ static const char SYSCALLS[] =
     "kill tkill tgkill pidfd_open pidfd_send_signal rt_sigaction rt_sigprocmask rt_sigreturn "
     "rt_sigpending rt_sigsuspend rt_sigtimedwait rt_sigqueueinfo sigaltstack signalfd4 "
     /* sockets, once made */
-    "bind listen accept accept4 connect shutdown getsockname getpeername getsockopt setsockopt "
+    "bind listen accept accept4 connect shutdown getsockname getpeername getsockopt "
     "sendto sendmsg sendmmsg recvfrom recvmsg recvmmsg "
     /* what x86-64 and RISC-V add */
     "arch_prctl riscv_flush_icache";
@@ -75,14 +69,11 @@ static const struct rule {
     /* On itself only: slowing pid 1 down would delay the end of the sandbox. */
     {"prlimit64", {ALL}, {0}},
     {"setpriority", {ALL, ALL}, {PRIO_PROCESS, 0}},
-    /* A terminal can be asked about but not changed or typed into. 0x89.. are for sockets. */
-    {"ioctl", {0, ALL}, {0, TCGETS}},
-    {"ioctl", {0, ALL}, {0, TIOCGWINSZ}},
-    {"ioctl", {0, ALL}, {0, FIONREAD}},
-    {"ioctl", {0, ALL}, {0, FIONBIO}},
-    {"ioctl", {0, ALL}, {0, FIOCLEX}},
-    {"ioctl", {0, ALL}, {0, FIONCLEX}},
-    {"ioctl", {0, ALL << 8}, {0, 0x8900}},
+    /* With O_ASYNC a terminal would signal processes outside the jail. */
+    {"fcntl", {0, ALL, O_ASYNC}, {0, F_SETFL, 0}},
+    /* The first 32, such as its name and its timer slack, concern the process alone. */
+    {"prctl", {ALL << 5}, {0}},
+    {"setsockopt", {0, ALL}, {0, SOL_NETLINK}},
     /* TCP and UDP only: MPTCP's subflows, for one, have no owner for the firewall to match. */
     {"socket", {INET, TYPE, ALL}, {AF_INET, SOCK_STREAM, 0}},
     {"socket", {INET, TYPE, ALL}, {AF_INET, SOCK_STREAM, IPPROTO_TCP}},
@@ -92,6 +83,51 @@ static const struct rule {
     {"socketpair", {ALL, TYPE}, {AF_UNIX, SOCK_STREAM}},
 };
 
-/* These could be aimed at the host's abstract sockets: see confine() in loader.c. */
+#define ONE_OF(...) ((const int[]){__VA_ARGS__, -1})
+
+/* A call is also allowed if it meets one of these rules, and its argument is one of the values. */
+static const struct choice {
+    struct rule rule;
+    int argument; /* from 0 */
+    const int *values;
+} CHOICES[] = {
+    /* Not F_SETOWN, F_SETSIG, F_SETLEASE or F_NOTIFY, which signal or hold up other processes. */
+    {{.name = "fcntl"}, 1,
+        ONE_OF(F_DUPFD, F_DUPFD_CLOEXEC, F_GETFD, F_SETFD, F_GETFL, F_GETLK, F_SETLK, F_SETLKW,
+            F_OFD_GETLK, F_OFD_SETLK, F_OFD_SETLKW, F_GETPIPE_SZ, F_SETPIPE_SZ, F_ADD_SEALS,
+            F_GET_SEALS)},
+    /* A terminal or a network interface can be asked about, but not changed or typed into. */
+    {{.name = "ioctl"}, 1,
+        ONE_OF(TCGETS, TIOCGWINSZ, FIONREAD, FIONBIO, FIOCLEX, FIONCLEX, SIOCATMARK, SIOCGIFNAME,
+            SIOCGIFCONF, SIOCGIFFLAGS, SIOCGIFADDR, SIOCGIFDSTADDR, SIOCGIFBRDADDR, SIOCGIFNETMASK,
+            SIOCGIFMTU, SIOCGIFHWADDR, SIOCGIFINDEX)},
+    /* Not those that merge memory with other processes' or forge what /proc shows. The last are
+       PR_SET_VMA and PR_GET_AUXV, which older headers lack. */
+    {{.name = "prctl"}, 0,
+        ONE_OF(PR_SET_CHILD_SUBREAPER, PR_GET_CHILD_SUBREAPER, PR_SET_NO_NEW_PRIVS,
+            PR_GET_NO_NEW_PRIVS, PR_SET_THP_DISABLE, PR_GET_THP_DISABLE, PR_CAP_AMBIENT,
+            PR_SVE_GET_VL, PR_SVE_SET_VL, PR_SET_SPECULATION_CTRL, PR_SET_PTRACER, 0x53564d41,
+            0x41555856)},
+    /* Nothing that forges a source, chooses a route or a device, or joins a group: the kernel would
+       then send packets of its own, which have no owner for the firewall to match. */
+    {{"setsockopt", {0, ALL}, {0, SOL_SOCKET}}, 2,
+        ONE_OF(SO_REUSEADDR, SO_REUSEPORT, SO_BROADCAST, SO_SNDBUF, SO_RCVBUF, SO_KEEPALIVE,
+            SO_OOBINLINE, SO_LINGER, SO_PASSCRED, SO_RCVLOWAT, SO_RCVTIMEO, SO_SNDTIMEO,
+            SO_TIMESTAMP, SO_TIMESTAMPNS)},
+    {{"setsockopt", {0, ALL}, {0, IPPROTO_IP}}, 2,
+        ONE_OF(IP_TOS, IP_TTL, IP_PKTINFO, IP_MTU_DISCOVER, IP_RECVERR, IP_RECVTTL, IP_RECVTOS,
+            IP_BIND_ADDRESS_NO_PORT, IP_MULTICAST_TTL, IP_MULTICAST_LOOP, IP_MULTICAST_ALL)},
+    {{"setsockopt", {0, ALL}, {0, IPPROTO_IPV6}}, 2,
+        ONE_OF(IPV6_V6ONLY, IPV6_TCLASS, IPV6_UNICAST_HOPS, IPV6_RECVPKTINFO, IPV6_MTU_DISCOVER,
+            IPV6_DONTFRAG, IPV6_RECVERR, IPV6_RECVHOPLIMIT, IPV6_RECVTCLASS, IPV6_MULTICAST_HOPS,
+            IPV6_MULTICAST_LOOP, IPV6_MULTICAST_ALL)},
+    {{"setsockopt", {0, ALL}, {0, IPPROTO_TCP}}, 2,
+        ONE_OF(TCP_NODELAY, TCP_MAXSEG, TCP_CORK, TCP_KEEPIDLE, TCP_KEEPINTVL, TCP_KEEPCNT,
+            TCP_SYNCNT, TCP_DEFER_ACCEPT, TCP_QUICKACK, TCP_USER_TIMEOUT, TCP_NOTSENT_LOWAT,
+            TCP_INQ)},
+    {{"setsockopt", {0, ALL}, {0, IPPROTO_UDP}}, 2, ONE_OF(UDP_CORK, UDP_SEGMENT, UDP_GRO)},
+};
+
+/* These could be aimed at the host's abstract sockets: see helpers/supervisor/landlock.c. */
 static const struct rule UNIX_RULES[] = {
     {"socket", {ALL}, {AF_UNIX}}, {"socketpair", {ALL}, {AF_UNIX}}};

@@ -11,13 +11,26 @@ static const char *read_command(const struct setting *at) {
     return at->value[0] == '/' ? plain_path(at, at->value) : at->value;
 }
 
-static const char *read_variable(const struct setting *at) {
+/* In `NAME = value` the spaces are for the eye. In `NAME= value` the space is part of the value. */
+static const char *without_spaces_around_sign(const char *text) {
+    size_t length = strcspn(text, " \t=");
+    const char *sign = text + length + strspn(text + length, " \t");
+    if (sign == text + length || *sign != '=')
+        return text;
+    const char *value = sign + 1;
+    while (*value == ' ' || *value == '\t' || strncmp(value, u8"\u00a0", 2) == 0)
+        value += *value == ' ' || *value == '\t' ? 1 : 2;
+    return format("%.*s=%s", (int)length, text, value);
+}
+
+const char *read_variable(const struct setting *at) {
     static const char *const bad_names[] = {"", "[0-9]*", "*[!A-Za-z0-9_]*", NULL};
-    if (matches(name_of(at->value), bad_names, 0))
+    const char *variable = without_spaces_around_sign(at->value);
+    if (matches(name_of(variable), bad_names, 0))
         refuse("%s: env has a bad name; write NAME or NAME=value, with letters, digits and _ in "
                "the name",
             at->place);
-    return at->value;
+    return variable;
 }
 
 void read_own_settings(struct brief *brief) {

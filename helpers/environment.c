@@ -28,8 +28,7 @@ const char *name_of(const char *variable) {
     return format("%.*s", (int)strcspn(variable, "="), variable);
 }
 
-/* NULL unless the variable has that name. */
-static const char *value_of(const char *variable, const char *name) {
+const char *value_of(const char *variable, const char *name) {
     size_t length = strlen(name);
     bool has_name = strncmp(variable, name, length) == 0 && variable[length] == '=';
     return has_name ? variable + length + 1 : NULL;

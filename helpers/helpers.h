@@ -47,6 +47,9 @@ struct brief {
     struct list passed; /* those of the caller's variables that the manifest lists */
 };
 
+/* An `env` line, as NAME or NAME=value. */
+const char *read_variable(const struct setting *at);
+
 /* Checks and takes the values that the launcher leaves to us, once the manifest is filled in. */
 void read_own_settings(struct brief *brief);
 
@@ -61,8 +64,16 @@ const char *name_of(const char *variable);
 /* The plugin's variables as NAME=value. Of two with one name, the later stands. */
 struct list plugin_variables(const struct request *request, const struct brief *brief);
 
+/* NULL unless the variable has that name. */
+const char *value_of(const char *variable, const char *name);
+
 /* The names that the manifest lists, but that no caller may pass. */
 struct list blocked_variables(const struct manifest *manifest);
+
+/* ---- warnings.c ---- */
+
+/* What is allowed, but is probably not what the manifest's author meant. No value is repeated. */
+struct list find_warnings(const struct brief *brief);
 
 /* ---- confine.c ---- */
 

@@ -131,7 +131,7 @@ static json_t *plan_as_json(
 static json_t *settings_as_json(const struct manifest *manifest) {
     json_t *array = json_array();
     for (struct setting at = before_first_setting(manifest); next_setting(&at);) {
-        const char *value = same(at.key, "env") ? name_of(at.value) : at.value;
+        const char *value = same(at.key, "env") ? name_of(read_variable(&at)) : at.value;
         push(array, json_pack("{s:i, s:s, s:s}", "line", at.line, "key", at.key, "value", value));
     }
     return array;

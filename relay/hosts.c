@@ -11,7 +11,10 @@ static bool is_host_name(const char *name) {
 
 static struct host read_host(struct setting at) {
     struct host host = {0};
-    const char *name = strsep(&at.value, ":");
+    char *name = strsep(&at.value, ":");
+    size_t length = strlen(name);
+    if (length > 0 && name[length - 1] == '.') /* the root of the DNS, which is always implied */
+        name[length - 1] = '\0';
     if (strchr(name, '*'))
         refuse("%s: host takes no wildcard, as /etc/hosts cannot; list each name", at.place);
     if (!is_host_name(name))

@@ -15,6 +15,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 
 enum { FIRST_ADDRESS = 0x7f010001 /* 127.1.0.1 */, STACK_BYTES = 512 * 1024 };
@@ -126,19 +127,43 @@ static void admit(int listener, const struct host *host, const pthread_attr_t *s
     }
 }
 
+static void open_probes(struct probe probes[]) {
+    for (struct probe *probe = probes; probe < probes + FAMILIES; probe++) {
+        if (!probe->address.ss_family)
+            continue;
+        probe->fd = socket(probe->address.ss_family, SOCK_DGRAM, 0);
+        need(probe->fd >= 0, "make a probe");
+    }
+}
+
+/* A caller can stop the supervisor, and pid 1 is in another network, so we watch the rules too. */
+static void watch_rules(const struct probe probes[], int jail) {
+    static long long due;
+    if (now_ms() < due)
+        return;
+    due = now_ms() + PROBE_MS;
+    if (!probe_leaves(&probes[0]) && !probe_leaves(&probes[1]))
+        return;
+    fputc(RULES_GONE, stderr);
+    syscall(SYS_pidfd_send_signal, jail, SIGKILL, NULL, 0);
+    _exit(0);
+}
+
 int main(void) {
     static const char *const calls[] = {"read", "write", "close", "lseek", "fstat", "newfstatat",
         "statx", "fcntl", "poll", "ppoll", "connect", "bind", "accept4", "shutdown", "getsockname",
         "getsockopt", "setsockopt", "sendto", "sendmsg", "sendmmsg", "recvfrom", "recvmsg", "brk",
         "mmap", "mprotect", "munmap", "madvise", "futex", "set_robust_list", "rseq", "rt_sigaction",
         "rt_sigprocmask", "getpid", "getrandom", "uname", "clock_gettime", "restart_syscall",
-        "exit", "exit_group", NULL};
+        "pidfd_send_signal", "exit", "exit_group", NULL};
     static struct pollfd watch[MAX_HOSTS + 1];
     static struct host hosts[MAX_HOSTS];
     struct request request;
+    struct probe probes[FAMILIES];
     size_t listed;
     need(close_range(3, ~0U, 0) == 0, "close descriptors");
     receive(&request, sizeof request);
+    receive(probes, sizeof probes);
     receive(&listed, sizeof listed);
     need(listed > 0 && listed <= MAX_HOSTS, "take that many hosts");
     receive(hosts, listed * sizeof *hosts);
@@ -156,15 +181,20 @@ int main(void) {
     int jail = open_jail();
     listen_in_jail(jail, hosts, watch, count);
     send_hosts_file(request.instance, hosts, count);
+    open_probes(probes);
     need(confine(calls, true), "confine itself");
     need(shutdown(STDIN_FILENO, SHUT_WR) == 0, "let bwrap go on");
 
     watch[count].fd = jail;
     for (int i = 0; i <= count; i++)
         watch[i].events = POLLIN;
-    while (poll(watch, count + 1, -1) > 0 && !watch[count].revents)
+    while (!watch[count].revents) {
+        watch_rules(probes, jail);
+        if (poll(watch, count + 1, PROBE_MS / 2) < 0)
+            break;
         for (int i = 0; i < count; i++)
             if (watch[i].revents)
                 admit(watch[i].fd, &hosts[i], &style);
+    }
     _exit(0);
 }

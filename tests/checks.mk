@@ -42,7 +42,7 @@ demo:
 test-programs: $(PROBES)
 
 build/validate-test: tests/unit/validate-test.c $(HARNESSED) $(HARNESS_NEEDS) \
-		$(addprefix helpers/,support.c supervisor/checks.c supervisor/firewall.c)
+		$(addprefix helpers/,support.c supervisor/checks.c)
 	$(CC) $(LANGUAGE) $(CORE_FLAGS) $(SANITIZE) -o $@ $(filter-out $(HARNESS_NEEDS),$^) $(CAUGHT) -lcmocka
 
 build/probes/%.so: tests/probes/%.c

@@ -120,3 +120,14 @@ while True: sys.stdout.buffer.write(log.recv(65536) + b"\n")' >"$syslog" 3>&- &
 # audited FILTER: waits for an event that the jq filter accepts.
 audited() { eventually audit_has "$1"; }
 audit_has() { [[ $(cut -d' ' -f2- "$syslog" | jq "select($1)") ]]; }
+
+# python_as WHO PROGRAM: in that profile's jail, or as the member outside.
+python_as() {
+    if [[ $1 == member ]]; then
+        as_member /usr/bin/python3 -c "$2"
+    else
+        jailed "$1" "exec /usr/bin/python3 -c '${2//\'/\'\\\'\'}'"
+    fi
+}
+
+world() { ip netns exec world "$@"; }

@@ -209,3 +209,37 @@ CONF=/opt/plugins/sh.conf
     manifest sh 'ro-bind = /srv/disk'
     refused 125 'would expose /var/lib/mcp-launcher' launch local sh
 }
+
+@test "a manifest as people type it means the same as a tidy one" {
+    folder /srv/work external
+    manifest sh 'profiles = external' 'state = yes' 'env = KEY=a b' 'host = www.lab.test:7000' 'bind = /srv/work' 'nice = 3'
+    tidy=$(launch external sh --dry-run)
+    gap=$'\xc2\xa0'
+    manifest sh "${gap}profiles$gap=${gap}External$gap" "$gap# a comment = this" "$gap" 'State = TRUE' \
+        "env = KEY$gap=${gap}a b" 'host = www.lab.test.:7000' "bind =$gap/srv/work" $'nice\xe2\x80\x8b = 3'
+    run -0 launch external sh --dry-run
+    same "$output" "$tidy"
+    undo sh -c 'rm -rf /var/lib/mcp-launcher/*/*.sh.*'
+    run -0 jailed external "echo \"[\$KEY]\"; $REACH tcp,www.lab.test,7000"
+    same "${lines[*]}" '[a b] tcp,www.lab.test,7000 open'
+    same "$(mcp-admin client-config sh | jq -r '.mcpServers.sh.args[0]')" --profile=external
+}
+
+@test "what would spoil a secret is pointed out by file and line, and passed on as before" {
+    values=($'hunter2\xe2\x80\x8b' $'hunter2\xc2\xa0' ' hunter2' $'hun\xc2\xadter2' '${KEY}' 'Bearer ${KEY}' '$KEY' '“hunter2”')
+    for value in "${values[@]}"; do
+        manifest sh '# first' "env = KEY=$value"
+        run -0 --separate-stderr jailed local 'printf "[%s]" "$KEY"'
+        same "$output ${#stderr_lines[@]}" "[$value] 1"
+        has "$stderr" "$CONF:2: the value of KEY "
+        lacks "$stderr" hunter2
+    done
+    manifest sh 'env = KEY'
+    for value in '${KEY}' $'hunter2\n'; do
+        KEY=$value run -0 jailed local true
+        has "$output" "$CONF:1: the client's value of KEY "
+    done
+    manifest sh 'env := KEY=${KEY}' 'env = A=pa$$word' 'env = B=$2y$10$x' 'env = C=Zoë 天' 'env = D='
+    run -0 jailed local true
+    same "$output" ''
+}

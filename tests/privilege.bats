@@ -41,9 +41,11 @@ status_of() { awk -v key="$2:" '$1 == key { $1 = ""; print substr($0, 2) }' "/pr
 
 # Only a trace shows this: the effect needs fs.suid_dumpable, which no namespace has a copy of.
 @test "dumps are turned off after the change of uid, which may turn them on" {
-    run -0 traced local inspect -e trace=setresuid,prctl
-    run -0 grep -oE 'setresuid|PR_SET_DUMPABLE, (0|SUID_DUMP_DISABLE)' "$BATS_TEST_TMPDIR/trace"
+    run -0 traced local inspect -e trace=setresuid,prctl,execve
+    run -0 grep -oE 'setresuid|execve|PR_SET_DUMPABLE, (0|SUID_DUMP_DISABLE)' "$BATS_TEST_TMPDIR/trace"
     has "${lines[*]}" 'setresuid PR_SET_DUMPABLE'
+    # So may an exec.
+    has "${lines[*]}" 'execve PR_SET_DUMPABLE'
 }
 
 @test "the child has no_new_privs before it executes bwrap" {
@@ -207,7 +209,7 @@ status_of() { awk -v key="$2:" '$1 == key { $1 = ""; print substr($0, 2) }' "/pr
     manifest inspect 'state = no'
     manifest spare 'state = no'
     run -0 meanwhile true
-    refused 125 'has just changed' meanwhile mv /opt/plugins/{spare,inspect}.conf
+    refused 125 'is not a plain file, or has just changed' meanwhile mv /opt/plugins/{spare,inspect}.conf
 }
 
 @test "closed stdin, stdout or stderr is harmless, for a member and for root" {

@@ -75,3 +75,15 @@ print(child.wait(timeout=15))"
     kill -KILL "$launcher"
     eventually no_sandbox
 }
+
+@test "a logger that cannot start, or dies, costs the plugin only its stderr, and that is said" {
+    script='seq 100000 >&2; echo "still $?"'
+    run -0 --separate-stderr traced local sh -e inject=clone:error=EAGAIN:when=2 <<<"$script"
+    same "$output" 'still 0'
+    has "$stderr" 'cannot start the logger: Resource temporarily unavailable'
+    start local sh
+    tell 'echo first >&2' && eventually grep -q first "$err"
+    kill -KILL "$(pgrep -P "$launcher" logger)"
+    tell "$script" && heard 'still 0'
+    has "$(tail -1 "$err")" 'the logger has died'
+}

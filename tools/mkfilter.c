@@ -24,6 +24,15 @@ static void allow(scmp_filter_ctx filter, uint32_t arch, const struct rule *rule
         errx(1, "cannot allow %s", rule->name);
 }
 
+static void allow_each(scmp_filter_ctx filter, uint32_t arch, const struct choice *choice) {
+    struct rule rule = choice->rule;
+    rule.mask[choice->argument] = ALL;
+    for (const int *value = choice->values; *value != -1; value++) {
+        rule.value[choice->argument] = *value;
+        allow(filter, arch, &rule);
+    }
+}
+
 int main(int argc, char *argv[]) {
     uint32_t arch = argc == 3 ? seccomp_arch_resolve_name(argv[1]) : 0;
     scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ERRNO(ENOSYS));
@@ -39,6 +48,8 @@ int main(int argc, char *argv[]) {
         allow(filter, arch, &(struct rule){.name = name});
     for (size_t i = 0; i < COUNT(RULES); i++)
         allow(filter, arch, &RULES[i]);
+    for (size_t i = 0; i < COUNT(CHOICES); i++)
+        allow_each(filter, arch, &CHOICES[i]);
     for (size_t i = 0; strcmp(argv[2], "unix") == 0 && i < COUNT(UNIX_RULES); i++)
         allow(filter, arch, &UNIX_RULES[i]);
     return seccomp_export_bpf(filter, STDOUT_FILENO) != 0;

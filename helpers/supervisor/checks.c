@@ -35,9 +35,4 @@ void check_host(const struct request *request) {
     }
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
         check_stdio(fd);
-    if (!request->profile.networked || request->dry_run)
-        return;
-    const char *family = unguarded_family();
-    if (family)
-        refuse("the %s firewall rules are not in force; run 'sudo mcp-admin setup'", family);
 }

@@ -36,7 +36,9 @@ static void check_access(const struct mount *workspace, const char *profile) {
     int needed = R_OK;
     if (workspace->kind == MOUNT_WORKSPACE)
         needed |= W_OK;
-    if (stat(workspace->source, &file) == 0 && S_ISDIR(file.st_mode))
+    if (stat(workspace->source, &file) != 0)
+        return; /* the launcher's child cannot open it either, and says why */
+    if (S_ISDIR(file.st_mode))
         needed |= X_OK;
     if (access(workspace->source, needed) != 0)
         refuse(LACKS_ACCESS, profile, workspace->source);

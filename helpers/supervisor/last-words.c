@@ -1,6 +1,7 @@
 /* Once the sandbox is gone: which limit, if any, ended the plugin. */
 #include "supervisor.h"
 #include <signal.h>
+#include <sys/resource.h>
 
 /* The kernel's sum for our children has a coarser clock than the limit. */
 static bool cpu_was_spent(long budget) {
@@ -28,13 +29,15 @@ static const char *why_it_died(const char *plugin, const long limits[], struct e
     return "";
 }
 
-void last_words(int log, const struct request *request, const long limits[], struct ending ending) {
+void last_words(const struct launch *launch, struct ending ending) {
+    const struct request *request = &launch->request;
+    int log = launch->audit_log;
     const char *subject = audit_subject(request);
     const char *cause = "";
     bool caller_knows = false;
     switch (ending.cause) {
     case ENDED_BY_ITSELF:
-        cause = why_it_died(request->plugin, limits, ending);
+        cause = why_it_died(request->plugin, launch->brief.limits, ending);
         break;
     case TIMED_OUT:
         cause = limit_ended_it("time", TIMEOUT_SECONDS, request->plugin);

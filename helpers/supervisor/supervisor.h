@@ -3,6 +3,19 @@
 #include "helpers.h"
 
 enum { EXIT_TIMEOUT = 124, EXIT_NO_PLUGIN = 127 };
+enum { GRACE_MS = 2000, TICK_MS = 500, STALL_SECONDS = 10 };
+
+/* All that the supervisor knows of its one launch. */
+struct launch {
+    struct request request;
+    struct handles handles;
+    struct brief brief;
+    struct probe probes[FAMILIES];
+    int audit_log;
+    int sandbox_fd, caller_fd, signals_fd; /* caller_fd is -1 if it cannot be watched */
+    pid_t task;                            /* a child of ours that is at work, or 0 */
+    bool started;
+};
 
 /* Why a sandbox ended. */
 enum cause { ENDED_BY_ITSELF, CALLER_DIED, GRACE_RAN_OUT, TIMED_OUT, FIREWALL_LOST, CANNOT_WATCH };
@@ -13,19 +26,58 @@ struct ending {
     bool out_of_memory; /* the kernel killed it at its cgroup's limit */
 };
 
+/* ---- start-up.c ---- */
+
+/* Returns once the plugin, or for a dry run the plan helper, has been let go. Otherwise refuses. */
+void start_up(struct launch *launch);
+
+/* Ends the sandbox, and refuses with what it has said. */
+_Noreturn void refuse_as_reported(struct launch *launch);
+
 /* ---- last-words.c ---- */
 
 /* Logs the exit, and says on stderr what ended the plugin if that was our doing. */
-void last_words(int log, const struct request *request, const long limits[], struct ending ending);
+void last_words(const struct launch *launch, struct ending ending);
 
-/* ---- orders.c ---- */
+/* ---- stderr.c ---- */
 
-/* Tells the relay, the loader or the plan helper what it needs. The loader starts nothing without.
+/* Adds a line of ours to the plugin's stderr, so that a client that never reads cannot hold us up.
  */
-void brief_relay(int fd, const struct request *request, const struct brief *brief);
-void brief_loader(int fd, const struct request *request, const struct brief *brief,
-    const struct handles *handles);
-void brief_plan_helper(int fd, const struct request *request, const struct brief *brief);
+void warn(const struct launch *launch, const char *line);
+
+/* The descriptor to wait on, or -1 while the logger has it; and what to do when it has bytes. */
+int unattended_stderr(const struct launch *launch);
+void attend_to_stderr(const struct launch *launch);
+void finish_stderr(const struct launch *launch);
+
+/* ---- orders.c. Each tells a program in the sandbox what it needs. ---- */
+
+void brief_relay(const struct launch *launch);
+void brief_loader(const struct launch *launch, long landlock);
+void brief_plan_helper(const struct launch *launch);
+
+/* ---- landlock.c ---- */
+
+/* The kernel's version of it, or 0 if it has none that we can use. */
+long landlock_version(void);
+void choose_landlock(struct orders *orders, long version, const struct profile *profile);
+struct list writable_places(const struct manifest *manifest);
+
+/* ---- seal.c. The last steps, once the jail is built and its plugin waits for the word. ---- */
+
+void confirm_manifest(const struct launch *launch);
+bool needs_sealing(const struct manifest *manifest, long landlock);
+void seal_mounts(const struct manifest *manifest, long landlock, pid_t plugin);
+
+/* ---- rlimits.c ---- */
+
+void limit_process(pid_t plugin, const long limits[], bool has_cgroup);
+
+/* ---- stall.c ---- */
+
+/* A number that changes for as long as the start-up is getting anywhere. */
+long long work_done(const struct launch *launch);
+_Noreturn void refuse_stalled(const struct launch *launch);
 
 /* ---- checks.c. Each returns or refuses. ---- */
 
@@ -42,8 +94,9 @@ void inspect_files(const struct request *request, const struct brief *brief);
 
 /* ---- firewall.c ---- */
 
-/* The family whose rules are not in force, or NULL. */
-const char *unguarded_family(void);
+/* Opens the probes, and refuses unless our rules are in force. */
+void require_firewall(struct probe probes[FAMILIES]);
+bool firewall_is_lost(struct probe probes[FAMILIES]);
 
 /* ---- cgroup.c. Each takes the folder of all cgroups, or -1 on a host that has none. ---- */
 
@@ -54,3 +107,11 @@ bool cgroup_ran_out_of_memory(int all_cgroups);
 /* Removes the empty cgroups of launchers that are gone, and our own. */
 void sweep_cgroups(int all_cgroups);
 void remove_own_cgroup(int all_cgroups);
+
+/* ---- children.c ---- */
+
+/* In a new child of ours: gives up the caller's uid, and all descriptors above stderr. */
+void become_profile(void);
+
+/* Kills all that is left, and returns the sandbox's status as a shell would give it. */
+int end_sandbox(struct launch *launch);

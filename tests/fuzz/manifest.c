@@ -49,6 +49,9 @@ static void check_the_rest(void) {
     struct list variables = plugin_variables(&request, &brief);
     for (size_t i = 0; i < variables.count; i++)
         CHECK(strchr(variables.items[i], '='));
+    struct list warnings = find_warnings(&brief);
+    for (size_t i = 0; i < warnings.count; i++)
+        CHECK(is_printable(warnings.items[i]));
     CHECK(plan.manifest.uses_relay == (hosts.count > 0));
     CHECK(!hosts.count || request.profile.uid == UID_EXTERNAL);
     /* A name becomes a line of /etc/hosts. */

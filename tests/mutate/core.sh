@@ -6,8 +6,11 @@ SUPERVISOR=helpers/supervisor
 in_file $SUPERVISOR/main.c
 caught_by privilege 'the supervisor keeps'
 mutant "root: the supervisor's no_new_privs" 'prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0' true
+caught_by privilege 'dumps are turned off'
+mutant "root: the supervisor's dumpable" 'prctl(PR_SET_DUMPABLE, 0, 0, 0, 0) == 0' true
+in_file $SUPERVISOR/children.c
 caught_by stderr 'the logger starts'
-mutant "root: a helper's real uid" 'setresuid(request.profile.uid, -1, -1) == 0' true
+mutant "root: a helper's real uid" 'setresuid(geteuid(), -1, -1) == 0' true
 in_file launcher.c
 caught_by privilege 'the child has no_new_privs'
 mutant "root: the child's no_new_privs" 'prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0' true
@@ -50,7 +53,7 @@ in_file jail.c
 mutant "inherit: bwrap's environment" 'nothing[] = {NULL}' 'nothing[] = {"SECRET=1", NULL}'
 caught_by manifest 'a listed variable'
 mutant 'inherit: blocked variables' 'matches(name, BLOCKED_VARIABLES, FNM_CASEFOLD)' false
-in_file $SUPERVISOR/main.c
+in_file $SUPERVISOR/children.c
 caught_by privilege 'no process of ours keeps'
 mutant "inherit: a helper's close_range" 'close_range(3, ~0U, 0) == 0' true
 in_file loader.c
@@ -106,7 +109,7 @@ caught_by privilege 'a folder that cannot be listed'
 mutant 'owner: unlisted folder' ' || kind == FTW_DNR' ''
 caught_by privilege 'a plugin that is a pipe'
 mutant "owner: a plugin's files" 'check_tree(format("%s/.", brief->files));' ';'
-in_file $SUPERVISOR/main.c
+in_file $SUPERVISOR/start-up.c
 mutant "owner: the inspector's verdict" 'if (status != 0)' 'if (false)'
 in_file manifest.c
 caught_by privilege 'a manifest that is swapped'
@@ -167,31 +170,83 @@ mutant 'manifest: profiles' '!contains(&manifest->profiles, profile)' false
 in_file loader.c
 caught_by network "the host's abstract sockets"
 mutant 'loader: Landlock' 'syscall(SYS_landlock_restrict_self, fd, 0) == 0' true
-caught_by network 'on a kernel without Landlock'
-mutant 'loader: the filter in place of Landlock' 'orders->shut_off_host' false
 caught_by jail 'it cannot read, stop or kill pid 1'
 mutant "loader: pid 1's dumpable" 'prctl(PR_SET_DUMPABLE, 0, 0, 0, 0) == 0' true
 caught_by lifetime 'pid 1 ends'
-mutant 'loader: ending with the supervisor' '.fd = lifeline' '.fd = -1'
+mutant 'loader: ending with the supervisor' '{orders->lifeline,' '{-1,'
 
-caught_by jail 'each limit is set'
-mutant 'limit: rlimits' 'setrlimit(resource, &orders->rlimits[resource]) == 0' true
-mutant 'limit: nice' 'setpriority(PRIO_PROCESS, 0, orders->nice) == 0' true
-in_file $SUPERVISOR/orders.c
-mutant 'limit: hard as well as soft' 'MIN(limit->rlim_max, hard)' 'limit->rlim_max'
-for resource in RLIMIT_{CORE,DATA,NPROC,NOFILE,FSIZE,CPU}; do
-    mutant "limit: $resource" "&rlimits[$resource]" '&(struct rlimit){0}'
+in_file $SUPERVISOR/landlock.c
+caught_by network "the host's abstract sockets"
+mutant 'landlock: abstract sockets' 'SCOPE_ABSTRACT_SOCKETS | SCOPE_SIGNALS' SCOPE_SIGNALS
+redundant 'landlock: signals' 'SCOPE_ABSTRACT_SOCKETS | SCOPE_SIGNALS' SCOPE_ABSTRACT_SOCKETS \
+    'the filter and the pid namespace leave no way to send one'
+caught_by network 'on a kernel without Landlock'
+mutant 'landlock: the filter in its place' '!profile->shut_off_host' true
+caught_by outside 'a folder that is sent in'
+for right in WRITE_FILE READ_FILE READ_FOLDER MAKE_AND_REMOVE TRUNCATE CONNECT; do
+    mutant "landlock: $right" 'orders->ruleset[FILES] = rights;' "orders->ruleset[FILES] = rights &= ~$right;"
 done
-caught_by jail 'the right to raise'
-mutant 'limit: RLIMIT_NICE' 'cap(&rlimits[RLIMIT_NICE], 0);' ''
+caught_by outside 'a plugin cannot write to /proc'
+mutant 'landlock: /proc' 'append(&places, "/dev");' 'append(&places, "/dev"); append(&places, "/proc");'
+caught_by outside 'nor is one below'
+mutant 'landlock: writing only where declared' 'append(&places, "/dev");' 'append(&places, "/");'
 
-# ---- The watch on the firewall ----
+# ---- The last steps of a start-up ----
+in_file $SUPERVISOR/seal.c
+mutant 'seal: without Landlock' 'set_on_all_below("/", 0);' ''
+caught_by outside 'a file system that is mounted later'
+mutant 'seal: private' '.propagation = MS_PRIVATE' ''
+caught_by outside 'a mount that arrives as'
+mutant 'seal: read-only' 'MOUNT_ATTR_RDONLY | MOUNT_ATTR_NOSUID' MOUNT_ATTR_NOSUID
+caught_by outside 'a manifest that appears'
+mutant 'seal: a manifest that appeared' 'is_unchanged = !exists' 'is_unchanged = true'
+mutant 'seal: a manifest that was replaced' 'named.st_ino == opened.st_ino' true
+in_file loader.c
+caught_by watch 'the launch is logged'
+mutant 'start: waiting for the word' 'receive(&word, 1);' ''
+in_file $SUPERVISOR/start-up.c
+caught_by stall 'a hung mount'
+mutant 'start: a slow one goes on' 'work_now != work' false
+
+in_file $SUPERVISOR/rlimits.c
+caught_by jail 'each limit is set'
+mutant 'limit: nice' 'setpriority(PRIO_PROCESS, plugin, wanted) == 0' true
+mutant 'limit: hard as well as soft' 'MIN(limit.rlim_max, hard)' limit.rlim_max
+skip_limit() {
+    mutant "limit: $1" 'prlimit(plugin, resource, &limit, NULL)' "resource == $1 || prlimit(plugin, resource, &limit, NULL)"
+}
+for resource in RLIMIT_{CORE,DATA,NPROC,NOFILE,FSIZE,CPU}; do skip_limit "$resource"; done
+caught_by jail 'the right to raise'
+skip_limit RLIMIT_NICE
+caught_by outside "a caller's negative"
+mutant 'limit: oom_score_adj' "adjustment[0] == '-'" false
+mutant 'limit: real time' 'policy == SCHED_FIFO' false
+
+in_file $SUPERVISOR/stderr.c
+caught_by stderr 'a logger that cannot start'
+mutant 'logger: its failure is told' 'if (logger < 0)' 'if (false)'
+
+# ---- The watch on the firewall and the time ----
 in_file $SUPERVISOR/firewall.c
 caught_by network "with either family's rules flushed"
-mutant 'probe: IPv4' 'send_probe(AF_INET, &v4, sizeof v4) != EPERM' false
-mutant 'probe: IPv6' 'send_probe(AF_INET6, &v6, sizeof v6)' EPERM
+mutant 'probe: IPv4' 'require(probe_v4(&probes[V4]), "IPv4");' 'probe_v4(&probes[V4]);'
+mutant 'probe: IPv6' 'require(probe_v6(&probes[V6]), "IPv6");' 'probe_v6(&probes[V6]);'
 caught_by network 'a host with IPv6 turned off'
-mutant 'probe: IPv6 is really off' "addresses && addresses[0] == '\\0'" true
+mutant 'probe: IPv6 is really off' 'return try_own_addresses(probe);' 'return RULES_HOLD;'
+caught_by watch "another firewall's DROP"
+mutant 'probe: whose DROP' 'error = send_error(probe, "mcp");' 'error = 0;'
+caught_by watch 'a shortage of buffers'
+mutant 'probe: a shortage is no verdict' 'v4 == NO_ROUTE' 'v4 == NO_VERDICT'
 in_file $SUPERVISOR/main.c
-caught_by audit "if either family's rules vanish"
-mutant 'probe: watchdog' 'request.profile.networked && unguarded_family()' false
+caught_by watch "another firewall's DROP"
+mutant "probe: the supervisor's watch" 'if (rules_have_gone())' 'if (false)'
+caught_by watch 'a caller that stops'
+mutant 'stopped: woken by the death of its caller' 'prctl(PR_SET_PDEATHSIG, SIGCONT, 0, 0, 0) == 0' true
+in_file loader.c
+caught_by watch 'a stopped supervisor'
+mutant 'stopped: the time limit' 'alarm(orders->seconds_to_live);' ''
+caught_by watch 'if the rules vanish while'
+mutant "stopped: pid 1's watch on IPv4" '!probe_leaves(&orders->probes[0])' true
+mutant "stopped: pid 1's watch on IPv6" '!probe_leaves(&orders->probes[1])' true
+in_file relay/relay.c
+mutant "stopped: the relay's watch" 'watch_rules(probes, jail);' ''

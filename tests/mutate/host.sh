@@ -14,6 +14,7 @@ products_of() {
     *rules.v[46]) echo "build/${1##*/}" ;;
     loader.[ch] | tools/mkfilter.c | syscalls.h) echo loader ;;
     launcher.c | jail.c | plan.c | profiles.h) echo launcher ;;
+    relay/*) echo build/relay ;;
     helpers/supervisor/*) echo build/supervisor ;;
     *) echo launcher build/supervisor ;;
     esac
@@ -22,7 +23,7 @@ products_of() {
 install_product() {
     case $1 in
     launcher) install -m 4750 -g mcp-launch launcher $LAUNCHER ;;
-    loader) install loader $HELPERS ;;
+    loader | build/relay) install "$1" $HELPERS ;;
     build/supervisor) install -m 711 build/supervisor $HELPERS ;;
     # Unloading first, because a load keeps the old jump if the rules have no new one.
     *) install -m 644 "$1" $SHARE && $HELPERS/firewall unload && $HELPERS/firewall load ;;
@@ -31,11 +32,11 @@ install_product() {
 
 keep_originals() {
     local product
-    build -B -j2 launcher loader build/supervisor build/rules.v{4,6}
-    for product in launcher loader build/supervisor; do install_product $product; done
+    build -B -j2 launcher loader build/{supervisor,relay} build/rules.v{4,6}
+    for product in launcher loader build/{supervisor,relay}; do install_product $product; done
     mkdir $ORIGINAL
-    cp -a --parents ./*.[ch] helpers tools iptables launcher loader \
-        build/{objects,supervisor,mkfilter,filters.h,rules.v?} $ORIGINAL
+    cp -a --parents ./*.[ch] helpers relay tools iptables launcher loader \
+        build/{objects,supervisor,relay,mkfilter,filters.h,rules.v?} $ORIGINAL
 }
 
 # replace_once FILE OLD NEW

@@ -3,12 +3,15 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <netinet/udp.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -61,6 +64,30 @@ int main(int argc, char *argv[]) {
         {"TIOCSTI", SYS_ioctl, {none, TIOCSTI}},
         {"TIOCSTI-high-bits", SYS_ioctl, {none, high | TIOCSTI}},
         {"TIOCLINUX", SYS_ioctl, {none, TIOCLINUX}},
+        {"FIOSETOWN", SYS_ioctl, {none, 0x8901}},
+        {"SIOCGARP", SYS_ioctl, {none, SIOCGARP}},
+        {"F_SETOWN", SYS_fcntl, {none, F_SETOWN}},
+        {"F_SETOWN_EX", SYS_fcntl, {none, F_SETOWN_EX}},
+        {"F_SETSIG", SYS_fcntl, {none, F_SETSIG}},
+        {"F_SETLEASE", SYS_fcntl, {none, F_SETLEASE}},
+        {"F_NOTIFY", SYS_fcntl, {none, F_NOTIFY}},
+        {"O_ASYNC", SYS_fcntl, {none, F_SETFL, O_ASYNC}},
+        {"PR_SET_MM", SYS_prctl, {PR_SET_MM}},
+        {"PR_SET_MEMORY_MERGE", SYS_prctl, {67, 0, none}},
+        {"SO_BINDTODEVICE", SYS_setsockopt, {none, SOL_SOCKET, SO_BINDTODEVICE}},
+        {"SO_BINDTOIFINDEX", SYS_setsockopt, {none, SOL_SOCKET, SO_BINDTOIFINDEX}},
+        {"SO_ATTACH_FILTER", SYS_setsockopt, {none, SOL_SOCKET, SO_ATTACH_FILTER}},
+        {"IP_OPTIONS", SYS_setsockopt, {none, IPPROTO_IP, IP_OPTIONS}},
+        {"IP_FREEBIND", SYS_setsockopt, {none, IPPROTO_IP, IP_FREEBIND}},
+        {"IP_TRANSPARENT", SYS_setsockopt, {none, IPPROTO_IP, IP_TRANSPARENT}},
+        {"IP_ADD_MEMBERSHIP", SYS_setsockopt, {none, IPPROTO_IP, IP_ADD_MEMBERSHIP}},
+        {"IPV6_FREEBIND", SYS_setsockopt, {none, IPPROTO_IPV6, IPV6_FREEBIND}},
+        {"IPV6_FREEBIND-high-bits", SYS_setsockopt,
+            {none, high | IPPROTO_IPV6, high | IPV6_FREEBIND}},
+        {"IPV6_RTHDR", SYS_setsockopt, {none, IPPROTO_IPV6, IPV6_RTHDR}},
+        {"IPV6_JOIN_GROUP", SYS_setsockopt, {none, IPPROTO_IPV6, IPV6_JOIN_GROUP}},
+        {"TCP_ULP", SYS_setsockopt, {none, IPPROTO_TCP, TCP_ULP}},
+        {"UDP_ENCAP", SYS_setsockopt, {none, IPPROTO_UDP, UDP_ENCAP}},
         {"prlimit-pid-1", SYS_prlimit64, {1, RLIMIT_NOFILE}},
         {"renice-pid-1", SYS_setpriority, {PRIO_PROCESS, 1, 0}},
         {"fchmod-setuid", SYS_fchmod, {fd, 04700}},

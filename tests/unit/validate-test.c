@@ -132,6 +132,20 @@ TEST(a_manifest_as_people_save_it) {
     assert_string_equal(plan.mounts.items[plan.mounts.count - 1].path, "/w");
 }
 
+TEST(a_manifest_as_people_type_it) {
+    assert_int_equal(manifest("profiles = Local\nstate = On\ncommand =\u00a0node\u00a0\n"
+                              "env = A = b = c\nenv = B= c\nenv = C =\narg =\u00a0a"),
+        0);
+    assert_true(plan.manifest.keeps_state);
+    assert_string_equal(brief.command, "node");
+    assert_string_equal(brief.variables.items[0], "A=b = c");
+    assert_string_equal(brief.variables.items[1], "B= c"); /* as it always was */
+    assert_string_equal(brief.variables.items[2], "C=");
+    assert_string_equal(brief.arguments.items[0], "\u00a0a");
+    assert_int_equal(manifest("state = False"), 0);
+    assert_false(plan.manifest.keeps_state);
+}
+
 TEST(quotes_and_hashes_are_text_or_refused) {
     assert_int_equal(
         manifest("command=node\narg := \"a\" # b\narg = {\"a\": \"b#c\"}\narg = it's"), 0);
@@ -190,7 +204,7 @@ TEST(a_wrong_line_is_named_and_no_value_repeated) {
         {"arg = 'secret'", "quotes"},
         {"env = A=\"secret\"", "quotes"},
         {"env = A=secret # mine", "quotes or a '#'"},
-        {"env = A = secret", "bad name"},
+        {"env = A B = secret", "bad name"},
         {"env = =secret", "bad name"},
         {"env = A=secret\xe9", "UTF-8"},
         {"# old Mac\rstate = yes", "stray byte"},
@@ -240,6 +254,7 @@ int main(void) {
         cmocka_unit_test(stdio_is_no_folder_and_no_loose_socket),
         cmocka_unit_test(a_path_through_a_shared_folder_is_refused),
         cmocka_unit_test(a_manifest_as_people_save_it),
+        cmocka_unit_test(a_manifest_as_people_type_it),
         cmocka_unit_test(quotes_and_hashes_are_text_or_refused),
         cmocka_unit_test(variables_are_passed_set_or_blocked),
         cmocka_unit_test(the_launcher_and_the_supervisor_know_the_same_limits),

@@ -130,3 +130,13 @@ io_cap() {
     grep -qx "$(pgrep -u mcp-external -x relay)" "$cgroup/cgroup.procs"
     same "$(cat "$cgroup/pids.max")" 269
 }
+
+@test "a caller that the kernel spares, or runs in real time, passes neither on" {
+    show='cat /proc/self/oom_score_adj; chrt -p $$ | grep -o "SCHED_.*"'
+    MEMBER=(choom -n -1000 -- chrt --fifo 1 "${MEMBER[@]}")
+    same "$(as_member sh -c "$show" | xargs)" '-1000 SCHED_FIFO'
+    same "$(jailed disconnected "echo -1000 >/proc/self/oom_score_adj; $show" 2>/dev/null | xargs)" '0 SCHED_OTHER'
+    manifest sh 'memory-mb = 32'
+    run -137 --separate-stderr jailed disconnected "exec $PROBE private 64"
+    has "${stderr_lines[-1]}" memory-mb
+}

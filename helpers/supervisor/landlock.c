@@ -1,0 +1,66 @@
+/* What the loader is to ask of Landlock. The rights are spelt out, as headers lag behind kernels.
+ */
+#include "supervisor.h"
+
+enum {
+    EXECUTE = 1 << 0,
+    WRITE_FILE = 1 << 1,
+    READ_FILE = 1 << 2,
+    READ_FOLDER = 1 << 3,
+    MAKE_AND_REMOVE = 0x1ff << 4,
+    MOVE = 1 << 13,     /* version 2, Linux 5.19 */
+    TRUNCATE = 1 << 14, /* version 3, Linux 6.2 */
+    CONNECT = 1 << 16,  /* to a Unix socket by its path: version 9, Linux 7.1 */
+};
+enum { SCOPE_ABSTRACT_SOCKETS = 1 << 0, SCOPE_SIGNALS = 1 << 1 }; /* version 6, Linux 6.12 */
+enum { FILES, PORTS, SCOPES };
+
+/* Version 1 forbids every move from one folder to another, which few programs survive. */
+long landlock_version(void) {
+    enum { ASK_FOR_VERSION = 1 };
+    long version = syscall(SYS_landlock_create_ruleset, NULL, 0, ASK_FOR_VERSION);
+    bool kernel_lacks_it = errno == ENOSYS || errno == EOPNOTSUPP || errno == E2BIG;
+    must(version > 0 || kernel_lacks_it, "ask for Landlock");
+    return version >= 2 ? version : 0;
+}
+
+void choose_landlock(struct orders *orders, long version, const struct profile *profile) {
+    uint64_t rights = 0;
+    if (version >= 2)
+        rights |= EXECUTE | WRITE_FILE | READ_FILE | READ_FOLDER | MAKE_AND_REMOVE | MOVE;
+    if (version >= 3)
+        rights |= TRUNCATE;
+    if (version >= 9)
+        rights |= CONNECT;
+    orders->ruleset[FILES] = rights;
+    orders->read_rights = rights & (EXECUTE | READ_FILE | READ_FOLDER | CONNECT);
+    orders->single_file_rights = rights & (EXECUTE | WRITE_FILE | READ_FILE | TRUNCATE);
+
+    bool has_scopes = version >= 6;
+    if (has_scopes)
+        orders->ruleset[SCOPES] = SCOPE_ABSTRACT_SOCKETS | SCOPE_SIGNALS;
+    /* Without scopes, only the filter can keep a plugin from the host's abstract sockets. */
+    orders->unix_sockets = has_scopes || !profile->shut_off_host;
+}
+
+static bool is_file_or_device(int fd) {
+    struct stat file;
+    return fstat(fd, &file) == 0 && (S_ISREG(file.st_mode) || S_ISCHR(file.st_mode));
+}
+
+/* Not /proc, where a plugin could talk the kernel out of killing it for its memory. */
+struct list writable_places(const struct manifest *manifest) {
+    struct list places = {0};
+    append(&places, JAIL_HOME);
+    append(&places, "/tmp");
+    append(&places, "/dev");
+    for (size_t i = 0; i < manifest->workspaces.count; i++)
+        if (manifest->workspaces.items[i].kind == MOUNT_WORKSPACE)
+            append(&places, manifest->workspaces.items[i].path);
+    /* Programs reopen these by name. A pipe needs no rule. */
+    if (is_file_or_device(STDIN_FILENO))
+        append(&places, "/dev/stdin");
+    if (is_file_or_device(STDOUT_FILENO))
+        append(&places, "/dev/stdout");
+    return places;
+}

@@ -1,0 +1,61 @@
+/* The limits of the plugin's process, set from outside while it waits for the word to go. It has
+ * inherited the caller's, as we have, and one that the caller has set lower stays so. */
+#include "supervisor.h"
+#include <sched.h>
+#include <sys/param.h>
+#include <sys/resource.h>
+
+/* Our uid made the jail's user namespace, which gives us the right. */
+static void lower(pid_t plugin, int resource, rlim_t soft, rlim_t hard) {
+    struct rlimit limit;
+    must(getrlimit(resource, &limit) == 0, "read a limit");
+    limit.rlim_cur = MIN(limit.rlim_cur, soft);
+    limit.rlim_max = MIN(limit.rlim_max, hard);
+    must(prlimit(plugin, resource, &limit, NULL) == 0, "set a limit");
+}
+
+static void cap(pid_t plugin, int resource, rlim_t value) {
+    lower(plugin, resource, value, value);
+}
+
+static void lower_priority(pid_t plugin, int wanted) {
+    errno = 0;
+    int current = getpriority(PRIO_PROCESS, 0);
+    must(errno == 0, "read the priority");
+    if (wanted > current)
+        must(setpriority(PRIO_PROCESS, plugin, wanted) == 0, "lower the priority");
+}
+
+/* A caller may be spared by the out-of-memory killer, or scheduled in real time. Its plugin is not.
+ */
+static void end_callers_favours(pid_t plugin) {
+    const char *adjustment = read_text(AT_FDCWD, "/proc/self/oom_score_adj");
+    must(adjustment != NULL, "read oom_score_adj");
+    if (adjustment[0] == '-') {
+        int fd = open(format("/proc/%d/oom_score_adj", plugin), O_WRONLY);
+        must(fd >= 0 && write(fd, "0", 1) == 1, "reset oom_score_adj");
+        close(fd);
+    }
+    int policy = sched_getscheduler(0);
+    must(policy >= 0, "read the scheduling policy");
+    if (policy == SCHED_FIFO || policy == SCHED_RR)
+        must(sched_setscheduler(plugin, SCHED_OTHER, &(struct sched_param){0}) == 0,
+            "leave real time");
+}
+
+void limit_process(pid_t plugin, const long limits[], bool has_cgroup) {
+    cap(plugin, RLIMIT_CORE, 0);
+    cap(plugin, RLIMIT_NICE, 0);
+    /* This counts the jail's own user namespace, pid 1 too, and not the whole profile. */
+    cap(plugin, RLIMIT_NPROC, limits[PROCESSES] + 1);
+    cap(plugin, RLIMIT_NOFILE, limits[OPEN_FILES]);
+    cap(plugin, RLIMIT_FSIZE, limits[FILE_SIZE_MB] * MB);
+    if (!has_cgroup)
+        cap(plugin, RLIMIT_DATA, limits[MEMORY_MB] * MB);
+    /* It is soft for its first second, so that SIGXCPU tells why the plugin died. */
+    if (limits[CPU_SECONDS])
+        lower(plugin, RLIMIT_CPU, limits[CPU_SECONDS], limits[CPU_SECONDS] + 1);
+    if (limits[NICE])
+        lower_priority(plugin, (int)limits[NICE]);
+    end_callers_favours(plugin);
+}

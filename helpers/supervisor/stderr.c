@@ -1,0 +1,72 @@
+/* The plugin's stderr is hostile and the client may never read it, so a process of its own handles
+ * it. The logger starts with the first byte: a quiet plugin costs nothing. We keep the pipe open,
+ * so that without a logger the plugin loses only its lines. */
+#include "supervisor.h"
+#include <poll.h>
+#include <signal.h>
+#include <sys/wait.h>
+
+static enum { NOT_NEEDED_YET, RUNNING, LOST } state;
+static pid_t logger;
+
+void warn(const struct launch *launch, const char *line) {
+    struct pollfd log = {.fd = launch->handles.log[SANDBOX_END], .events = POLLOUT};
+    if (poll(&log, 1, 0) > 0)
+        dprintf(log.fd, PROGRAM ": %.900s\n", line);
+}
+
+static void lose_logger(const struct launch *launch, const char *cause) {
+    state = LOST;
+    audit(launch->audit_log, audit_subject(&launch->request), "log_rate_limit_exceeded", cause);
+    say(cause);
+}
+
+static void start_logger(const struct launch *launch) {
+    const long *limits = launch->brief.limits;
+    const char *argv[] = {LOGGER, audit_subject(&launch->request), format("%ld", limits[LOG_LINES]),
+        format("%ld", limits[LOG_LINE_BYTES]), NULL};
+    char *const nothing[] = {NULL};
+    state = RUNNING;
+    logger = fork();
+    if (logger < 0)
+        lose_logger(launch,
+            format("cannot start the logger: %m, so the plugin's stderr is dropped; check the "
+                   "client's 'ulimit -u'"));
+    if (logger != 0)
+        return;
+    must(dup2(launch->handles.log[SUPERVISOR_END], STDIN_FILENO) >= 0, "start the logger");
+    become_profile();
+    execve(LOGGER, (char *const *)argv, nothing);
+    refuse("cannot execute " LOGGER ": %m; reinstall it");
+}
+
+int unattended_stderr(const struct launch *launch) {
+    if (state == RUNNING && waitpid(logger, NULL, WNOHANG) == logger)
+        lose_logger(
+            launch, "the logger has died, so the plugin's stderr is dropped; restart the plugin");
+    return state == RUNNING ? -1 : launch->handles.log[SUPERVISOR_END];
+}
+
+/* The plugin can open its own pipe and empty it first, so this must not wait. */
+static void discard(int log) {
+    static char bytes[64 * 1024];
+    fcntl(log, F_SETFL, O_NONBLOCK);
+    if (read(log, bytes, sizeof bytes) > 0)
+        poll(NULL, 0, 1); /* no limit of the sandbox holds us, so a flood must not keep us busy */
+}
+
+void attend_to_stderr(const struct launch *launch) {
+    if (state == NOT_NEEDED_YET)
+        start_logger(launch);
+    else
+        discard(launch->handles.log[SUPERVISOR_END]);
+}
+
+void finish_stderr(const struct launch *launch) {
+    struct pollfd log = {.fd = launch->handles.log[SUPERVISOR_END], .events = POLLIN};
+    close(launch->handles.log[SANDBOX_END]);
+    if (state == NOT_NEEDED_YET && poll(&log, 1, 0) > 0 && (log.revents & POLLIN))
+        start_logger(launch);
+    if (state == RUNNING && kill(logger, SIGUSR1) == 0) /* it finishes within a second or so */
+        waitpid(logger, NULL, 0);
+}

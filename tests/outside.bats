@@ -1,0 +1,177 @@
+#!/usr/bin/env bats
+# shellcheck disable=SC2016,SC2154
+# What reaches a plugin from outside once its jail is built: descriptors, mounts, a caller's favours.
+load helpers
+
+# What is tried through a descriptor of the host's /, in $root. Each prints its name if it works.
+ATTEMPTS='
+home = "var/lib/mcp-launcher/external/other"
+def opens(path, flags): os.close(os.open(path, flags, dir_fd=root))
+def connect(): socket.socket(socket.AF_UNIX).connect(f"/proc/self/fd/{root}/srv/service")
+for name, attempt in {
+    "read": lambda: opens(f"{home}/token", os.O_RDONLY),
+    "write": lambda: opens(f"{home}/token", os.O_WRONLY),
+    "list": lambda: opens(home, os.O_DIRECTORY),
+    "create": lambda: opens(f"{home}/new", os.O_CREAT | os.O_WRONLY),
+    "truncate": lambda: os.truncate(f"/proc/self/fd/{root}/{home}/token", 1),
+    "link": lambda: os.link(f"{home}/token", f"{home}/link", src_dir_fd=root, dst_dir_fd=root),
+    "remove": lambda: os.unlink(f"{home}/spare", dir_fd=root),
+    "connect": connect,
+}.items():
+    try: attempt(); print(name, file=sys.stderr)
+    except OSError: pass'
+
+other_home() {
+    local home=/var/lib/mcp-launcher/external/other
+    undo rm -rf $home /srv/service
+    rm -rf $home
+    as_user mcp-external sh -c "mkdir $home && echo secret >$home/token && touch $home/spare"
+}
+
+# send_root WAY LAUNCH...: the caller sends / to the plugin, over its stdin or its abstract socket.
+send_root() {
+    manifest taker 'command = python3' 'arg = -c' 'arg := import os; exec(os.environ["CODE"])' 'env = CODE'
+    CODE='import socket, sys
+link = socket.socket(fileno=0)
+if link.recv(9) == b"abstract":
+    server = socket.socket(socket.AF_UNIX); server.bind("\0taker"); server.listen()
+    link.send(b"up"); link = server.accept()[0]
+else: link.send(b"up")
+root = socket.recv_fds(link, 1, 1)[1][0]'$ATTEMPTS /usr/bin/python3 -c 'import os, socket, subprocess, sys
+service = socket.socket(socket.AF_UNIX); service.bind("/srv/service"); service.listen(); os.chmod("/srv/service", 0o777)
+link, theirs = socket.socketpair()
+launcher = subprocess.Popen(sys.argv[2:], stdin=theirs)
+link.send(sys.argv[1].encode()); link.recv(2)
+if sys.argv[1] == "abstract": link = socket.socket(socket.AF_UNIX); link.connect("\0taker")
+socket.send_fds(link, [b"x"], [os.open("/", os.O_PATH)])
+os.unlink("/srv/service") if launcher.wait() == 0 else sys.exit(1)' "$@"
+}
+
+# What a kernel is too old to stop, as SECURITY.md admits.
+admitted() {
+    printf '6.2\n%s\n' "$(uname -r)" | sort -CV || echo truncate
+    printf '7.1\n%s\n' "$(uname -r)" | sort -CV || echo connect
+}
+
+@test "a folder that is sent in, over stdin or an abstract socket, opens nothing" {
+    launch=(mcp-launcher --profile=external --plugin=taker)
+    for way in stdin abstract; do
+        other_home
+        run -0 send_root $way "${MEMBER[@]}" "${launch[@]}"
+        same "$output" "$(admitted)"
+    done
+    # The control: the same, on a kernel without Landlock.
+    other_home
+    run -0 send_root stdin strace -fqq -o /dev/null -u lab-member -e inject=landlock_create_ruleset:error=ENOSYS "${launch[@]}"
+    same "${lines[*]:0:7}" 'read write list create truncate link remove'
+}
+
+@test "Landlock leaves a plugin its own places: moves, single files and stdio by name" {
+    folder /srv/work local
+    install -m 666 /dev/null /srv/single && undo rm /srv/single
+    manifest sh 'bind = /srv/work:/project' 'bind = /srv/single:/single'
+    printf '%s\n' 'for place in /project /tmp /dev/shm ~; do' \
+        'cd $place && mkdir a b && echo x >a/file && ln a/file b/link && : >b/link && rm -r a b || exit; done' \
+        'echo one >/single; head -c3 /dev/stdin >/dev/stdout' >/srv/work/script
+    install -m 666 /dev/null /srv/work/out
+    launch local sh </srv/work/script >/srv/work/out
+    same "$(cat /srv/single /srv/work/out)" $'one\nfor'
+}
+
+# late_mount HOST-FOLDER JAIL-FOLDER: mounts there once the plugin is up, and has it try to write.
+late_mount() {
+    tell 'echo up' && heard up
+    undo umount "$1"
+    mount -t tmpfs -o mode=1777 late "$1"
+    tell "touch $2/file; echo tried" && heard tried
+    tell exit && wait "$launcher"
+    ls "$1" >"$BATS_TEST_TMPDIR/written"
+}
+
+share_mounts() {
+    undo mount --make-private "$1"
+    mount --make-shared "$1"
+}
+
+@test "a file system that is mounted later below an ro-bind is not writable, wherever that is" {
+    share_mounts /srv
+    for place in /view /tmp/view; do
+        folder "/srv/ro$place/later"
+        manifest sh "ro-bind = /srv/ro$place:$place"
+        start local sh
+        late_mount "/srv/ro$place/later" $place/later
+        same "$(<"$BATS_TEST_TMPDIR/written")" ''
+    done
+    # The control: below a writable workspace it is.
+    folder /srv/work/later && folder /srv/work local
+    manifest sh 'bind = /srv/work'
+    start local sh
+    late_mount /srv/work/later /srv/work/later
+    same "$(<"$BATS_TEST_TMPDIR/written")" file
+}
+
+@test "nor is one below /usr or /app, with Landlock or without" {
+    share_mounts /usr && share_mounts /opt
+    folder /opt/plugins/tree
+    cp /opt/plugins/sh.so /opt/plugins/tree/plugin.so
+    for kernel in with without; do
+        for pair in /usr/local/$kernel:/usr/local/$kernel /opt/plugins/tree/$kernel:/app/$kernel; do
+            folder "${pair%:*}"
+            start local tree
+            late_mount "${pair%:*}" "${pair#*:}"
+            same "$(<"$BATS_TEST_TMPDIR/written")" ''
+            chmod 755 "${pair%:*}"
+        done
+        MEMBER=(strace -fqq -o /dev/null -u lab-member -e inject=landlock_create_ruleset:error=ENOSYS)
+    done
+}
+
+@test "a plugin cannot write to /proc, and so cannot change its own oom_score_adj" {
+    as_member sh -c 'echo 500 >/proc/self/oom_score_adj'
+    run -0 --separate-stderr jailed local 'echo 500 >/proc/self/oom_score_adj; cat /proc/self/oom_score_adj'
+    same "${lines[-1]}" "$(</proc/self/oom_score_adj)"
+}
+
+# By a trace, as a container's root cannot give a caller these to hand down. vm/ has the real thing.
+@test "a caller's negative oom_score_adj and real-time policy are not the plugin's" {
+    run -0 as_member choom -n 300 -- mcp-launcher --profile=local --plugin=sh <<<'cat /proc/self/oom_score_adj'
+    same "$output" 300
+    run -0 choom -n 300 -- strace -D -qq -o /dev/null -u lab-member -P /proc/self/oom_score_adj \
+        -e inject=read:poke_exit=@arg2=2d:when=1 mcp-launcher --profile=local --plugin=sh <<<'cat /proc/self/oom_score_adj'
+    same "${lines[-1]}" 0
+    run -0 chrt --batch 0 strace -qq -o /dev/null -u lab-member mcp-launcher --profile=local --plugin=sh <<<'chrt -p $$'
+    has "$output" SCHED_BATCH
+    run -0 chrt --batch 0 strace -qq -o /dev/null -u lab-member -e inject=sched_getscheduler:retval=1 \
+        mcp-launcher --profile=local --plugin=sh <<<'chrt -p $$'
+    has "$output" SCHED_OTHER
+}
+
+# meanwhile COMMAND...: runs it while bwrap, which has yet to mount the plugin, is held up.
+meanwhile() {
+    : >"$BATS_TEST_TMPDIR/trace"
+    (eventually grep -q 'pivot_root(' "$BATS_TEST_TMPDIR/trace" && "$@") &
+    traced local inspect -f -e trace=pivot_root -e inject=pivot_root:delay_enter=400ms:when=1
+}
+
+@test "a manifest that appears, changes or goes while the jail is built refuses the launch" {
+    run -0 meanwhile true
+    manifest spare 'profiles = disconnected'
+    undo rm -f /opt/plugins/inspect.conf
+    refused 125 'inspect.conf has just changed' meanwhile mv /opt/plugins/{spare,inspect}.conf
+    manifest inspect 'state = no' && manifest spare 'state = no'
+    run -0 meanwhile true
+    refused 125 'inspect.conf has just changed' meanwhile mv /opt/plugins/{spare,inspect}.conf
+    refused 125 'inspect.conf has just changed' meanwhile rm /opt/plugins/inspect.conf
+}
+
+@test "a mount that arrives as the jail is finished is read-only too" {
+    share_mounts /srv
+    folder /srv/ro/later
+    manifest sh 'ro-bind = /srv/ro:/tmp/view'
+    undo umount /srv/ro/later
+    : >"$BATS_TEST_TMPDIR/trace"
+    (eventually grep -q 'setns(' "$BATS_TEST_TMPDIR/trace" && mount -t tmpfs -o mode=1777 late /srv/ro/later) &
+    run -1 traced local sh -f -e trace=setns -e inject=setns:delay_enter=500ms <<<'stat -fc %T /tmp/view/later; touch /tmp/view/later/file'
+    has "$output" tmpfs
+    has "$output" 'Read-only file system'
+}
