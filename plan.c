@@ -38,7 +38,7 @@ static void add_from_host(struct plan *plan, const char *path) {
 /* A plugin that may reach this host and its LAN gets this host's names for them. */
 static const char *known_names(const struct profile *profile) {
     static char *text;
-    size_t capacity = 0;
+    static size_t capacity;
     FILE *file = profile->networked && !profile->shut_off_host ? fopen("/etc/hosts", "re") : NULL;
     return file && getdelim(&text, &capacity, '\0', file) > 0 ? text : "";
 }
