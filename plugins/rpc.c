@@ -7,6 +7,7 @@
 #include "rpc.h"
 
 #include <err.h>
+#include <regex.h>
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -17,6 +18,11 @@
 #define STATELESS_REVISION "2026-07-28"
 #define BATCH_REVISION "2025-03-26" /* the only one with JSON-RPC batches */
 #define CACHE_MS 3600000
+
+#define BLANKS " \t\r\n"
+#define NUMBER_PATTERN "-?(0|[1-9][0-9]*)(\\.[0-9]+)?([eE][-+]?[0-9]+)?"
+#define STRING_PATTERN "\"([^\"\\\x01-\x1f]|\\\\[\"\\/bfnrt]|\\\\u[0-9a-fA-F]{4})*\""
+#define ID_PATTERN "^(" NUMBER_PATTERN "|" STRING_PATTERN ")$"
 
 /* Jansson's default of 17 digits would print 52.52 as 52.520000000000003. */
 #define DUMP_FLAGS (JSON_COMPACT | JSON_REAL_PRECISION(15))
@@ -191,28 +197,135 @@ static json_t *answer_message(const struct rpc_server *server, const json_t *mes
     return address_reply(serve_request(server, method, json_object_get(message, "params")), id);
 }
 
-static json_t *answer_batch(const struct rpc_server *server, const json_t *batch) {
-    json_t *replies = json_array();
-    for (size_t i = 0; i < json_array_size(batch); i++) {
-        json_t *reply = answer_message(server, json_array_get(batch, i));
-        if (reply)
-            json_array_append_new(replies, reply);
+static bool is_blank(const char *text, size_t length) {
+    return strspn(text, BLANKS) >= length;
+}
+
+/* The index of the next comma, colon or closing bracket that is outside all strings and nesting. */
+static size_t end_of_part(const char *text, size_t length, size_t start) {
+    size_t depth = 0;
+    bool in_string = false;
+    for (size_t i = start; i < length; i++) {
+        if (text[i] == '"')
+            in_string = !in_string;
+        else if (in_string)
+            i += text[i] == '\\';
+        else if (text[i] == '[' || text[i] == '{')
+            depth++;
+        else if (depth == 0 && text[i] && strchr(",:]}", text[i]))
+            return i;
+        else if (text[i] == ']' || text[i] == '}')
+            depth--;
     }
-    if (json_array_size(replies) > 0)
-        return replies;
-    json_decref(replies);
+    return length;
+}
+
+/*
+ * Cuts an array into the texts of its items, or an object into those of its keys and values in
+ * turn, without parsing them. Returns NULL if the text is something else, is empty or is cut short.
+ */
+static json_t *split(const char *text, size_t length, char opening, char closing) {
+    size_t end = strspn(text, BLANKS);
+    if (text[end] != opening)
+        return NULL;
+    json_t *parts = json_array();
+    char separator;
+    do {
+        separator = opening == '{' && json_array_size(parts) % 2 == 0 ? ':' : ',';
+        size_t start = end + 1 + strspn(text + end + 1, BLANKS);
+        end = end_of_part(text, length, start);
+        size_t size = end - start;
+        while (size > 0 && is_blank(text + start + size - 1, 1))
+            size--;
+        if (size == 0)
+            break;
+        json_array_append_new(parts, json_stringn_nocheck(text + start, size));
+        if (separator == ',' && text[end] == closing && is_blank(text + end + 1, length - end - 1))
+            return parts;
+    } while (text[end] == separator);
+    json_decref(parts);
     return NULL;
 }
 
-static json_t *answer_line(const struct rpc_server *server, const char *line, size_t length) {
+/* The text of a value among an object's parts, or NULL. As in Jansson, the last one counts. */
+static const char *find_member(const json_t *parts, const char *name) {
+    const char *found = NULL;
+    for (size_t i = 0; i < json_array_size(parts); i += 2) {
+        const char *quoted = json_string_value(json_array_get(parts, i));
+        json_t *key = json_loads(quoted, JSON_DECODE_ANY, NULL);
+        if (equals(json_string_value(key), name))
+            found = json_string_value(json_array_get(parts, i + 1));
+        json_decref(key);
+    }
+    return found;
+}
+
+/* Whether the text can be copied into a reply as its id, and leave that reply valid JSON. */
+static bool is_id(const char *text) {
+    regex_t pattern;
+    if (regcomp(&pattern, ID_PATTERN, REG_EXTENDED | REG_NOSUB) != 0)
+        errx(EXIT_FAILURE, "out of memory");
+    json_t *utf8 = json_string(text);
+    bool valid = utf8 && regexec(&pattern, text, 0, NULL, 0) == 0;
+    json_decref(utf8);
+    regfree(&pattern);
+    return valid;
+}
+
+/* A client waits until it sees its id. Jansson may be unable to hold that, so it stays text. */
+static bool print_parse_error(const char *text, size_t length, const char *prefix) {
+    json_t *parts = split(text, length, '{', '}');
+    const char *id = find_member(parts, "id");
+    bool is_response = find_member(parts, "result") || find_member(parts, "error");
+    bool wants_reply = find_member(parts, "method") ? id != NULL : !is_response;
+    if (wants_reply) {
+        printf("%s{\"jsonrpc\":\"2.0\",", prefix);
+        if (id && is_id(id))
+            printf("\"id\":%s,", id);
+        printf("\"error\":{\"code\":%d,\"message\":\"%s\"}}", PARSE_ERROR,
+            "Not JSON, or it holds a NUL, bad Unicode, a huge number or too deep a nesting");
+    }
+    json_decref(parts);
+    return wants_reply;
+}
+
+/* Prints the prefix and the reply to one message. Returns false if that needs no reply. */
+static bool print_reply(
+    const struct rpc_server *server, const char *text, size_t length, const char *prefix) {
     /* Jansson also refuses \u0000, so every string that a tool sees is a whole C string. */
-    json_t *message = json_loadb(line, length, JSON_DECODE_ANY, NULL);
+    json_t *message = json_loadb(text, length, JSON_DECODE_ANY, NULL);
     if (!message)
-        return address_reply(error_reply(PARSE_ERROR, "Cannot parse the line as JSON"), NULL);
-    bool is_batch = json_array_size(message) > 0 && equals(agreed_revision, BATCH_REVISION);
-    json_t *reply = is_batch ? answer_batch(server, message) : answer_message(server, message);
+        return print_parse_error(text, length, prefix);
+    json_t *reply = answer_message(server, message);
     json_decref(message);
-    return reply;
+    if (!reply)
+        return false;
+    if (fputs(prefix, stdout) == EOF || json_dumpf(reply, stdout, DUMP_FLAGS) != 0)
+        err(EXIT_FAILURE, "cannot write to stdout");
+    json_decref(reply);
+    return true;
+}
+
+/* Each message is parsed alone, so that a bad one does not cost the others their replies. */
+static void answer_batch(const struct rpc_server *server, const json_t *batch) {
+    bool begun = false;
+    for (size_t i = 0; i < json_array_size(batch); i++) {
+        const json_t *part = json_array_get(batch, i);
+        const char *prefix = begun ? "," : "[";
+        if (print_reply(server, json_string_value(part), json_string_length(part), prefix))
+            begun = true;
+    }
+    if (begun)
+        puts("]");
+}
+
+static void answer_line(const struct rpc_server *server, const char *line, size_t length) {
+    json_t *batch = equals(agreed_revision, BATCH_REVISION) ? split(line, length, '[', ']') : NULL;
+    if (batch)
+        answer_batch(server, batch);
+    else if (print_reply(server, line, length, ""))
+        putchar('\n');
+    json_decref(batch);
 }
 
 void rpc_serve(const struct rpc_server *server) {
@@ -220,14 +333,11 @@ void rpc_serve(const struct rpc_server *server) {
     size_t capacity = 0;
     ssize_t length;
     while ((length = getline(&line, &capacity, stdin)) > 0) {
-        if (strspn(line, " \t\r\n") == (size_t)length)
+        if (is_blank(line, (size_t)length))
             continue;
-        json_t *reply = answer_line(server, line, (size_t)length);
-        if (!reply)
-            continue;
-        if (json_dumpf(reply, stdout, DUMP_FLAGS) != 0 || putchar('\n') == EOF || fflush(stdout))
+        answer_line(server, line, (size_t)length);
+        if (fflush(stdout) != 0 || ferror(stdout))
             err(EXIT_FAILURE, "cannot write to stdout");
-        json_decref(reply);
     }
     if (!feof(stdin))
         err(EXIT_FAILURE, "cannot read stdin");

@@ -186,6 +186,66 @@ rejects() {
     rejects "$(head -c 100000 /dev/zero | tr '\0' '[')" -32700
 }
 
+# Values that Jansson refuses, as `send` takes them.
+unparsable_values() {
+    printf '%s\n' '"a\\u0000b"' '{"a\\u0000b":1}' 99999999999999999999 -1e999 '"\\ud800"' \
+        '"\\udc00 \\" ]} \\\\"' '"\xff\xc0"' '"\x00"' NaN
+    printf '[%.0s' {1..5000} && printf ']%.0s' {1..5000} && echo
+}
+
+# call_with VALUE [ID]: a request whose own id comes last, after two decoys.
+call_with() {
+    printf '{"jsonrpc":"2.0","method":"ping","params":{"id":8,"x":%s,"y":"\\\\"id\\\\":9"}%s}' \
+        "$1" "${2:+, \"id\" : $2 }"
+}
+
+@test "weather: a request that Jansson refuses gets -32700 with its id" {
+    run -0 send "$(call_with 1 7)"
+    replies '. == [{jsonrpc: "2.0", id: 7, result: {}}]'
+    while read -r value; do
+        rejects "$(call_with "$value" 7)" -32700 7
+    done < <(unparsable_values)
+    rejects '{"a\\u0000":1,"id\\u0000":2,"\\u0069d":"é,}","method":"ping"}\r' -32700 '"é,}"'
+    rejects '{"jsonrpc":"2.0","id":1,"id":2,"method":"ping\\u0000"}' -32700 2
+}
+
+@test "weather: an id that Jansson refuses comes back as it was sent, if it is JSON" {
+    for id in 99999999999999999999 -99999999999999999999 1e999 '"a\u0000b"' '"\ud800\"\\"'; do
+        run -0 send "{\"jsonrpc\":\"2.0\",\"id\": ${id//\\/\\\\} \r,\"method\":\"ping\"}"
+        has "$output" "\"id\":$id,\"error\":{\"code\":-32700,"
+    done
+    for id in null '[1]' 01 1e 12abc '"a" "b"' '"\\x"' '"\\u12"' '"\t"' '"\xff"'; do
+        rejects "$(call_with 1e999 "$id")" -32700
+    done
+}
+
+@test "weather: a notification or response that Jansson refuses gets no reply" {
+    while read -r value; do
+        run -0 send "$(call_with "$value")" "{\"jsonrpc\":\"2.0\",\"id\":1,\"result\":$value}" "$PING"
+        replies 'map(.id) == ["alive"]'
+    done < <(unparsable_values)
+    for line in '{"x":1e999}' '{"method":"ping" "id":1}' '{"method":"ping",}' '{"method":"ping"]'; do
+        rejects "$line" -32700
+    done
+}
+
+@test "weather: in a batch, a message that Jansson refuses costs the others nothing" {
+    while read -r value; do
+        run -0 send "$(initialize 2025-03-26)" "[$(call_with "$value")]" \
+            " [$(call_with "$value"), $(call_with "$value" 7), $PING]"
+        replies 'length == 2 and (.[1] | map([.id, .error.code])) == [[7, -32700], ["alive", null]]'
+    done < <(unparsable_values)
+    run -0 send "$(initialize 2025-03-26)" "[$PING" "[$PING,]" "[$PING] trailing"
+    replies '.[1:] | map([.id, .error.code]) == [range(3) | [null, -32700]]'
+}
+
+@test "weather: a call with a NUL in a string never reaches the tool" {
+    call=$(stateless tools/call '{"name":"get_weather","arguments":{"latitude":"1@"}}')
+    run -0 send "$call"
+    replies '.[0].result.isError'
+    rejects "${call/@/'\\u0000'}" -32700 1
+}
+
 @test "weather: JSON that is not a request gets -32600" {
     rejects '42' -32600
     rejects '[]' -32600
