@@ -70,3 +70,22 @@ load helpers
     has "$stderr" 'sh.conf:2: memory-mb has a bad number'
     same "$(jq -r '.mcpServers.weather.args[0]' <<<"$output")" --profile=external
 }
+
+@test "site.conf takes a non-breaking or invisible space wherever it takes a space" {
+    site=/etc/mcp-launcher/site.conf
+    undo cp /usr/local/share/mcp-launcher/site.conf $site
+    text=$' allow local  203.0.113.10 53 # DNS\n \n #note\nprivate 203.0.113.11 \r\n'
+    echo "$text" >$site
+    plain=$("$HELPERS/firewall" print-v4)
+    has "$plain" '-d 203.0.113.10 -p udp --dport 53 -j RETURN'
+    for space in $'\u00a0' $'\u2003' $'\u202f' $'\u200b' $'\u2060' $'\ufeff' $'\u3000'; do
+        echo "${text// /$space}" >$site
+        same "$("$HELPERS/firewall" print-v4)" "$plain"
+    done
+    # Neither joins two numbers into a third, and a dash that shares their first bytes is no space.
+    for line in $'allow local 203.0.113.10 5\u200b3' $'allow local 203.0.113.10\u201353'; do
+        echo "$line" >$site
+        run -1 "$HELPERS/firewall" print-v4
+        has "$output" "$site:1: "
+    done
+}
