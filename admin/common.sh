@@ -18,7 +18,9 @@ BWRAP='@BWRAP@'
 GROUP=mcp-launch
 PROFILES=(disconnected local external)
 declare -A UID_OF=([disconnected]='@UID_DISCONNECTED@' [local]='@UID_LOCAL@' [external]='@UID_EXTERNAL@')
+# Setup enables each of these once, and then lists it in KNOWN_UNITS.
 UNITS=(mcp-launcher-firewall.service mcp-launcher-resolvers.path mcp-launcher-cgroup.service)
+KNOWN_UNITS=$STATE_DIR/known-units
 INIT_SCRIPT=/etc/init.d/mcp-launcher
 RESOLVCONF_HOOK=/etc/resolvconf/update-libc.d/mcp-launcher
 
@@ -46,4 +48,31 @@ need_setup() {
 
 systemd_is_running() {
     [[ -d /run/systemd/system ]]
+}
+
+# permissions_of FILE: prints 'OWNER:GROUP MODE', with a number for an id that has no name.
+permissions_of() {
+    find -L "$1" -maxdepth 0 -printf '%u:%g %m\n'
+}
+
+# Prints what the operator has told dpkg about the launcher, if anything, in that same form.
+launcher_override() {
+    local owner group mode
+    read -r owner group mode _ < <(dpkg-statoverride --list "$LAUNCHER" 2>/dev/null) || return 0
+    echo "${owner#\#}:${group#\#} $mode"
+}
+
+# Sets LAUNCHER_OWNER, LAUNCHER_GROUP and LAUNCHER_MODE to what the launcher should have.
+choose_launcher_permissions() {
+    local override
+    override=$(launcher_override)
+    IFS=': ' read -r LAUNCHER_OWNER LAUNCHER_GROUP LAUNCHER_MODE <<<"${override:-root:$GROUP 4750}"
+}
+
+override_disables_launcher() {
+    [[ $LAUNCHER_OWNER != root ]] || ((!(8#$LAUNCHER_MODE & 8#4000)))
+}
+
+everyone_may_launch() {
+    ((8#$LAUNCHER_MODE & 1))
 }

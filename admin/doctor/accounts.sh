@@ -30,26 +30,30 @@ check_accounts() {
 
 # in_group [USER]: with no user, this very process.
 in_group() {
-    [[ " $(id -nG -- "$@" 2>/dev/null) " == *" $GROUP "* ]]
+    [[ " $(id -nG -- "$@" 2>/dev/null) " == *" $LAUNCHER_GROUP "* ]]
 }
 
 check_group() {
-    local entry gid members join="run 'sudo usermod -aG $GROUP ${1:-USER}', then log in again"
-    entry=$(getent group "$GROUP") || { fail "group: $GROUP is missing" "$SETUP" && return; }
+    local entry gid members join="run 'sudo usermod -aG $LAUNCHER_GROUP ${1:-USER}', then log in again"
+    if everyone_may_launch; then
+        note 'group: a dpkg-statoverride lets every user launch plugins'
+        return
+    fi
+    entry=$(getent group "$LAUNCHER_GROUP") || { fail "group: $LAUNCHER_GROUP is missing" "$SETUP" && return; }
     IFS=: read -r _ _ gid members <<<"$entry"
     if [[ ! $1 || $(id -u -- "$1" 2>/dev/null) == 0 ]]; then
         members+=$(getent passwd | awk -F: -v gid="$gid" '$4 == gid { printf ",%s", $1 }')
         if [[ $members ]]; then
-            pass "group: $GROUP has ${members#,}"
+            pass "group: $LAUNCHER_GROUP has ${members#,}"
         else
-            note "group: $GROUP has no members, so only root can launch; ${join/ root\'/ USER\'}"
+            note "group: $LAUNCHER_GROUP has no members, so only root can launch; ${join/ root\'/ USER\'}"
         fi
     elif ! in_group "$1"; then
-        fail "group: $1 is not in $GROUP" "$join"
+        fail "group: $1 is not in $LAUNCHER_GROUP" "$join"
     elif [[ $(id -u -- "$1") == "$EUID" ]] && ! in_group; then
-        fail "group: $1 joined $GROUP after this login" 'log in again, and restart the MCP client'
+        fail "group: $1 joined $LAUNCHER_GROUP after this login" 'log in again, and restart the MCP client'
     else
-        pass "group: $1 is in $GROUP"
+        pass "group: $1 is in $LAUNCHER_GROUP"
     fi
 }
 

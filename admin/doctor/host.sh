@@ -7,10 +7,13 @@ at_least() {
 }
 
 check_launcher() {
-    local found wanted="root:$GROUP 4750" options place
-    found=$(stat -Lc '%U:%G %a' "$LAUNCHER" 2>/dev/null) ||
+    local found wanted="$LAUNCHER_OWNER:$LAUNCHER_GROUP $LAUNCHER_MODE" options place
+    found=$(permissions_of "$LAUNCHER" 2>/dev/null) ||
         { fail "launcher: $LAUNCHER is missing" 'install mcp-launcher again' && return; }
-    if [[ $found == "$wanted" ]]; then
+    if override_disables_launcher; then
+        fail "launcher: $LAUNCHER lacks the setuid bit for root: a dpkg-statoverride says $wanted" \
+            "run 'sudo dpkg-statoverride --remove $LAUNCHER', then $SETUP"
+    elif [[ $found == "$wanted" ]]; then
         pass "launcher: $LAUNCHER is $found"
     elif [[ -u $LAUNCHER ]]; then
         fail "launcher: $LAUNCHER is $found, not $wanted" "$SETUP"

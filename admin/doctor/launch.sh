@@ -64,7 +64,7 @@ check_launch() {
         return
     fi
     # As the user where we can, since root would not need the setuid bit.
-    if ((EUID == 0)) && [[ $1 ]] && in_group "$1"; then
+    if ((EUID == 0)) && [[ $1 ]] && { everyone_may_launch || in_group "$1"; }; then
         caller=$1
         through+=(setpriv --reuid="$1" --regid="$(id -g -- "$1")" --init-groups)
     fi
