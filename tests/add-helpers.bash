@@ -1,6 +1,6 @@
 # shellcheck shell=bash disable=SC2034,SC2154
 # For the tests of `mcp-admin add`: a registry in the lab, and a project to add as the plugin `new`.
-load helpers
+load "$(dirname "${BASH_SOURCE[0]}")/helpers"
 
 REGISTRY=https://www.lab.test:8443
 REGISTRIES=/etc/mcp-launcher/registries

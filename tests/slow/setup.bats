@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # shellcheck disable=SC2016,SC2153,SC2154
 # mcp-admin setup on a host that is already in use, and that its operator has changed.
-load helpers
+load ../helpers
 
 UNITS=(mcp-launcher-{firewall.service,resolvers.path,cgroup.service})
 KNOWN_UNITS=/var/lib/mcp-launcher/known-units

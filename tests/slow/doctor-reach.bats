@@ -2,7 +2,7 @@
 # shellcheck disable=SC2016,SC2154
 # doctor's notes on tunnels and DNS. VXLAN and the resolvers are real. Not every kernel has the
 # other tunnels, so stand-ins for ip and wg describe those.
-load helpers
+load ../helpers
 
 SITE=/etc/mcp-launcher/site.conf
 

@@ -1,0 +1,52 @@
+#!/usr/bin/env bats
+# shellcheck disable=SC2016,SC2154
+# What users stored with an earlier release still works after an upgrade. One commit for each format.
+load ../add-helpers
+
+FORMAT_1=ab1cb01
+
+install_release() {
+    local old=$BATS_TEST_TMPDIR/old
+    mkdir "$old"
+    git -c safe.directory='*' -C /run/lab/checkout archive -o "$old.tar" "$1" || skip 'this checkout has no history'
+    tar -C "$old" -xf "$old.tar"
+    make -C "$SOURCE" uninstall
+    make -C "$old" -j2 install
+    usermod -aG mcp-launch lab-member
+}
+
+@test "format 1: plugins, manifests, homes, site rules and registries, and a server that is running" {
+    install_release $FORMAT_1
+    node_project '{dependencies: {bytes: "*"}}'
+    run -0 add . --env=KEY=kept -- 'one # two'
+    folder /srv/work external
+    manifest sh $'\xef\xbb\xbfState = Yes\r' 'env = TOKEN= spaced' 'env := NOTE="quoted"' 'bind = /srv/work:/project' \
+        'memory-mb = 100' 'host = www.lab.test:7000'
+    cp /opt/plugins/sh.so /opt/plugins/plain.so
+    echo 'allow external 10.77.0.1 7000' >>/etc/mcp-launcher/site.conf
+    mcp-admin setup
+    jailed external 'echo token >~/kept'
+    observe() {
+        call tell
+        jailed external "cat ~/kept; echo \"[\$TOKEN] \$NOTE\"; touch /project/file; $REACH tcp,{www,other}.lab.test,7000"
+        launch external plain <<<"$REACH tcp,10.77.0.1,7000 tcp,172.16.7.7,7000"
+        mcp-admin list
+        mcp-admin client-config
+    }
+    before=$(observe)
+    has "$before" $'"args":["one # two"],"key":"kept"}\ntoken\n[ spaced] "quoted"'
+    has "$before" $'10.77.0.1,7000 open\ntcp,172.16.7.7,7000 refused'
+    stored=$(cat /opt/plugins/*.conf /etc/mcp-launcher/*)
+    start external plain
+    tell 'echo before' && heard before
+
+    make -C "$SOURCE" install
+    same "$(observe)" "$before"
+    same "$(cat /opt/plugins/*.conf /etc/mcp-launcher/*)" "$stored"
+    sleep 1 && tell 'echo after; echo aloud >&2; exit 3' && heard after
+    ended 3
+    has "$(<"$err")" aloud
+    sed -i s/first/second/ server.js
+    run -0 add .
+    same "$(call tell)" '{"edition":"second","args":["one # two"],"key":"kept"}'
+}
