@@ -47,9 +47,9 @@ CC_FOR_BUILD ?= $(if $(filter $(shell uname -m),$(MACHINE)),$(CC),cc)
 
 # The setuid program, from the top down: each file calls only those after it.
 CORE = launcher.c jail.c plan.c manifest.c validate.c refuse.c audit.c
-HELPERS = build/supervisor build/logger build/plan build/relay build/exchange
+HELPERS = build/supervisor build/outfitter build/logger build/plan build/relay build/exchange
 # These hold secrets. A program that its user cannot read is never dumpable, even as it starts.
-PRIVATE_HELPERS = build/supervisor build/plan
+PRIVATE_HELPERS = build/supervisor build/outfitter build/plan
 HEADERS = $(wildcard *.h helpers/*.h helpers/*/*.h relay/*.h tools/*.h) build/config.h
 SETTINGS = VERSION BINDIR SBINDIR HELPER_DIR SHARE_DIR SYSCONFDIR PLUGIN_DIR STATE_DIR BWRAP \
 	RUN_DIR CGROUPS CA_BUNDLE UID_DISCONNECTED UID_LOCAL UID_EXTERNAL
@@ -69,7 +69,7 @@ all: launcher loader $(HELPERS) build/weather.so build/rules.v4 build/rules.v6 $
 build/config.h: FORCE
 	@mkdir -p build
 	@text=$$(printf '#define %s "$(HELPER_DIR)/%s"\n' LOADER loader LOGGER logger \
-			SUPERVISOR supervisor PLAN plan RELAY relay; \
+			SUPERVISOR supervisor OUTFITTER outfitter PLAN plan RELAY relay; \
 		printf '#define %s "%s"\n' \
 		$(foreach name,$(filter-out UID_%,$(SETTINGS)),$(name) '$($(name))'); \
 		printf '#define %s %s\n' $(foreach name,$(filter UID_%,$(SETTINGS)),$(name) '$($(name))')); \
@@ -96,7 +96,10 @@ loader: $(call objects,loader.c)
 build/supervisor: $(call objects,$(wildcard helpers/supervisor/*.c) helpers/support.c $(READER))
 	$(PROGRAM)
 
-build/plan: $(call objects,helpers/print-plan.c $(READER))
+build/outfitter: $(call objects,helpers/outfitter.c helpers/additions.c jail.c $(READER))
+	$(PROGRAM)
+
+build/plan: $(call objects,helpers/print-plan.c helpers/additions.c $(READER))
 	$(PROGRAM) $$($(PKG_CONFIG) --libs jansson)
 
 build/logger: $(call objects,$(addprefix helpers/,logger.c confine.c support.c) refuse.c audit.c)
@@ -113,12 +116,13 @@ build/mkfilter: tools/mkfilter.c tools/constants.h syscalls.h | build/config.h
 		$(LDFLAGS_FOR_BUILD) -lseccomp
 
 build/filters.h: build/mkfilter
+	printf '#include <linux/%s.h>\n' filter seccomp >$@
 	for kind in unix no_unix; do \
 		$< $(ARCH) $$kind >build/$$kind.bpf || exit; \
 		echo "static const _Alignas(8) unsigned char BPF_$$kind[] = {"; \
 		od -An -v -tu1 build/$$kind.bpf | sed 's/[0-9][0-9]*/&,/g'; \
 		echo "}; static const struct sock_fprog FILTER_$$kind = {sizeof BPF_$$kind / 8, (void *)BPF_$$kind};"; \
-	done >$@
+	done >>$@
 
 build/weather.so: plugins/weather.c plugins/rpc.c $(wildcard plugins/*.h) | build/config.h
 	$(LIBRARY) $$($(PKG_CONFIG) --cflags --libs libcurl jansson)

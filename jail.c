@@ -25,7 +25,7 @@ static void append_option(struct list *argv, const char *option, const char *val
 }
 
 /* The arguments end with NULL. No program that we start gets an environment. */
-static _Noreturn void execute(const char *const argv[]) {
+void execute(const char *const argv[]) {
     char *const nothing[] = {NULL};
     check_program(argv[0]);
     execve(argv[0], (char *const *)argv, nothing);
@@ -80,7 +80,7 @@ static void make_home(const char *home) {
         refuse("cannot make %s: %m; run 'sudo mcp-admin setup'", home);
 }
 
-static void append_mount(struct list *argv, const struct plan *plan, const struct mount *mount) {
+void append_mount(struct list *argv, const struct plan *plan, const struct mount *mount) {
     const char *source = mount_source(mount, plan->request.profile.name);
     if (mount->kind == MOUNT_STATE && !plan->request.dry_run)
         make_home(source);
@@ -90,23 +90,6 @@ static void append_mount(struct list *argv, const struct plan *plan, const struc
     if (source)
         append(argv, source);
     append(argv, mount->path);
-}
-
-/* The relay learns from bwrap where the jail's network is, and answers with /etc/hosts. */
-static void start_relay(struct list *argv) {
-    int link[2];
-    must(socketpair(AF_UNIX, SOCK_STREAM, 0, link) == 0, "make a socket");
-    pid_t relay = fork();
-    must(relay >= 0, "start the relay");
-    if (relay == 0) {
-        must(dup2(link[1], STDIN_FILENO) == STDIN_FILENO, "start the relay");
-        execute((const char *[]){RELAY, NULL});
-    }
-    /* This closes the relay's end, and gives bwrap ours under two numbers. */
-    must(dup2(link[0], link[1]) >= 0, "copy a descriptor");
-    append_option(argv, "--info-fd", format("%d", link[1]));
-    append_option(argv, "--file", format("%d", link[0]));
-    append(argv, "/etc/hosts");
 }
 
 static void send_text(int fd, const char *text) {
@@ -132,6 +115,8 @@ void start_jail(const struct plan *plan, int lifeline, char *const caller_enviro
     send_brief(lifeline, plan, caller_environment);
 
     struct list argv = {0};
+    if (plan->manifest.uses_outfitter) /* it adds to the mounts, and then executes bwrap */
+        append(&argv, OUTFITTER);
     append(&argv, BWRAP);
     for (const char *const *option = BWRAP_OPTIONS; *option; option++)
         append(&argv, *option);
@@ -143,8 +128,6 @@ void start_jail(const struct plan *plan, int lifeline, char *const caller_enviro
 
     if (plan->request.dry_run)
         execute((const char *[]){PLAN, "--from-supervisor", NULL});
-    if (plan->manifest.uses_relay)
-        start_relay(&argv);
 
     append_option(&argv, "--remount-ro", "/");
     /* The loader is executed by descriptor, and so needs no mount. */

@@ -69,7 +69,8 @@ struct manifest {
     struct list passed_names;   /* the variables that it takes from its caller */
     struct mounts workspaces;
     bool keeps_state;
-    bool uses_relay; /* the plugin gets an empty network, with the relay as its one way out */
+    bool uses_outfitter; /* it asks for more than the jail that every plugin has */
+    bool uses_relay;     /* the plugin gets an empty network, with the relay as its one way out */
     long tmp_mb;
 };
 
@@ -85,11 +86,15 @@ struct plan {
 /* Each file calls only those below it. */
 
 /* jail.c */
+_Noreturn void execute(const char *const argv[]);
+void append_mount(struct list *argv, const struct plan *plan, const struct mount *mount);
 int memory_file(const void *bytes, size_t size);
 _Noreturn void start_jail(const struct plan *plan, int lifeline, char *const caller_environment[]);
 
 /* plan.c */
 bool within(const char *path, const char *folder);
+const char *home_on_host(const struct request *request);
+void add_from_host(struct plan *plan, const char *path);
 void make_plan(struct plan *plan);
 
 /* manifest.c */
@@ -106,7 +111,6 @@ bool matches(const char *text, const char *const patterns[], int flags);
 bool contains(const struct list *list, const char *item);
 const struct profile *find_profile(const char *name);
 void parse_command_line(struct request *request, int argc, char *const argv[]);
-char *link_target(const char *path);
 void check_owner(const char *path, const struct stat *file);
 bool exists_trusted(const char *path, struct stat *found);
 void check_program(const char *path);

@@ -5,9 +5,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/filter.h>
 #include <linux/landlock.h>
-#include <linux/seccomp.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
@@ -100,12 +98,10 @@ static void prepare_plugin(const struct orders *orders, char **variables) {
 /* Afterwards only stdin, stdout and the log are open. */
 static void wait_for_go(int log) {
     char word = READY;
-    must(dup2(log, 3) == 3, "keep the log");
-    must(close_range(4, ~0U, 0) == 0, "close descriptors");
     must(write(STDERR_FILENO, &word, 1) == 1, "reach the supervisor");
     receive(&word, 1);
-    must(dup2(3, STDERR_FILENO) == STDERR_FILENO, "hand over stderr");
-    must(close(3) == 0, "close a descriptor");
+    must(dup2(log, STDERR_FILENO) == STDERR_FILENO, "hand over stderr");
+    must(close_range(3, ~0U, 0) == 0, "close descriptors");
     must(sigprocmask(SIG_SETMASK, &(sigset_t){0}, NULL) == 0, "unblock signals");
 }
 
@@ -137,31 +133,38 @@ static _Noreturn void run_library(void) {
     exit(0);
 }
 
-/* Ends pid 1, and with it every process in the jail, if its time is up or the plugin is dead. */
-static void take_signal(int signals, pid_t plugin) {
-    struct signalfd_siginfo signal;
+/* Exits as a shell would, if that child is among the dead. */
+static void reap(pid_t child, int flags) {
     int status;
-    must(read(signals, &signal, sizeof signal) > 0, "read a signal");
-    if (signal.ssi_signo == SIGALRM)
-        _exit(EXIT_KILLED);
-    for (pid_t child; (child = waitpid(-1, &status, WNOHANG)) > 0;)
-        if (child == plugin)
+    for (pid_t dead; (dead = waitpid(-1, &status, flags)) > 0;)
+        if (dead == child)
             _exit(WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status));
 }
 
-/* Returns when the supervisor has gone, or the firewall's rules have. */
-static void serve_as_init(pid_t plugin, const struct orders *orders, int signals) {
+/* A server may take a parent that is pid 1 to mean that its client has died. Returns in the child.
+ */
+static void stand_in_as_parent(void) {
+    pid_t child = fork();
+    if (child > 0)
+        reap(child, 0);
+    must(child == 0, "fork");
+}
+
+/* Returns, which ends every process in the jail, when the supervisor has gone, the time is up or
+ * the firewall's rules have gone. */
+static void serve_as_init(pid_t child, pid_t plugin, const struct orders *orders, int signals) {
     struct pollfd watch[] = {{orders->lifeline, .events = POLLIN}, {signals, .events = POLLIN}};
     while (!probe_leaves(&orders->probes[0]) && !probe_leaves(&orders->probes[1])) {
-        char number;
+        struct signalfd_siginfo signal;
+        char number = 0;
         must(poll(watch, 2, PROBE_MS) >= 0, "wait");
-        if (watch[1].revents)
-            take_signal(signals, plugin);
-        if (!watch[0].revents)
-            continue;
-        if (read(orders->lifeline, &number, 1) != 1)
+        if (watch[1].revents &&
+            (read(signals, &signal, sizeof signal) < 0 || signal.ssi_signo == SIGALRM))
             return;
-        must(kill(plugin, number) == 0, "pass a signal on");
+        reap(child, WNOHANG);
+        if (watch[0].revents && read(orders->lifeline, &number, 1) != 1)
+            return;
+        kill(plugin, number); /* 0 is no signal */
     }
     fputc(RULES_GONE, stderr);
 }
@@ -194,12 +197,15 @@ int main(void) {
 
     int signals = prepare_init(&orders);
     confine(&orders, writable);
-    pid_t plugin = fork();
-    must(plugin >= 0, "fork");
-    if (plugin > 0) {
-        serve_as_init(plugin, &orders, signals);
+    pid_t child = fork();
+    must(child >= 0, "fork");
+    if (child > 0) {
+        /* In a new pid namespace, the next process gets the next number. */
+        serve_as_init(child, command[0] ? child + 1 : child, &orders, signals);
         return EXIT_KILLED;
     }
+    if (command[0])
+        stand_in_as_parent();
     prepare_plugin(&orders, variables);
     wait_for_go(orders.log);
 

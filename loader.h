@@ -1,7 +1,8 @@
 /* How the supervisor and the loader start a plugin, over the socket that is the loader's stderr.
  *
- * 1. The supervisor makes its checks, then sends the orders and their text. If there is a relay, it
- * has read its hosts from this socket first, as bwrap waits for it.
+ * 1. The supervisor makes its checks, then sends the orders and their text. The outfitter and the
+ * relay, if the plugin has them, have read their own parts from this socket first, as bwrap waits
+ * for them.
  * 2. The loader carries them out and sends READY. Anything else that it sends is an error.
  * 3. The supervisor sets the limits of the process that sent it, logs the launch, then sends GO.
  *
@@ -14,8 +15,7 @@
 
 #define JAIL_PATH "PATH=/runtime/bin:/usr/local/bin:/usr/bin:/bin"
 
-enum { READY = '\0', GO = 'g', RULES_GONE = '\1' };
-enum { FAMILIES = 2, PROBE_MS = 1000 };
+enum { READY = '\0', GO = 'g', RULES_GONE = '\1', FAMILIES = 2, PROBE_MS = 1000 };
 
 /* The rules drop an empty datagram to this address. With family 0 there is nothing to watch. */
 struct probe {

@@ -31,7 +31,7 @@ static char *lower_case(char *text) {
     return text;
 }
 
-/* A line is `key = value`, or `key := value` to take the value as it stands. */
+/* A line is `key = value`, or `key := value` to take quotes and # signs as text. */
 static void split_line(struct setting *at, char *line) {
     /* People mean two things by quotes and by a trailing comment, so neither is guessed. These
      * match "a", A="b", #a and a #b. */
@@ -46,7 +46,8 @@ static void split_line(struct setting *at, char *line) {
     char *value = sign + (at->verbatim ? 2 : 1);
     *sign = '\0';
     at->key = lower_case(trim(line));
-    if (!same(at->key, "arg")) /* an argument is free text, as is what follows = or / */
+    /* Free text stays as it is: an argument, a path from its first /, a variable from its =. */
+    if (!same(at->key, "arg"))
         make_spaces_plain(value, strcspn(value, "=/"));
     at->value = trim(value);
     if (!at->verbatim && matches(at->value, unclear, 0))
@@ -83,14 +84,14 @@ void add_mount(struct mounts *mounts, struct mount mount) {
     mounts->items[mounts->count++] = mount;
 }
 
-/* One spelling for each path, so that paths can be compared as text. The patterns see it with a
- * slash added, so the first refuses an empty path, and the third the root as well. */
+/* One spelling for each path, so that paths can be compared as text. */
 const char *plain_path(const struct setting *at, char *path) {
-    static const char *const not_plain[] = {"/", "[!/]*", "*//*", "*/./*", "*/../*", "*:*", NULL};
+    static const char *const odd[] = {"*//*", "*/./*", "*/../*", "*:*", NULL};
     size_t length = strlen(path);
     if (length > 1 && path[length - 1] == '/')
         path[length - 1] = '\0';
-    if (matches(format("%s/", path), not_plain, 0))
+    const char *with_slash = format("%s/", path); /* so that the last step is like the others */
+    if (path[0] != '/' || matches(with_slash, odd, 0))
         reject(at, format("'%s'", path),
             "is not a plain path; give it in full, below /, without '.', '..' or ':'");
     return path;
@@ -142,11 +143,11 @@ static void take_tmp_mb(struct manifest *manifest, struct setting *at) {
     manifest->tmp_mb = read_number(at, 1, LOTS);
 }
 
-/* A value that does not shape the jail is checked by the helper that acts on it, before the plugin
+/* A value that only a helper acts on is checked by that helper, before the plugin
  * may start: see helpers/brief.c. */
 static const struct key {
     const char *name;
-    enum { KEY_OWN_RULE, KEY_WORKSPACE, KEY_FOR_RELAY, KEY_FOR_SUPERVISOR } kind;
+    enum { KEY_OWN_RULE, KEY_WORKSPACE, KEY_FOR_RELAY, KEY_FOR_OUTFITTER, KEY_FOR_SUPERVISOR } kind;
     bool repeats;
     void (*take)(struct manifest *manifest, struct setting *at);
     enum mount_kind mount;
@@ -159,7 +160,8 @@ static const struct key {
     {"ro-bind", .kind = KEY_WORKSPACE, .mount = MOUNT_RO_WORKSPACE, .repeats = true},
     {"socket", .kind = KEY_WORKSPACE, .mount = MOUNT_SOCKET, .repeats = true},
     {"host", .kind = KEY_FOR_RELAY, .repeats = true},
-    {"command", .kind = KEY_FOR_SUPERVISOR},
+    {"scratch", .kind = KEY_FOR_OUTFITTER, .repeats = true},
+    {"command", .kind = KEY_FOR_OUTFITTER},
     {"arg", .kind = KEY_FOR_SUPERVISOR, .repeats = true},
 };
 
@@ -181,7 +183,9 @@ static void take_setting(struct manifest *manifest, struct key key, struct setti
     else if (key.kind == KEY_WORKSPACE)
         add_mount(&manifest->workspaces, read_workspace(at, key.mount));
     else if (key.kind == KEY_FOR_RELAY)
-        manifest->uses_relay = true;
+        manifest->uses_relay = manifest->uses_outfitter = true;
+    else if (key.kind == KEY_FOR_OUTFITTER)
+        manifest->uses_outfitter = true;
 }
 
 /* ---- The file ---- */

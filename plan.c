@@ -5,6 +5,15 @@ static void add(struct plan *plan, enum mount_kind kind, const char *path, const
     add_mount(&plan->mounts, (struct mount){kind, .path = path, .source = source});
 }
 
+bool within(const char *path, const char *folder) {
+    size_t length = strlen(folder);
+    return strncmp(path, folder, length) == 0 && (path[length] == '/' || path[length] == '\0');
+}
+
+static bool overlap(const char *one, const char *other) {
+    return within(one, other) || within(other, one);
+}
+
 static void check_profile(const struct manifest *manifest, const char *profile) {
     if (manifest->profiles.count > 0 && !contains(&manifest->profiles, profile))
         refuse(
@@ -12,22 +21,24 @@ static void check_profile(const struct manifest *manifest, const char *profile) 
 }
 
 /* No name holds a dot, so no two homes meet. No jail sees the folder that holds them. */
-static void plan_home(struct plan *plan) {
-    const struct request *request = &plan->request;
-    const char *home = format(STATE_DIR "/%s/%u.%s.%s", request->profile.name, request->caller_uid,
+const char *home_on_host(const struct request *request) {
+    return format(STATE_DIR "/%s/%u.%s.%s", request->profile.name, request->caller_uid,
         request->plugin, request->instance);
+}
+
+static void plan_home(struct plan *plan) {
     struct stat folder;
     if (!plan->manifest.keeps_state)
         add(plan, MOUNT_TMPFS, JAIL_HOME, NULL);
     else if (exists_trusted(STATE_DIR, &folder))
-        add(plan, MOUNT_STATE, JAIL_HOME, home);
+        add(plan, MOUNT_STATE, JAIL_HOME, home_on_host(&plan->request));
     else
-        refuse("cannot make %s: " STATE_DIR " is missing; run 'sudo mcp-admin setup'", home);
+        refuse("cannot make a home: " STATE_DIR " is missing; run 'sudo mcp-admin setup'");
 }
 
 /* A file is copied, which takes bwrap a fraction of the time of a mount. The copy is the
  * profile's: what protects it is that the jail's root ends up read-only. */
-static void add_from_host(struct plan *plan, const char *path) {
+void add_from_host(struct plan *plan, const char *path) {
     struct stat file;
     if (stat(path, &file) == 0 && S_ISDIR(file.st_mode))
         add(plan, MOUNT_READ_ONLY, path, path);
@@ -35,11 +46,10 @@ static void add_from_host(struct plan *plan, const char *path) {
         add(plan, MOUNT_COPY, path, path);
 }
 
-/* A plugin that may reach this host and its LAN gets this host's names for them. */
 static const char *known_names(const struct profile *profile) {
     static char *text;
     static size_t capacity;
-    FILE *file = profile->networked && !profile->shut_off_host ? fopen("/etc/hosts", "re") : NULL;
+    FILE *file = profile->knows_lan ? fopen("/etc/hosts", "re") : NULL;
     return file && getdelim(&text, &capacity, '\0', file) > 0 ? text : "";
 }
 
@@ -49,8 +59,8 @@ static void plan_system(struct plan *plan) {
     for (size_t i = 0; i < COUNT(SYSTEM_MOUNTS); i++)
         add_mount(&plan->mounts, SYSTEM_MOUNTS[i]);
     for (const char *const *path = HOST_FILES; *path; path++) {
-        const char *target = link_target(*path);
-        if (target)
+        const char *target = realpath(*path, NULL);
+        if (target && within(target, "/usr"))
             add(plan, MOUNT_LINK, *path, target);
         else
             add_from_host(plan, *path);
@@ -63,8 +73,6 @@ static void plan_system(struct plan *plan) {
     add(plan, MOUNT_TEXT, "/etc/group", format("mcp-%s:x:%u:\n", name, id));
     add(plan, MOUNT_TEXT, "/etc/hosts",
         format(JAIL_HOSTS "%s", plan->request.instance, known_names(&plan->request.profile)));
-    if (plan->manifest.uses_relay) /* behind the relay there is no DNS */
-        add(plan, MOUNT_TEXT, "/etc/nsswitch.conf", "hosts: files\n");
 }
 
 /* False if it is not there. The type is S_IFREG or S_IFDIR. */
@@ -98,15 +106,6 @@ static void plan_plugin(struct plan *plan) {
 
 /* ---- Workspaces. They do not nest, in the jail or on the host: in the outer one a plugin could
  * leave a link for its next launch to follow. ---- */
-
-bool within(const char *path, const char *folder) {
-    size_t length = strlen(folder);
-    return strncmp(path, folder, length) == 0 && (path[length] == '/' || path[length] == '\0');
-}
-
-static bool overlap(const char *one, const char *other) {
-    return within(one, other) || within(other, one);
-}
 
 static void check_on_host(const struct plan *plan, const struct mount *workspace) {
     const char *place = workspace->place, *host = workspace->source;

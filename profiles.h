@@ -26,10 +26,11 @@ static const struct profile {
     char name[16];
     uid_t uid;          /* and gid */
     bool networked;     /* shares the host's network, so the firewall must be in force */
+    bool knows_lan;     /* gets the names in the host's /etc/hosts */
     bool shut_off_host; /* must not reach the host's services, by Unix socket either */
 } PROFILES[] = {
     {.name = "disconnected", .uid = UID_DISCONNECTED},
-    {.name = "local", .uid = UID_LOCAL, .networked = true},
+    {.name = "local", .uid = UID_LOCAL, .networked = true, .knows_lan = true},
     {.name = "external", .uid = UID_EXTERNAL, .networked = true, .shut_off_host = true},
 };
 
@@ -69,14 +70,14 @@ static const struct mount {
     {MOUNT_LINK, .path = "/var/run", .source = "../run"}, /* where libpq looks for a socket */
 };
 
-/* Where the host has them: a link as the same link, anything else read-only. */
+/* Where the host has them: a link into /usr as a link, anything else read-only. */
 static const char *const HOST_FILES[] = {"/bin", "/sbin", "/lib", "/lib64", "/etc/localtime",
     "/etc/os-release", "/etc/ld.so.cache", "/etc/alternatives", NULL};
 
 /* With a network, read-only. Never all of /etc/ssl or /etc/pki: they hold keys. */
 static const char *const NETWORK_FILES[] = {"/etc/resolv.conf", "/etc/services", "/etc/ssl/certs",
     "/etc/ssl/cert.pem", "/etc/pki/tls/certs", "/etc/pki/ca-trust/extracted",
-    "/etc/pki/tls/cert.pem", "/etc/ca-certificates/extracted", NULL};
+    "/etc/pki/tls/cert.pem", "/etc/ca-certificates/extracted", "/var/lib/ca-certificates", NULL};
 
 /* A workspace may neither hold nor lie in these: they lead to other sandboxes and plugins. */
 static const char *const PRIVATE_PATHS[] = {STATE_DIR, PLUGIN_DIR, "/proc", "/sys", "/dev", NULL};

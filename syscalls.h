@@ -24,10 +24,11 @@ static const char SYSCALLS[] =
     "timer_delete timerfd_create timerfd_settime timerfd_gettime restart_syscall "
     /* memory */
     "brk mmap munmap mremap mprotect madvise msync mincore mlock munlock membarrier "
-    /* processes; those that set an id can only set the one that is mapped */
+    /* processes; those that set an id can only set the one that is mapped, and no capability can be
+       gained */
     "fork vfork execve execveat exit exit_group wait4 waitid getpid getppid gettid getpgid getpgrp "
     "getsid setpgid setsid getuid geteuid getgid getegid getresuid getresgid getgroups setuid "
-    "setgid setreuid setregid setresuid setresgid capget set_tid_address set_robust_list "
+    "setgid setreuid setregid setresuid setresgid capget capset set_tid_address set_robust_list "
     "rseq getrlimit setrlimit getrusage getpriority sched_yield sched_getaffinity "
     "sched_setaffinity sched_getparam sched_getscheduler sched_get_priority_min "
     "sched_get_priority_max getcpu getrandom uname sysinfo seccomp "
@@ -73,6 +74,7 @@ static const struct rule {
     {"fcntl", {0, ALL, O_ASYNC}, {0, F_SETFL, 0}},
     /* The first 32, such as its name and its timer slack, concern the process alone. */
     {"prctl", {ALL << 5}, {0}},
+    /* Route netlink has no option that changes the host without a capability. */
     {"setsockopt", {0, ALL}, {0, SOL_NETLINK}},
     /* TCP and UDP only: MPTCP's subflows, for one, have no owner for the firewall to match. */
     {"socket", {INET, TYPE, ALL}, {AF_INET, SOCK_STREAM, 0}},
@@ -80,10 +82,14 @@ static const struct rule {
     {"socket", {INET, TYPE, ALL}, {AF_INET, SOCK_DGRAM, 0}},
     {"socket", {INET, TYPE, ALL}, {AF_INET, SOCK_DGRAM, IPPROTO_UDP}},
     {"socket", {ALL, 0, ALL}, {AF_NETLINK, 0, NETLINK_ROUTE}},
+    /* Unlike a pair of datagram sockets, these can never be aimed anywhere else. */
     {"socketpair", {ALL, TYPE}, {AF_UNIX, SOCK_STREAM}},
+    {"socketpair", {ALL, TYPE}, {AF_UNIX, SOCK_SEQPACKET}},
 };
 
 #define ONE_OF(...) ((const int[]){__VA_ARGS__, -1})
+#define SOCKET_OPTIONS(level, ...)                                                                 \
+    { {"setsockopt", {0, ALL}, {0, level}}, 2, ONE_OF(__VA_ARGS__) }
 
 /* A call is also allowed if it meets one of these rules, and its argument is one of the values. */
 static const struct choice {
@@ -98,9 +104,9 @@ static const struct choice {
             F_GET_SEALS)},
     /* A terminal or a network interface can be asked about, but not changed or typed into. */
     {{.name = "ioctl"}, 1,
-        ONE_OF(TCGETS, TIOCGWINSZ, FIONREAD, FIONBIO, FIOCLEX, FIONCLEX, SIOCATMARK, SIOCGIFNAME,
-            SIOCGIFCONF, SIOCGIFFLAGS, SIOCGIFADDR, SIOCGIFDSTADDR, SIOCGIFBRDADDR, SIOCGIFNETMASK,
-            SIOCGIFMTU, SIOCGIFHWADDR, SIOCGIFINDEX)},
+        ONE_OF(TCGETS, TCGETS2, TIOCOUTQ, TIOCGWINSZ, FIONREAD, FIONBIO, FIOCLEX, FIONCLEX,
+            SIOCATMARK, SIOCGIFNAME, SIOCGIFCONF, SIOCGIFFLAGS, SIOCGIFADDR, SIOCGIFDSTADDR,
+            SIOCGIFBRDADDR, SIOCGIFNETMASK, SIOCGIFMTU, SIOCGIFHWADDR, SIOCGIFINDEX)},
     /* Not those that merge memory with other processes' or forge what /proc shows. The last are
        PR_SET_VMA and PR_GET_AUXV, which older headers lack. */
     {{.name = "prctl"}, 0,
@@ -110,22 +116,18 @@ static const struct choice {
             0x41555856)},
     /* Nothing that forges a source, chooses a route or a device, or joins a group: the kernel would
        then send packets of its own, which have no owner for the firewall to match. */
-    {{"setsockopt", {0, ALL}, {0, SOL_SOCKET}}, 2,
-        ONE_OF(SO_REUSEADDR, SO_REUSEPORT, SO_BROADCAST, SO_SNDBUF, SO_RCVBUF, SO_KEEPALIVE,
-            SO_OOBINLINE, SO_LINGER, SO_PASSCRED, SO_RCVLOWAT, SO_RCVTIMEO, SO_SNDTIMEO,
-            SO_TIMESTAMP, SO_TIMESTAMPNS)},
-    {{"setsockopt", {0, ALL}, {0, IPPROTO_IP}}, 2,
-        ONE_OF(IP_TOS, IP_TTL, IP_PKTINFO, IP_MTU_DISCOVER, IP_RECVERR, IP_RECVTTL, IP_RECVTOS,
-            IP_BIND_ADDRESS_NO_PORT, IP_MULTICAST_TTL, IP_MULTICAST_LOOP, IP_MULTICAST_ALL)},
-    {{"setsockopt", {0, ALL}, {0, IPPROTO_IPV6}}, 2,
-        ONE_OF(IPV6_V6ONLY, IPV6_TCLASS, IPV6_UNICAST_HOPS, IPV6_RECVPKTINFO, IPV6_MTU_DISCOVER,
-            IPV6_DONTFRAG, IPV6_RECVERR, IPV6_RECVHOPLIMIT, IPV6_RECVTCLASS, IPV6_MULTICAST_HOPS,
-            IPV6_MULTICAST_LOOP, IPV6_MULTICAST_ALL)},
-    {{"setsockopt", {0, ALL}, {0, IPPROTO_TCP}}, 2,
-        ONE_OF(TCP_NODELAY, TCP_MAXSEG, TCP_CORK, TCP_KEEPIDLE, TCP_KEEPINTVL, TCP_KEEPCNT,
-            TCP_SYNCNT, TCP_DEFER_ACCEPT, TCP_QUICKACK, TCP_USER_TIMEOUT, TCP_NOTSENT_LOWAT,
-            TCP_INQ)},
-    {{"setsockopt", {0, ALL}, {0, IPPROTO_UDP}}, 2, ONE_OF(UDP_CORK, UDP_SEGMENT, UDP_GRO)},
+    SOCKET_OPTIONS(SOL_SOCKET, SO_REUSEADDR, SO_REUSEPORT, SO_BROADCAST, SO_SNDBUF, SO_RCVBUF,
+        SO_KEEPALIVE, SO_OOBINLINE, SO_LINGER, SO_PRIORITY, SO_PASSCRED, SO_RCVLOWAT, SO_RCVTIMEO,
+        SO_SNDTIMEO, SO_TIMESTAMP, SO_TIMESTAMPNS),
+    SOCKET_OPTIONS(IPPROTO_IP, IP_TOS, IP_TTL, IP_PKTINFO, IP_MTU_DISCOVER, IP_RECVERR, IP_RECVTTL,
+        IP_RECVTOS, IP_BIND_ADDRESS_NO_PORT, IP_MULTICAST_TTL, IP_MULTICAST_LOOP, IP_MULTICAST_ALL),
+    SOCKET_OPTIONS(IPPROTO_IPV6, IPV6_V6ONLY, IPV6_TCLASS, IPV6_UNICAST_HOPS, IPV6_RECVPKTINFO,
+        IPV6_MTU_DISCOVER, IPV6_DONTFRAG, IPV6_RECVERR, IPV6_RECVHOPLIMIT, IPV6_RECVTCLASS,
+        IPV6_MULTICAST_HOPS, IPV6_MULTICAST_LOOP, IPV6_MULTICAST_ALL),
+    SOCKET_OPTIONS(IPPROTO_TCP, TCP_NODELAY, TCP_MAXSEG, TCP_CORK, TCP_KEEPIDLE, TCP_KEEPINTVL,
+        TCP_KEEPCNT, TCP_SYNCNT, TCP_DEFER_ACCEPT, TCP_QUICKACK, TCP_USER_TIMEOUT,
+        TCP_NOTSENT_LOWAT, TCP_INQ, TCP_CONGESTION, TCP_FASTOPEN, TCP_FASTOPEN_CONNECT),
+    SOCKET_OPTIONS(IPPROTO_UDP, UDP_CORK, UDP_SEGMENT, UDP_GRO),
 };
 
 /* These could be aimed at the host's abstract sockets: see helpers/supervisor/landlock.c. */

@@ -85,13 +85,6 @@ void parse_command_line(struct request *request, int argc, char *const argv[]) {
 
 /* ---- Trusted paths: those that nobody but root can change. ---- */
 
-/* NULL if it is no link. */
-char *link_target(const char *path) {
-    char target[PATH_MAX];
-    int length = (int)readlink(path, target, sizeof target);
-    return length > 0 ? format("%.*s", length, target) : NULL;
-}
-
 /* The mode of a link means nothing. An ACL that lets somebody write shows in the group's bits. */
 void check_owner(const char *path, const struct stat *file) {
     bool others_write = !S_ISLNK(file->st_mode) && (file->st_mode & (S_IWGRP | S_IWOTH));
@@ -116,8 +109,8 @@ static void check_steps(const char *path, int links_left) {
     check_owner(path, &file);
     if (!S_ISLNK(file.st_mode))
         return;
-    const char *target = link_target(path);
-    if (!target || links_left == 0)
+    char target[PATH_MAX + 1] = "";
+    if (links_left == 0 || readlink(path, target, PATH_MAX) < 0)
         refuse("cannot follow the link %.400s; name its target instead", path);
     check_steps(target[0] == '/' ? target : format("%s/%s", folder, target), links_left - 1);
 }

@@ -33,17 +33,32 @@ const char *read_variable(const struct setting *at) {
     return variable;
 }
 
+static void read_scratch(struct mounts *scratch, const struct setting *at) {
+    const char *path = plain_path(at, at->value);
+    if (!within(path, "/app") || same(path, "/app"))
+        refuse("%s: %.200s is not below /app; name a folder of the plugin's own", at->place, path);
+    for (size_t i = 0; i < scratch->count; i++)
+        if (within(path, scratch->items[i].path) || within(scratch->items[i].path, path))
+            refuse("%s: %.200s overlaps an earlier scratch folder; drop one", at->place, path);
+    add_mount(scratch, (struct mount){MOUNT_TMPFS, .path = path, .place = at->place});
+}
+
 void read_own_settings(struct brief *brief) {
-    struct setting at = before_first_setting(&brief->manifest);
-    while (next_setting(&at))
+    const char *place_of_arg = NULL;
+    for (struct setting at = before_first_setting(&brief->manifest); next_setting(&at);) {
+        if (same(at.key, "arg") && !place_of_arg)
+            place_of_arg = at.place;
         if (same(at.key, "command"))
             brief->command = read_command(&at);
         else if (same(at.key, "arg"))
             append(&brief->arguments, at.value);
+        else if (same(at.key, "scratch"))
+            read_scratch(&brief->scratch, &at);
         else if (same(at.key, "env"))
             append(&brief->variables, read_variable(&at));
-    if (brief->arguments.count > 0 && !brief->command)
-        refuse("%s: arg needs a command; add one", at.place);
+    }
+    if (place_of_arg && !brief->command)
+        refuse("%s: arg needs a command; add one", place_of_arg);
     read_limits(brief->limits, &brief->manifest);
 }
 
@@ -67,4 +82,13 @@ bool receive_brief(struct brief *brief, FILE *in, const char *plugin) {
     while ((variable = receive_text(in)) && variable[0] != '\0')
         append(&brief->passed, variable);
     return variable != NULL;
+}
+
+void hear_from_supervisor(struct plan *plan, struct brief *brief) {
+    FILE *in = fdopen(STDERR_FILENO, "r");
+    /* What follows on this socket is for the relay and the loader. */
+    must(in && setvbuf(in, NULL, _IONBF, 0) == 0, "hear from the supervisor");
+    must(fread(&plan->request, sizeof plan->request, 1, in) == 1, "hear from the supervisor");
+    must(receive_brief(brief, in, plan->request.plugin), "hear from the supervisor");
+    plan->manifest = brief->manifest;
 }

@@ -1,23 +1,28 @@
 /* The variables that a plugin starts with. */
 #include "helpers.h"
 #include <fnmatch.h>
-
-#define NODE_OPTIONS "NODE_OPTIONS=--no-global-search-paths --use-openssl-ca"
+#include <sys/param.h>
 
 static const char *const VARIABLES[] = {
     JAIL_PATH, ("HOME=" JAIL_HOME), "LANG=C.UTF-8", "PWD=/app", NULL};
 
 /* For a command. The home may persist, so no runtime may take code or settings from it. */
-static const char *const RUNTIME_VARIABLES[] = {NODE_OPTIONS, "npm_config_userconfig=/dev/null",
+static const char *const RUNTIME_VARIABLES[] = {"npm_config_userconfig=/dev/null",
     "npm_config_cache=/tmp/.npm", "npm_config_update_notifier=false", "NO_UPDATE_NOTIFIER=1",
     "PYTHONUNBUFFERED=1", "PYTHONNOUSERSITE=1", "PYTHONDONTWRITEBYTECODE=1",
     "PYTHONTZPATH=/usr/share/zoneinfo", "PIP_DISABLE_PIP_VERSION_CHECK=1", "UV_NO_CONFIG=1",
     "UV_CACHE_DIR=/tmp/.uv", "UV_TOOL_DIR=/tmp/.uv-tools", "UV_PYTHON_INSTALL_DIR=/tmp/.uv-python",
-    "OPENBLAS_NUM_THREADS=2", ("XDG_CACHE_HOME=" JAIL_HOME "/.cache"), NULL};
+    "DENO_DIR=/tmp/.deno", "DENO_NO_UPDATE_CHECK=1", "DENO_TLS_CA_STORE=system,mozilla",
+    "BUN_RUNTIME_TRANSPILER_CACHE_PATH=0", "BUN_INSTALL_CACHE_DIR=/tmp/.bun",
+    /* Otherwise .NET sizes a file in memory to 2 TB, and dies at the limit on a file's size. */
+    "DOTNET_EnableWriteXorExecute=0", "DOTNET_EnableDiagnostics=0", "OPENBLAS_NUM_THREADS=2",
+    ("XDG_CACHE_HOME=" JAIL_HOME "/.cache"), NULL};
 
-/* For a command with a network. */
-static const char *const NETWORK_VARIABLES[] = {
-    ("SSL_CERT_FILE=" CA_BUNDLE), ("REQUESTS_CA_BUNDLE=" CA_BUNDLE), NULL};
+/* Where hosts keep their CA certificates in one file. The jail has each at the same path. */
+static const char *const CA_BUNDLES[] = {CA_BUNDLE, "/etc/ssl/certs/ca-certificates.crt",
+    "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem", "/etc/pki/tls/certs/ca-bundle.crt",
+    "/etc/ca-certificates/extracted/tls-ca-bundle.pem", "/var/lib/ca-certificates/ca-bundle.pem",
+    "/etc/ssl/cert.pem", NULL};
 
 static void append_all(struct list *list, const char *const items[]) {
     for (; *items; items++)
@@ -34,10 +39,49 @@ const char *value_of(const char *variable, const char *name) {
     return has_name ? variable + length + 1 : NULL;
 }
 
-static void append_listed(struct list *variables, const char *listed, const struct list *passed) {
-    const char *node_options = value_of(listed, "NODE_OPTIONS");
-    if (node_options) /* these add to ours, which must not get lost */
-        append(variables, format(NODE_OPTIONS " %s", node_options));
+/* The rest of the limit is for the runtime itself, its stacks and its buffers. */
+static long heap_mb(const struct brief *brief) {
+    return brief->limits[MEMORY_MB] * 3 / 4;
+}
+
+static const char *v8_options(const struct brief *brief, char separator) {
+    long young_mb = MAX(1, MIN(16, brief->limits[MEMORY_MB] / 32));
+    return format(
+        "--max-old-space-size=%ld%c--max-semi-space-size=%ld", heap_mb(brief), separator, young_mb);
+}
+
+static const char *node_options(const struct brief *brief) {
+    return format(
+        "NODE_OPTIONS=--no-global-search-paths --use-openssl-ca %s", v8_options(brief, ' '));
+}
+
+/* A runtime cannot see its limit from in the jail. It would size its heap by the host's memory, and
+ * be killed before it thought of collecting garbage. */
+static void append_memory_hints(struct list *variables, const struct brief *brief) {
+    append(variables, node_options(brief));
+    append(variables, format("DENO_V8_FLAGS=%s", v8_options(brief, ',')));
+    append(variables, format("BUN_JSC_forceRAMSize=%ld", heap_mb(brief) * MB));
+    append(variables, format("GOMEMLIMIT=%ldMiB", heap_mb(brief)));
+    append(variables, format("JAVA_TOOL_OPTIONS=-Xmx%ldm", heap_mb(brief)));
+    append(variables, format("DOTNET_GCHeapHardLimit=%lx", heap_mb(brief) * MB));
+}
+
+/* A variable that names a missing file is worse than none. */
+static void append_ca_bundle(struct list *variables) {
+    for (const char *const *bundle = CA_BUNDLES; *bundle; bundle++) {
+        if (faccessat(AT_FDCWD, *bundle, R_OK, AT_EACCESS) != 0)
+            continue;
+        append(variables, format("SSL_CERT_FILE=%s", *bundle));
+        append(variables, format("REQUESTS_CA_BUNDLE=%s", *bundle));
+        return;
+    }
+}
+
+static void append_listed(struct list *variables, const char *listed, const struct brief *brief) {
+    const struct list *passed = &brief->passed;
+    const char *more_options = value_of(listed, "NODE_OPTIONS");
+    if (more_options) /* these add to ours, which must not get lost */
+        append(variables, format("%s %s", node_options(brief), more_options));
     else if (strchr(listed, '='))
         append(variables, listed);
     else
@@ -49,12 +93,14 @@ static void append_listed(struct list *variables, const char *listed, const stru
 struct list plugin_variables(const struct request *request, const struct brief *brief) {
     struct list variables = {0};
     append_all(&variables, VARIABLES);
-    if (brief->command)
+    if (brief->command) {
+        append_memory_hints(&variables, brief);
         append_all(&variables, RUNTIME_VARIABLES);
+    }
     if (brief->command && request->profile.networked)
-        append_all(&variables, NETWORK_VARIABLES);
+        append_ca_bundle(&variables);
     for (size_t i = 0; i < brief->variables.count; i++)
-        append_listed(&variables, brief->variables.items[i], &brief->passed);
+        append_listed(&variables, brief->variables.items[i], brief);
     return variables;
 }
 

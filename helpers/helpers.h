@@ -33,6 +33,9 @@ extern const struct limit_rule {
 /* Refuses a value that is no number, or is out of range. */
 void read_limits(long limits[LIMIT_COUNT], const struct manifest *manifest);
 
+/* The logger exits with this plus a limit, if the plugin's last lines speak of that limit. */
+enum { COMPLAINT = 64 };
+
 /* ---- brief.c ---- */
 
 /* What the launcher's child tells the supervisor once it has planned the jail, and all that the
@@ -41,6 +44,7 @@ struct brief {
     struct manifest manifest;
     const char *command; /* NULL for a native plugin */
     struct list arguments;
+    struct mounts scratch;
     struct list variables; /* the `env` lines: NAME or NAME=value */
     long limits[LIMIT_COUNT];
     const char *files;  /* the plugin's library or folder, or "" */
@@ -55,6 +59,15 @@ void read_own_settings(struct brief *brief);
 
 /* False if the sender ended first. */
 bool receive_brief(struct brief *brief, FILE *in, const char *plugin);
+
+/* For a helper that the launcher's child has executed. It fills in the plan's request and manifest.
+ */
+void hear_from_supervisor(struct plan *plan, struct brief *brief);
+
+/* ---- additions.c ---- */
+
+/* Adds the mounts for a command, scratch folders and hosts. */
+void plan_additions(struct plan *plan, const struct brief *brief);
 
 /* ---- environment.c ---- */
 

@@ -4,7 +4,7 @@
 #define NEEDS_CGROUP "needs cgroup v2"
 
 const struct limit_rule LIMITS[LIMIT_COUNT] = {
-    [MEMORY_MB] = {"memory-mb", .least = 8, .most = LOTS, .preset = 512, .held_by = "RLIMIT_DATA",
+    [MEMORY_MB] = {"memory-mb", .least = 8, .most = LOTS, .preset = 512, .held_by = "supervisor",
         .cgroup_file = "memory.max"},
     [PROCESSES] = {"processes", .least = 1, .most = 1 << 20, .preset = 256,
         .held_by = "RLIMIT_NPROC", .cgroup_file = "pids.max"},

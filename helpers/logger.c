@@ -13,6 +13,7 @@
 #include <sys/time.h>
 
 enum { BURST_LINES = 200, SUMMARY_MS = 60000, LAST_WORDS_MS = 1000, SUMMARY_BYTES = 200 };
+enum { LAST_LINES = 100 };
 enum { INPUT, OUTPUT, FINISH, WATCH_COUNT };
 
 static char line[65536 + 2], queue[256 * 1024];
@@ -22,6 +23,8 @@ static unsigned long long dropped_lines, dropped_bytes;
 static long long summary_due;
 static const char *subject;
 static int audit_log;
+static enum limit complaint = LIMIT_COUNT;
+static unsigned long long lines_since_complaint;
 
 static void report_loss(const char *cause) {
     audit(audit_log, subject, "log_rate_limit_exceeded", cause);
@@ -35,6 +38,28 @@ static bool enqueue(const char *bytes, size_t size, size_t room_to_leave) {
     return true;
 }
 
+/* How the C library and the common runtimes put it. A runtime prints its stack after that. */
+static void note_complaint(size_t length) {
+    static const struct {
+        const char *words;
+        enum limit limit;
+    } complaints[] = {{"out of memory", MEMORY_MB}, {"Out of memory", MEMORY_MB},
+        {"OutOfMemory", MEMORY_MB}, {"MemoryError", MEMORY_MB}, {"oo many open files", OPEN_FILES},
+        {"ile too large", FILE_SIZE_MB}, {"can't start new thread", PROCESSES},
+        {"unable to create native thread", PROCESSES},
+        {"failed to create new OS thread", PROCESSES}, {"pthread_create", PROCESSES},
+        {"uv_thread_create", PROCESSES}, {"Cannot fork", PROCESSES},
+        {"fork: Resource temporarily", PROCESSES}};
+    if (++lines_since_complaint > LAST_LINES)
+        complaint = LIMIT_COUNT;
+    for (size_t i = 0; i < COUNT(complaints); i++) {
+        if (!memmem(line, length, complaints[i].words, strlen(complaints[i].words)))
+            continue;
+        complaint = complaints[i].limit;
+        lines_since_complaint = 0;
+    }
+}
+
 static void pass_or_drop(size_t length) {
     if (credit >= 1) {
         static char text[sizeof line];
@@ -44,6 +69,7 @@ static void pass_or_drop(size_t length) {
         text[size] = '\0';
         harmless(text)[size] = '\n';
         credit--;
+        note_complaint(length);
         if (enqueue(text, size + 1, SUMMARY_BYTES))
             return;
     }
@@ -172,5 +198,5 @@ int main(int argc, char *argv[]) {
     }
     if (dropped_lines || (queued && client_listens))
         report_loss("the client did not read the end of stderr");
-    return 0;
+    return complaint == LIMIT_COUNT ? 0 : COMPLAINT + (int)complaint;
 }

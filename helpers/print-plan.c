@@ -143,12 +143,12 @@ static json_t *manifest_as_json(const struct brief *brief) {
     for (size_t i = 0; i < brief->variables.count; i++)
         if (strchr(brief->variables.items[i], '='))
             append(&set, name_of(brief->variables.items[i]));
-    return json_pack("{s:o, s:s?, s:o, s:o, s:o, s:b, s:o, s:o, s:o}", "profiles",
+    return json_pack("{s:o, s:s?, s:o, s:o, s:o, s:b, s:o, s:o, s:o, s:o}", "profiles",
         list_as_json(&manifest->profiles), "command", brief->command, "args",
         list_as_json(&brief->arguments), "passed_env", list_as_json(&manifest->passed_names),
         "set_env", list_as_json(&set), "state", manifest->keeps_state, "workspaces",
-        mounts_as_json(&manifest->workspaces), "hosts", hosts_as_json(read_hosts(manifest, NULL)),
-        "settings", settings_as_json(manifest));
+        mounts_as_json(&manifest->workspaces), "scratch", mounts_as_json(&brief->scratch), "hosts",
+        hosts_as_json(read_hosts(manifest, NULL)), "settings", settings_as_json(manifest));
 }
 
 static void print_json(const json_t *json) {
@@ -162,11 +162,9 @@ static void print_json(const json_t *json) {
 static void print_plan(void) {
     static struct plan plan;
     static struct brief brief;
-    FILE *in = fdopen(STDERR_FILENO, "r");
-    must(in && fread(&plan.request, sizeof plan.request, 1, in) == 1, "hear from the supervisor");
-    must(receive_brief(&brief, in, plan.request.plugin), "hear from the supervisor");
-    plan.manifest = brief.manifest;
+    hear_from_supervisor(&plan, &brief);
     make_plan(&plan);
+    plan_additions(&plan, &brief);
     struct hosts hosts = read_hosts(&plan.manifest, &plan.request.profile);
     if (plan.request.json)
         print_json(plan_as_json(&plan, &brief, hosts));

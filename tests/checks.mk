@@ -17,14 +17,16 @@ comma = ,
 
 FIXTURES = build/tests/rust.so build/tests/python/bin/uv tests/node_modules/.package-lock.json
 
+-include tests/runtimes.mk
+
 check: build/validate-test $(FIXTURES)
 	@tests/tally build/validate-test 'tests/lab/run $(TESTS)'
 
-check-all: build/validate-test $(FIXTURES)
+check-all: build/validate-test $(FIXTURES) $(RUNTIME_FIXTURES)
 	@tests/tally build/validate-test 'tests/lab/run $(SLOW_TESTS) $(TESTS)' tests/vm/run
 
 # What check-all adds to check.
-check-slow: $(FIXTURES)
+check-slow: $(FIXTURES) $(RUNTIME_FIXTURES)
 	@tests/tally 'tests/lab/run $(SLOW_TESTS)' tests/vm/run
 
 check-unit: build/validate-test

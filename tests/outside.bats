@@ -76,6 +76,9 @@ admitted() {
     install -m 666 /dev/null /srv/work/out
     launch local sh </srv/work/script >/srv/work/out
     same "$(cat /srv/single /srv/work/out)" $'one\nfor'
+    mkfifo -m 666 /srv/named && undo rm /srv/named
+    jailed local 'echo through >/dev/stdout' >/srv/named &
+    same "$(cat /srv/named)" through
 }
 
 # late_mount HOST-FOLDER JAIL-FOLDER: mounts there once the plugin is up, and has it try to write.
@@ -144,6 +147,13 @@ share_mounts() {
     run -0 chrt --batch 0 strace -qq -o /dev/null -u lab-member -e inject=sched_getscheduler:retval=1 \
         mcp-launcher --profile=local --plugin=sh <<<'chrt -p $$'
     has "$output" SCHED_OTHER
+    favoured=(ionice -c1 nice -n -10 "${MEMBER[@]}")
+    same "$("${favoured[@]}" sh -c 'ionice; nice' | xargs)" 'realtime: prio 4 -10'
+    "${favoured[@]}" mcp-launcher --profile=local --plugin=sh <<<'sleep 1' 3>&- &
+    eventually pgrep -u mcp-local -x sleep
+    lacks "$(ionice -p "$(pgrep -u mcp-local -x sleep)")" realtime
+    same "$("${favoured[@]}" mcp-launcher --profile=local --plugin=sh <<<nice)" 0
+    wait
 }
 
 # meanwhile COMMAND...: runs it while bwrap, which has yet to mount the plugin, is held up.

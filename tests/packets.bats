@@ -8,7 +8,7 @@ sends() {
     python_as "$1" "import errno, socket, struct
 family = socket.AF_$2; link = socket.socket(family, socket.SOCK_DGRAM); device = socket.if_nametoindex('${5-lo}')
 steer = (0, 8, struct.pack('i8x', device)) if family == socket.AF_INET else (41, 50, struct.pack('16xi', device))
-try: link.bind(('$3', 0)); link.sendmsg([b'text'], [steer] if '${5-}' else [], 0, ('$4', 7002)); print('sent')
+try: link.bind(socket.getaddrinfo('$3' or None, 0, family, flags=socket.AI_PASSIVE)[0][4]); link.sendmsg([b'text'], [steer] if '${5-}' else [], 0, ('$4', 7002)); print('sent')
 except OSError as error: print(errno.errorcode[error.errno])"
 }
 
@@ -22,6 +22,7 @@ set_sysctl() {
     same "$(sends member INET6 2001:db8:2::10 2001:db8:1::2)" sent
     same "$(sends local INET6 2001:db8:1::2 2001:db8:1::2)" sent
     same "$(sends local INET6 2001:db8:2::10 2001:db8:1::2)" EPERM
+    same "$(sends member INET6 fe80::7%eth0 fd77::1) $(sends local INET6 fe80::7%eth0 fd77::1)" 'sent EPERM'
     same "$(sends external INET6 2001:db8:1::2 2001:db8:2::10)" sent
     same "$(sends external INET6 fd77::1 2001:db8:2::10)" EPERM
 
@@ -65,7 +66,7 @@ link = socket.socket(socket.AF_INET6); link.settimeout(0.3); link.bind(("2001:db
         ip "-${pair%%:*}" route add local "${pair#*:}" dev lo table 77
     done
     same "$(sends external INET '' 203.0.113.10) $(sends external INET6 :: 2001:db8:2::10)" 'sent sent'
-    same "$(sends external INET '' 203.0.113.11) $(sends external INET6 :: 2001:db8:2::11)" 'EPERM EPERM'
+    same "$(sends external INET 198.51.100.2 203.0.113.11) $(sends external INET6 2001:db8:1::2 2001:db8:2::11)" 'EPERM EPERM'
 }
 
 # By the text of the rules: nothing is ever sent to a cloud's own address.

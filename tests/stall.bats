@@ -22,14 +22,14 @@ plugin() {
 @test "a hung mount refuses the launch with its name, and leaves nothing; a slow launch goes on" {
     listen_to_syslog
     plugin workspace 'ro-bind = /srv/hung'
-    plugin runtime 'ro-bind = /srv/prefix:/runtime'
+    plugin runtime 'ro-bind = /srv/prefix:/runtime' 'host = www.lab.test'
     folder /srv/prefix && folder /opt/plugins/slow
     cp /opt/plugins/sh.so /opt/plugins/slow/plugin.so && touch /opt/plugins/slow/{1..24}
     for path in /srv/hung /opt/plugins/whole /srv/prefix/deep; do hang $path; done
 
     declare -A launches=()
     for name in workspace whole runtime; do
-        start local $name
+        start external $name
         launches[$name]="$launcher $err"
     done
     # Half a second for each file, so 12 in all.

@@ -57,6 +57,7 @@ for family, host in (socket.AF_INET, "127.0.0.1"), (socket.AF_INET6, "::1"):
         except PermissionError: pass'
     same "$(python_as member "$send" | wc -l)" 8
     same "$(python_as external "$send" | xargs)" '9 3 9 3'
+    same "$(python_as local "$send" | xargs)" '9 3 10 3 9 3 10 3'
 }
 
 # in_own_network ADDRESS SCRIPT: with IPv6 off on loopback, and on for an interface with that address.
@@ -124,6 +125,17 @@ except PermissionError: print("dropped")'
         kill -CONT "$launcher" && ended 137
         has "$(tail -1 "$err")" 'the firewall rules vanished'
     done
+}
+
+@test "a caller's timer slack does not slow the watch" {
+    MEMBER=(sh -c 'echo 60000000000 >/proc/$$/timerslack_ns && exec "$@"' - "${MEMBER[@]}")
+    same "$(as_member cat /proc/self/timerslack_ns)" 60000000000
+    start local sh
+    tell 'cat /proc/self/timerslack_ns' && heard '^50000$'
+    plugin=$(pgrep -u mcp-local -x sh)
+    flush iptables
+    timeout 2 tail -s 0.05 --pid="$plugin" -f /dev/null
+    ended 137
 }
 
 @test "a caller that stops the supervisor and dies takes the sandbox along" {

@@ -1,5 +1,6 @@
 /* The system's headers that name the constants in syscalls.h. */
 #pragma once
+#include <asm/termbits.h>
 #include <fcntl.h>
 #include <linux/netlink.h>
 #include <netinet/in.h>

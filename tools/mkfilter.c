@@ -3,13 +3,27 @@
 #include "syscalls.h"
 #include <err.h>
 #include <errno.h>
+#include <linux/fs.h>
+#include <linux/sockios.h>
 #include <seccomp.h>
 #include <string.h>
 #include <unistd.h>
 
 #define COUNT(table) (sizeof(table) / sizeof((table)[0]))
 
-static void allow(scmp_filter_ctx filter, uint32_t arch, const struct rule *rule) {
+/* What is refused with another error than ENOSYS, because programs fall back only on that one. */
+static const struct {
+    struct rule rule;
+    int error;
+} REFUSALS[] = {
+    {{"ioctl", {0, ALL}, {0, FICLONE}}, EOPNOTSUPP},
+    {{"ioctl", {0, ALL}, {0, FICLONERANGE}}, EOPNOTSUPP},
+    {{"ioctl", {0, ALL}, {0, FS_IOC_GETFLAGS}}, ENOTTY},
+    {{"ioctl", {0, ALL}, {0, SIOCETHTOOL}}, EOPNOTSUPP},
+    {{"ioctl", {0, ALL}, {0, TIOCGPGRP}}, ENOTTY},
+};
+
+static void add(scmp_filter_ctx filter, uint32_t arch, const struct rule *rule, uint32_t action) {
     struct scmp_arg_cmp tests[COUNT(rule->mask)];
     unsigned count = 0;
     int number = seccomp_syscall_resolve_name(rule->name);
@@ -20,8 +34,12 @@ static void allow(scmp_filter_ctx filter, uint32_t arch, const struct rule *rule
     for (unsigned i = 0; i < COUNT(rule->mask); i++)
         if (rule->mask[i])
             tests[count++] = SCMP_CMP(i, SCMP_CMP_MASKED_EQ, rule->mask[i], rule->value[i]);
-    if (seccomp_rule_add_array(filter, SCMP_ACT_ALLOW, number, count, tests) != 0)
-        errx(1, "cannot allow %s", rule->name);
+    if (seccomp_rule_add_array(filter, action, number, count, tests) != 0)
+        errx(1, "cannot add a rule for %s", rule->name);
+}
+
+static void allow(scmp_filter_ctx filter, uint32_t arch, const struct rule *rule) {
+    add(filter, arch, rule, SCMP_ACT_ALLOW);
 }
 
 static void allow_each(scmp_filter_ctx filter, uint32_t arch, const struct choice *choice) {
@@ -50,6 +68,8 @@ int main(int argc, char *argv[]) {
         allow(filter, arch, &RULES[i]);
     for (size_t i = 0; i < COUNT(CHOICES); i++)
         allow_each(filter, arch, &CHOICES[i]);
+    for (size_t i = 0; i < COUNT(REFUSALS); i++)
+        add(filter, arch, &REFUSALS[i].rule, SCMP_ACT_ERRNO(REFUSALS[i].error));
     for (size_t i = 0; strcmp(argv[2], "unix") == 0 && i < COUNT(UNIX_RULES); i++)
         allow(filter, arch, &UNIX_RULES[i]);
     return seccomp_export_bpf(filter, STDOUT_FILENO) != 0;

@@ -37,8 +37,10 @@ static void limit_memory(int all_cgroups, long megabytes) {
 /* With no cgroup, rlimits stand in for the first two, and the rest are refused, never ignored. */
 void limit_cgroup(int all_cgroups, const struct brief *brief) {
     const long *limits = brief->limits;
-    /* bwrap and the loader, and the relay with its threads, are not the plugin's to count. */
-    long our_tasks = 2 + (brief->manifest.uses_relay ? 1 + RELAY_CONNECTIONS : 0);
+    /* bwrap, the loader, a command's parent, and the relay with its threads, are not the plugin's
+     * to count. */
+    long our_tasks =
+        (brief->command ? 3 : 2) + (brief->manifest.uses_relay ? 1 + RELAY_CONNECTIONS : 0);
     if (all_cgroups >= 0) {
         set(all_cgroups, PROCESSES, "pids.max", format("%ld", limits[PROCESSES] + our_tasks));
         limit_memory(all_cgroups, limits[MEMORY_MB]);
@@ -51,11 +53,18 @@ void limit_cgroup(int all_cgroups, const struct brief *brief) {
         limit_disks(all_cgroups, IO_WRITE_MBPS, format("wbps=%ld000000", limits[IO_WRITE_MBPS]));
 }
 
+static bool has_happened(int all_cgroups, const char *file, const char *counter) {
+    const char *events = read_text(all_cgroups, own_file(file));
+    const char *line = events ? strstr(events, counter) : NULL;
+    return line && strtol(line + strlen(counter), NULL, 10) > 0;
+}
+
 bool cgroup_ran_out_of_memory(int all_cgroups) {
-    static const char counter[] = "oom_kill ";
-    const char *events = read_text(all_cgroups, own_file("memory.events"));
-    const char *kills = events ? strstr(events, counter) : NULL;
-    return kills && strtol(kills + strlen(counter), NULL, 10) > 0;
+    return has_happened(all_cgroups, "memory.events", "oom_kill ");
+}
+
+bool cgroup_ran_out_of_processes(int all_cgroups) {
+    return has_happened(all_cgroups, "pids.events", "max ");
 }
 
 static bool is_gone(pid_t launcher) {

@@ -31,6 +31,7 @@ void check_host(const struct request *request) {
     if (request->dry_run) { /* a launch checks these as it executes them */
         check_program(BWRAP);
         check_program(LOADER);
+        check_program(OUTFITTER);
         check_program(RELAY);
     }
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)

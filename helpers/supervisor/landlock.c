@@ -1,6 +1,8 @@
 /* What the loader is to ask of Landlock. The rights are spelt out, as headers lag behind kernels.
  */
 #include "supervisor.h"
+#include <linux/magic.h>
+#include <sys/vfs.h>
 
 enum {
     EXECUTE = 1 << 0,
@@ -24,7 +26,7 @@ long landlock_version(void) {
     return version >= 2 ? version : 0;
 }
 
-void choose_landlock(struct orders *orders, long version, const struct profile *profile) {
+void choose_landlock(struct orders *orders, long version, const struct launch *launch) {
     uint64_t rights = 0;
     if (version >= 2)
         rights |= EXECUTE | WRITE_FILE | READ_FILE | READ_FOLDER | MAKE_AND_REMOVE | MOVE;
@@ -39,17 +41,23 @@ void choose_landlock(struct orders *orders, long version, const struct profile *
     bool has_scopes = version >= 6;
     if (has_scopes)
         orders->ruleset[SCOPES] = SCOPE_ABSTRACT_SOCKETS | SCOPE_SIGNALS;
-    /* Without scopes, only the filter can keep a plugin from the host's abstract sockets. */
-    orders->unix_sockets = has_scopes || !profile->shut_off_host;
+    /* Without scopes, only the filter can keep a plugin from the host's abstract sockets, unless it
+     * has a network of its own. */
+    bool must_be_kept_off =
+        launch->request.profile.shut_off_host && !launch->brief.manifest.uses_relay;
+    orders->unix_sockets = has_scopes || !must_be_kept_off;
 }
 
-static bool is_file_or_device(int fd) {
-    struct stat file;
-    return fstat(fd, &file) == 0 && (S_ISREG(file.st_mode) || S_ISCHR(file.st_mode));
+/* Unlike a plain pipe or a socket. */
+static bool has_a_path(int fd) {
+    struct statfs system;
+    return fstatfs(fd, &system) == 0 && system.f_type != PIPEFS_MAGIC &&
+        system.f_type != SOCKFS_MAGIC;
 }
 
 /* Not /proc, where a plugin could talk the kernel out of killing it for its memory. */
-struct list writable_places(const struct manifest *manifest) {
+struct list writable_places(const struct brief *brief) {
+    const struct manifest *manifest = &brief->manifest;
     struct list places = {0};
     append(&places, JAIL_HOME);
     append(&places, "/tmp");
@@ -57,10 +65,12 @@ struct list writable_places(const struct manifest *manifest) {
     for (size_t i = 0; i < manifest->workspaces.count; i++)
         if (manifest->workspaces.items[i].kind == MOUNT_WORKSPACE)
             append(&places, manifest->workspaces.items[i].path);
-    /* Programs reopen these by name. A pipe needs no rule. */
-    if (is_file_or_device(STDIN_FILENO))
+    for (size_t i = 0; i < brief->scratch.count; i++)
+        append(&places, brief->scratch.items[i].path);
+    /* Programs reopen these by name. */
+    if (has_a_path(STDIN_FILENO))
         append(&places, "/dev/stdin");
-    if (is_file_or_device(STDOUT_FILENO))
+    if (has_a_path(STDOUT_FILENO))
         append(&places, "/dev/stdout");
     return places;
 }

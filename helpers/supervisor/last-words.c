@@ -17,15 +17,30 @@ static const char *limit_ended_it(const char *what, enum limit limit, const char
         LIMITS[limit].key, plugin);
 }
 
+static const char *limit_may_have(const char *evidence, enum limit limit, const char *plugin) {
+    return format("the plugin failed, and %s; if that is why, raise %s in " MANIFEST_PATH, evidence,
+        LIMITS[limit].key, plugin);
+}
+
 /* Empty if no limit is to blame. A plugin that catches SIGXCPU is killed a second later. */
-static const char *why_it_died(const char *plugin, const long limits[], struct ending ending) {
+static const char *why_it_died(const struct launch *launch, struct ending ending) {
+    const char *plugin = launch->request.plugin;
     int signal = ending.status - 128;
-    if (signal == SIGKILL && ending.out_of_memory)
-        return limit_ended_it("memory", MEMORY_MB, plugin);
-    if ((signal == SIGXCPU || signal == SIGKILL) && cpu_was_spent(limits[CPU_SECONDS]))
+    if (ending.status == 0)
+        return "";
+    if ((signal == SIGXCPU || signal == SIGKILL) &&
+        cpu_was_spent(launch->brief.limits[CPU_SECONDS]))
         return limit_ended_it("CPU", CPU_SECONDS, plugin);
     if (signal == SIGXFSZ)
         return limit_ended_it("file size", FILE_SIZE_MB, plugin);
+    if (signal == SIGINT || signal == SIGTERM || signal == SIGHUP) /* it was asked to go */
+        return "";
+    if (cgroup_ran_out_of_processes(launch->handles.all_cgroups))
+        return limit_may_have("it had run out of processes", PROCESSES, plugin);
+    if (ending.complained_of != LIMIT_COUNT)
+        return limit_may_have("its last lines speak of a limit", ending.complained_of, plugin);
+    if (full_folder())
+        return limit_may_have(format("%.200s was full", full_folder()), TMP_MB, plugin);
     return "";
 }
 
@@ -37,7 +52,10 @@ void last_words(const struct launch *launch, struct ending ending) {
     bool caller_knows = false;
     switch (ending.cause) {
     case ENDED_BY_ITSELF:
-        cause = why_it_died(request->plugin, launch->brief.limits, ending);
+        cause = why_it_died(launch, ending);
+        break;
+    case OUT_OF_MEMORY:
+        cause = limit_ended_it("memory", MEMORY_MB, request->plugin);
         break;
     case TIMED_OUT:
         cause = limit_ended_it("time", TIMEOUT_SECONDS, request->plugin);

@@ -7,6 +7,8 @@
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 
+enum { FIRST_LOOK_MS = 20 };
+
 static struct launch launch;
 static long long began;
 
@@ -84,10 +86,26 @@ static bool time_is_up(long long grace) {
 /* Once a tick, however often the plugin or the caller wakes us. */
 static bool rules_have_gone(void) {
     static long long last_look;
-    if (!launch.started || !launch.request.profile.networked || now_ms() - last_look < TICK_MS - 50)
+    if (!launch.started || !launch.request.profile.networked || now_ms() - last_look < TICK_MS / 2)
         return false;
     last_look = now_ms();
     return firewall_is_lost(launch.probes);
+}
+
+/* Without a cgroup, nothing else holds the memory limit. Sets how long we may wait until the next
+ * look. */
+static bool memory_is_used_up(int *wait_ms) {
+    static long long due;
+    if (!launch.started || launch.request.has_cgroup)
+        return false;
+    if (!due) /* a look now would only hold the plugin up */
+        due = now_ms() + FIRST_LOOK_MS;
+    *wait_ms = (int)(due - now_ms());
+    if (*wait_ms > 0)
+        return false;
+    bool is_over = is_over_memory(launch.brief.limits[MEMORY_MB], wait_ms);
+    due = now_ms() + *wait_ms;
+    return is_over;
 }
 
 static enum cause wait_for_end(void) {
@@ -101,7 +119,10 @@ static enum cause wait_for_end(void) {
     bool timed_out = false;
     while (!end_of_grace || now_ms() < end_of_grace) {
         watch[LOG].fd = unattended_stderr(&launch);
-        if (poll(watch, COUNT(watch), TICK_MS) < 0)
+        int wait_ms = TICK_MS;
+        if (memory_is_used_up(&wait_ms))
+            return OUT_OF_MEMORY;
+        if (poll(watch, COUNT(watch), wait_ms) < 0)
             return CANNOT_WATCH;
         if (watch[SANDBOX].revents)
             return timed_out ? TIMED_OUT : ENDED_BY_ITSELF;
@@ -126,13 +147,18 @@ static enum cause wait_for_end(void) {
     return timed_out ? TIMED_OUT : GRACE_RAN_OUT;
 }
 
-/* Pid 1 or the relay ends the sandbox if it is the first to notice, as when we are stopped. */
+/* The kernel may end the sandbox for its memory. Pid 1 or the relay ends the sandbox if it is the
+ * first to notice, as when we are stopped. */
 static enum cause cause_within(int status) {
     char word = 0;
     recv(launch.handles.start_up[SUPERVISOR_END], &word, 1, MSG_DONTWAIT);
     if (word == RULES_GONE)
         return FIREWALL_LOST;
-    return status == 128 + SIGKILL && time_is_up(GRACE_MS) ? TIMED_OUT : ENDED_BY_ITSELF;
+    if (status != 128 + SIGKILL)
+        return ENDED_BY_ITSELF;
+    if (cgroup_ran_out_of_memory(launch.handles.all_cgroups))
+        return OUT_OF_MEMORY;
+    return time_is_up(GRACE_MS) ? TIMED_OUT : ENDED_BY_ITSELF;
 }
 
 /* However we exit, by a refusal too. */
@@ -154,12 +180,11 @@ int main(void) {
 
     struct ending ending = {.cause = wait_for_end()};
     ending.status = end_sandbox(&launch);
-    finish_stderr(&launch);
+    ending.complained_of = finish_stderr(&launch);
     if (launch.request.dry_run && ending.status != 0)
         refuse_as_reported(&launch);
     if (launch.request.dry_run)
         return 0;
-    ending.out_of_memory = cgroup_ran_out_of_memory(launch.handles.all_cgroups);
     if (ending.cause == ENDED_BY_ITSELF)
         ending.cause = cause_within(ending.status);
     if (ending.cause == TIMED_OUT)

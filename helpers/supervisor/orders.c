@@ -22,13 +22,13 @@ void brief_relay(const struct launch *launch) {
     send_bytes(fd, hosts.items, hosts.count * sizeof *hosts.items);
 }
 
-void brief_plan_helper(const struct launch *launch) {
+void brief_helper(const struct launch *launch) {
     int fd = launch->handles.start_up[SUPERVISOR_END];
     const struct brief *brief = &launch->brief;
     send_bytes(fd, &launch->request, sizeof launch->request);
     send_text(fd, brief->manifest.text);
     send_text(fd, brief->files);
-    for (size_t i = 0; i < brief->passed.count; i++)
+    for (size_t i = 0; launch->request.dry_run && i < brief->passed.count; i++)
         send_text(fd, brief->passed.items[i]);
     send_text(fd, "");
 }
@@ -45,7 +45,7 @@ static unsigned seconds_to_live(long timeout) {
 
 void brief_loader(const struct launch *launch, long landlock) {
     const struct brief *brief = &launch->brief;
-    struct list writable = writable_places(&brief->manifest);
+    struct list writable = writable_places(brief);
     struct list variables = plugin_variables(&launch->request, brief);
     struct orders orders = {
         .size = sizeof orders,
@@ -55,7 +55,7 @@ void brief_loader(const struct launch *launch, long landlock) {
         .writable_count = writable.count,
         .variable_count = variables.count,
     };
-    choose_landlock(&orders, landlock, &launch->request.profile);
+    choose_landlock(&orders, landlock, launch);
     if (!brief->manifest.uses_relay) /* the jail's own network has no rules */
         memcpy(orders.probes, launch->probes, sizeof orders.probes);
 

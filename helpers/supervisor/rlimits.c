@@ -5,6 +5,12 @@
 #include <sys/param.h>
 #include <sys/resource.h>
 
+/* RLIMIT_DATA counts what a process reserves, not what it uses, so it can only be a backstop. */
+enum { ROOM_TO_RESERVE_MB = 256 * 1024 };
+
+/* From linux/ioprio.h, which older headers lack. */
+enum { IO_OF_PROCESS = 1, IO_CLASS_SHIFT = 13, IO_REAL_TIME = 1 };
+
 /* Our uid made the jail's user namespace, which gives us the right. */
 static void lower(pid_t plugin, int resource, rlim_t soft, rlim_t hard) {
     struct rlimit limit;
@@ -26,7 +32,8 @@ static void lower_priority(pid_t plugin, int wanted) {
         must(setpriority(PRIO_PROCESS, plugin, wanted) == 0, "lower the priority");
 }
 
-/* A caller may be spared by the out-of-memory killer, or scheduled in real time. Its plugin is not.
+/* A caller may be spared by the out-of-memory killer, or get the CPU or the disk in real time. Its
+ * plugin is not.
  */
 static void end_callers_favours(pid_t plugin) {
     const char *adjustment = read_text(AT_FDCWD, "/proc/self/oom_score_adj");
@@ -41,21 +48,27 @@ static void end_callers_favours(pid_t plugin) {
     if (policy == SCHED_FIFO || policy == SCHED_RR)
         must(sched_setscheduler(plugin, SCHED_OTHER, &(struct sched_param){0}) == 0,
             "leave real time");
+    long disk = syscall(SYS_ioprio_get, IO_OF_PROCESS, 0);
+    must(disk >= 0, "read the I/O class");
+    if (disk >> IO_CLASS_SHIFT == IO_REAL_TIME)
+        must(syscall(SYS_ioprio_set, IO_OF_PROCESS, plugin, 0) == 0,
+            "leave the real-time I/O class");
 }
 
-void limit_process(pid_t plugin, const long limits[], bool has_cgroup) {
+void limit_process(pid_t plugin, const struct brief *brief, bool has_cgroup) {
+    const long *limits = brief->limits;
     cap(plugin, RLIMIT_CORE, 0);
     cap(plugin, RLIMIT_NICE, 0);
-    /* This counts the jail's own user namespace, pid 1 too, and not the whole profile. */
-    cap(plugin, RLIMIT_NPROC, limits[PROCESSES] + 1);
+    /* This counts the jail's own user namespace, pid 1 and a command's parent too, and not the
+     * whole profile. */
+    cap(plugin, RLIMIT_NPROC, limits[PROCESSES] + (brief->command ? 2 : 1));
     cap(plugin, RLIMIT_NOFILE, limits[OPEN_FILES]);
     cap(plugin, RLIMIT_FSIZE, limits[FILE_SIZE_MB] * MB);
     if (!has_cgroup)
-        cap(plugin, RLIMIT_DATA, limits[MEMORY_MB] * MB);
+        cap(plugin, RLIMIT_DATA, (limits[MEMORY_MB] + ROOM_TO_RESERVE_MB) * MB);
     /* It is soft for its first second, so that SIGXCPU tells why the plugin died. */
     if (limits[CPU_SECONDS])
         lower(plugin, RLIMIT_CPU, limits[CPU_SECONDS], limits[CPU_SECONDS] + 1);
-    if (limits[NICE])
-        lower_priority(plugin, (int)limits[NICE]);
+    lower_priority(plugin, (int)limits[NICE]);
     end_callers_favours(plugin);
 }

@@ -8,8 +8,11 @@
 
 enum { ANSWER_MS = 300 };
 
-/* Of the process and all below it, in nanoseconds. */
+/* Of the process and all below it, in nanoseconds. Not of the relay, which wakes by itself. */
 static long long cpu_time(pid_t pid) {
+    const char *name = read_text(AT_FDCWD, format("/proc/%d/comm", pid));
+    if (name && same(name, "relay\n"))
+        return 0;
     clockid_t clock;
     struct timespec used = {0};
     if (clock_getcpuclockid(pid, &clock) == 0)

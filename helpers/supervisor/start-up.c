@@ -192,13 +192,15 @@ void start_up(struct launch *launch) {
 
     hear_brief(launch);
     limit_cgroup(launch->handles.all_cgroups, &launch->brief);
+    if (manifest->uses_outfitter && !request->dry_run)
+        brief_helper(launch);
     if (manifest->uses_relay && !request->dry_run)
         brief_relay(launch);
     if (needs_inspection(&launch->brief))
         run_task(launch, inspect);
     give_warnings(launch);
     if (request->dry_run) {
-        brief_plan_helper(launch);
+        brief_helper(launch);
         return;
     }
 
@@ -206,7 +208,8 @@ void start_up(struct launch *launch) {
     brief_loader(launch, landlock);
     await_loader(launch);
     confirm_manifest(launch);
-    limit_process(plugin, launch->brief.limits, request->has_cgroup);
+    limit_process(plugin, &launch->brief, request->has_cgroup);
+    watch_usage(plugin, &launch->brief);
     if (needs_sealing(manifest, landlock))
         run_task(launch, seal);
     let_plugin_go(launch);

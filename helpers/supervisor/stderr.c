@@ -62,11 +62,14 @@ void attend_to_stderr(const struct launch *launch) {
         discard(launch->handles.log[SUPERVISOR_END]);
 }
 
-void finish_stderr(const struct launch *launch) {
+enum limit finish_stderr(const struct launch *launch) {
     struct pollfd log = {.fd = launch->handles.log[SUPERVISOR_END], .events = POLLIN};
     close(launch->handles.log[SANDBOX_END]);
     if (state == NOT_NEEDED_YET && poll(&log, 1, 0) > 0 && (log.revents & POLLIN))
         start_logger(launch);
+    int status = 0;
     if (state == RUNNING && kill(logger, SIGUSR1) == 0) /* it finishes within a second or so */
-        waitpid(logger, NULL, 0);
+        waitpid(logger, &status, 0);
+    int limit = WEXITSTATUS(status) - COMPLAINT;
+    return limit >= 0 && limit < LIMIT_COUNT ? limit : LIMIT_COUNT;
 }

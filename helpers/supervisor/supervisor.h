@@ -18,12 +18,20 @@ struct launch {
 };
 
 /* Why a sandbox ended. */
-enum cause { ENDED_BY_ITSELF, CALLER_DIED, GRACE_RAN_OUT, TIMED_OUT, FIREWALL_LOST, CANNOT_WATCH };
+enum cause {
+    ENDED_BY_ITSELF,
+    CALLER_DIED,
+    GRACE_RAN_OUT,
+    TIMED_OUT,
+    OUT_OF_MEMORY,
+    FIREWALL_LOST,
+    CANNOT_WATCH
+};
 
 struct ending {
     enum cause cause;
     int status;
-    bool out_of_memory; /* the kernel killed it at its cgroup's limit */
+    enum limit complained_of; /* what its stderr points to, or LIMIT_COUNT */
 };
 
 /* ---- start-up.c ---- */
@@ -48,20 +56,22 @@ void warn(const struct launch *launch, const char *line);
 /* The descriptor to wait on, or -1 while the logger has it; and what to do when it has bytes. */
 int unattended_stderr(const struct launch *launch);
 void attend_to_stderr(const struct launch *launch);
-void finish_stderr(const struct launch *launch);
+
+/* Returns the limit that the plugin's last errors point to, or LIMIT_COUNT. */
+enum limit finish_stderr(const struct launch *launch);
 
 /* ---- orders.c. Each tells a program in the sandbox what it needs. ---- */
 
 void brief_relay(const struct launch *launch);
 void brief_loader(const struct launch *launch, long landlock);
-void brief_plan_helper(const struct launch *launch);
+void brief_helper(const struct launch *launch); /* the outfitter, or the plan helper */
 
 /* ---- landlock.c ---- */
 
 /* The kernel's version of it, or 0 if it has none that we can use. */
 long landlock_version(void);
-void choose_landlock(struct orders *orders, long version, const struct profile *profile);
-struct list writable_places(const struct manifest *manifest);
+void choose_landlock(struct orders *orders, long version, const struct launch *launch);
+struct list writable_places(const struct brief *brief);
 
 /* ---- seal.c. The last steps, once the jail is built and its plugin waits for the word. ---- */
 
@@ -71,7 +81,17 @@ void seal_mounts(const struct manifest *manifest, long landlock, pid_t plugin);
 
 /* ---- rlimits.c ---- */
 
-void limit_process(pid_t plugin, const long limits[], bool has_cgroup);
+void limit_process(pid_t plugin, const struct brief *brief, bool has_cgroup);
+
+/* ---- usage.c. What the jail uses, as seen from outside. ---- */
+
+void watch_usage(pid_t plugin, const struct brief *brief);
+
+/* Whether a process is over the limit; if not, how soon one could be. */
+bool is_over_memory(long limit_mb, int *look_again_ms);
+
+/* The path of a capped folder that is full, or NULL. */
+const char *full_folder(void);
 
 /* ---- stall.c ---- */
 
@@ -103,6 +123,7 @@ bool firewall_is_lost(struct probe probes[FAMILIES]);
 /* Refuses a limit that this host cannot enforce. */
 void limit_cgroup(int all_cgroups, const struct brief *brief);
 bool cgroup_ran_out_of_memory(int all_cgroups);
+bool cgroup_ran_out_of_processes(int all_cgroups);
 
 /* Removes the empty cgroups of launchers that are gone, and our own. */
 void sweep_cgroups(int all_cgroups);

@@ -58,7 +58,7 @@ caught_by privilege 'no process of ours keeps'
 mutant "inherit: a helper's close_range" 'close_range(3, ~0U, 0) == 0' true
 in_file loader.c
 caught_by jail 'a constructor sees none'
-mutant "inherit: the plugin's close_range" 'close_range(4, ~0U, 0) == 0' true
+mutant "inherit: the plugin's close_range" 'close_range(3, ~0U, 0) == 0' true
 caught_by jail "the plugin's environment"
 mutant "inherit: the plugin's clearenv" 'clearenv() == 0' true
 caught_by jail "the caller's ignored and blocked"
@@ -169,7 +169,7 @@ mutant 'manifest: profiles' '!contains(&manifest->profiles, profile)' false
 # ---- The loader ----
 in_file loader.c
 caught_by network "the host's abstract sockets"
-mutant 'loader: Landlock' 'syscall(SYS_landlock_restrict_self, fd, 0) == 0' true
+mutant 'loader: Landlock' 'syscall(SYS_landlock_restrict_self, ruleset, 0) == 0' true
 caught_by jail 'it cannot read, stop or kill pid 1'
 mutant "loader: pid 1's dumpable" 'prctl(PR_SET_DUMPABLE, 0, 0, 0, 0) == 0' true
 caught_by lifetime 'pid 1 ends'
@@ -181,7 +181,7 @@ mutant 'landlock: abstract sockets' 'SCOPE_ABSTRACT_SOCKETS | SCOPE_SIGNALS' SCO
 redundant 'landlock: signals' 'SCOPE_ABSTRACT_SOCKETS | SCOPE_SIGNALS' SCOPE_ABSTRACT_SOCKETS \
     'the filter and the pid namespace leave no way to send one'
 caught_by network 'on a kernel without Landlock'
-mutant 'landlock: the filter in its place' '!profile->shut_off_host' true
+mutant 'landlock: the filter in its place' '!must_be_kept_off' true
 caught_by outside 'a folder that is sent in'
 for right in WRITE_FILE READ_FILE READ_FOLDER MAKE_AND_REMOVE TRUNCATE CONNECT; do
     mutant "landlock: $right" 'orders->ruleset[FILES] = rights;' "orders->ruleset[FILES] = rights &= ~$right;"
@@ -221,10 +221,11 @@ skip_limit RLIMIT_NICE
 caught_by outside "a caller's negative"
 mutant 'limit: oom_score_adj' "adjustment[0] == '-'" false
 mutant 'limit: real time' 'policy == SCHED_FIFO' false
+mutant 'limit: real-time I/O' 'disk >> IO_CLASS_SHIFT == IO_REAL_TIME' false
 
 in_file $SUPERVISOR/stderr.c
 caught_by stderr 'a logger that cannot start'
-mutant 'logger: its failure is told' 'if (logger < 0)' 'if (false)'
+mutant 'logger: its death is noticed' 'waitpid(logger, NULL, WNOHANG) == logger' false
 
 # ---- The watch on the firewall and the time ----
 in_file $SUPERVISOR/firewall.c
@@ -250,3 +251,6 @@ mutant "stopped: pid 1's watch on IPv4" '!probe_leaves(&orders->probes[0])' true
 mutant "stopped: pid 1's watch on IPv6" '!probe_leaves(&orders->probes[1])' true
 in_file relay/relay.c
 mutant "stopped: the relay's watch" 'watch_rules(probes, jail);' ''
+in_file launcher.c
+caught_by watch "a caller's timer slack"
+mutant 'probe: timer slack' 'prctl(PR_SET_TIMERSLACK, 50000, 0, 0, 0) == 0' true

@@ -9,6 +9,7 @@ for family in v4 v6; do
         *--src-type*) caught_by packets 'a forged source' ;;
         *'--dst-type LOCAL'* | '-A MCP-EXTERNAL -o lo'*) caught_by packets 'external cannot reach this host' ;;
         *168.63.129.16*) caught_by packets "Azure's service" ;;
+        *'-j ACCEPT') caught_by watch "only the probe's own" ;;
         *'--length 48'*) caught_by watch 'the IPv6 probe is dropped' ;;
         '-A MCP-SITE-'*'--dport 9 '*) caught_by network 'no site.conf hides the probe' ;;
         *) caught_by network 'the profile table holds' ;;
@@ -16,7 +17,7 @@ for family in v4 v6; do
         # The launcher's probe passes through these, and so misses them.
         case $family$rule in
         *'-I OUTPUT'* | *'mcp-external -g'* | *'mcp-local -g'* | *'REFUSE -j DROP' | \
-            *'-A MCP-LOCAL '*'--dport 9 '* | *'-A MCP-RESOLVERS -g'* | *'-j ACCEPT')
+            *'-A MCP-LOCAL '*'--dport 9 '* | *'-A MCP-RESOLVERS -g'* | v4*'-j ACCEPT' | *EXTERNAL*'-j ACCEPT')
             guarded "$family: $rule" $'\n'"$rule"$'\n' $'\n' "IP$family firewall rules are not in force"
             ;;
         *) mutant "$family: $rule" $'\n'"$rule"$'\n' $'\n' ;;

@@ -1,0 +1,77 @@
+/* The mounts that only some plugins have. None lets a plugin write to a file of the host's. */
+#include "helpers.h"
+#include <glob.h>
+#include <limits.h>
+
+/* For a command, read-only. These are a shell's patterns. They leave out Java's management folder
+ * and Chromium's API keys and policies, which can hold secrets. */
+static const char *const COMMAND_FILES[] = {"/etc/{timezone,mime.types,fonts}",
+    "/var/cache/fontconfig", "/etc/{java-*,java/*/*/conf}/{*.cfg,*.properties,security}",
+    "/etc/crypto-policies/back-ends", "/etc/chromium.d/{README,default-flags,dev-shm}",
+    "/etc/chromium/master_preferences", NULL};
+
+/* The mount must land on that very folder, so no link may lie between it and the plugin's own. */
+static void plan_scratch(struct plan *plan, const struct mount *scratch, const char *files) {
+    char tree[PATH_MAX], real[PATH_MAX];
+    struct stat found;
+    if (!realpath(files, tree))
+        refuse("%s: scratch needs a plugin that has a folder; use /tmp instead", scratch->place);
+    const char *folder = format("%s%s", tree, scratch->path + strlen("/app"));
+    if (!realpath(folder, real) && errno == ENOENT)
+        refuse("%s: %.200s is missing; run 'sudo mkdir -p %.400s'", scratch->place, scratch->path,
+            folder);
+    if (!realpath(folder, real) || !same(real, folder) || stat(real, &found) != 0 ||
+        !S_ISDIR(found.st_mode))
+        refuse("%s: %.200s is no folder, or has a link in it; name a folder of the plugin's own",
+            scratch->place, scratch->path);
+    add_mount(&plan->mounts, *scratch);
+}
+
+/* A workspace comes first, if it is in the way. */
+static bool is_free(const struct plan *plan, const char *path) {
+    const struct mounts *workspaces = &plan->manifest.workspaces;
+    for (size_t i = 0; i < workspaces->count; i++)
+        if (within(path, workspaces->items[i].path) || within(workspaces->items[i].path, path))
+            return false;
+    return true;
+}
+
+static void add_text(struct plan *plan, const char *path, const char *text) {
+    if (is_free(plan, path))
+        add_mount(&plan->mounts, (struct mount){MOUNT_TEXT, .path = path, .source = text});
+}
+
+static uint64_t hash(uint64_t start, const char *text) {
+    const uint64_t fnv_prime = 0x100000001b3;
+    for (; *text; text++)
+        start = (start ^ (unsigned char)*text) * fnv_prime;
+    return start;
+}
+
+/* It is made from the home's name alone, so it says nothing about the host. */
+static const char *machine_id(const struct request *request) {
+    unsigned long long first = hash(1, home_on_host(request));
+    unsigned long long second = hash(first, home_on_host(request));
+    return format("%016llx%016llx\n", first, second);
+}
+
+static void plan_for_command(struct plan *plan) {
+    for (const char *const *pattern = COMMAND_FILES; *pattern; pattern++) {
+        glob_t found = {0};
+        glob(*pattern, GLOB_BRACE, NULL, &found);
+        for (size_t i = 0; i < found.gl_pathc; i++)
+            if (is_free(plan, found.gl_pathv[i]))
+                add_from_host(plan, format("%s", found.gl_pathv[i]));
+        globfree(&found);
+    }
+    add_text(plan, "/etc/machine-id", machine_id(&plan->request));
+}
+
+void plan_additions(struct plan *plan, const struct brief *brief) {
+    for (size_t i = 0; i < brief->scratch.count; i++)
+        plan_scratch(plan, &brief->scratch.items[i], brief->files);
+    if (brief->command)
+        plan_for_command(plan);
+    if (plan->manifest.uses_relay) /* behind the relay there is no DNS */
+        add_text(plan, "/etc/nsswitch.conf", "hosts: files\n");
+}

@@ -1,0 +1,46 @@
+/* outfitter BWRAP ARGUMENT...: stands between the launcher and bwrap for a plugin with a command,
+ * scratch folders or hosts. It adds their mounts, starts the relay, and executes bwrap. A plugin
+ * that has none of them does not pay for this exec. */
+#include "helpers.h"
+
+/* The arguments that must stay last: --remount-ro / -- LOADER */
+enum { TAIL = 4 };
+
+/* The relay learns from bwrap where the jail's network is, and answers with /etc/hosts. */
+static void start_relay(struct list *argv) {
+    int link[2];
+    must(socketpair(AF_UNIX, SOCK_STREAM, 0, link) == 0, "make a socket");
+    pid_t relay = fork();
+    must(relay >= 0, "start the relay");
+    if (relay == 0) {
+        must(dup2(link[1], STDIN_FILENO) == STDIN_FILENO, "start the relay");
+        execute((const char *[]){RELAY, NULL});
+    }
+    /* This closes the relay's end, and gives bwrap ours under two numbers. */
+    must(dup2(link[0], link[1]) >= 0, "copy a descriptor");
+    append(argv, "--info-fd");
+    append(argv, format("%d", link[1]));
+    append(argv, "--file");
+    append(argv, format("%d", link[0]));
+    append(argv, "/etc/hosts");
+}
+
+int main(int argc, char *argv[]) {
+    static struct plan plan;
+    static struct brief brief;
+    if (argc < 2 + TAIL)
+        refuse("the outfitter runs only under mcp-launcher; use that");
+    hear_from_supervisor(&plan, &brief);
+    plan_additions(&plan, &brief);
+
+    struct list arguments = {0};
+    for (int i = 1; i < argc - TAIL; i++)
+        append(&arguments, argv[i]);
+    for (size_t i = 0; i < plan.mounts.count; i++)
+        append_mount(&arguments, &plan, &plan.mounts.items[i]);
+    if (plan.manifest.uses_relay)
+        start_relay(&arguments);
+    for (int i = argc - TAIL; i <= argc; i++) /* with the NULL at the end */
+        append(&arguments, argv[i]);
+    execute(arguments.items);
+}
