@@ -3,10 +3,13 @@
 #include <glob.h>
 #include <limits.h>
 
-/* For a command, read-only. These are a shell's patterns. They leave out Java's management folder
- * and Chromium's API keys and policies, which can hold secrets. */
+/* For a command, read-only, where the host has them. These are a shell's patterns. Java's and
+ * Chromium's files are named one by one, as their folders can also hold passwords, key stores and
+ * API keys. */
+#define JAVA "/etc/{java-*,java/*/*/conf}"
 static const char *const COMMAND_FILES[] = {"/etc/{timezone,mime.types,fonts}",
-    "/var/cache/fontconfig", "/etc/{java-*,java/*/*/conf}/{*.cfg,*.properties,security}",
+    "/var/cache/fontconfig", (JAVA "/{jvm*.cfg,logging.properties,jaxp.properties}"),
+    (JAVA "/security/{java.security,*.policy,policy,blocked.certs,public_suffix_list.dat,nss.cfg}"),
     "/etc/crypto-policies/back-ends", "/etc/chromium.d/{README,default-flags,dev-shm}",
     "/etc/chromium/master_preferences", NULL};
 

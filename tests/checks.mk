@@ -35,7 +35,7 @@ check-unit: build/validate-test
 check-host: $(FIXTURES)
 	tests/lab/enter bats --print-output-on-failure $(BATS_FLAGS) $(TESTS)
 
-check-vm:
+check-vm: $(FIXTURES) $(RUNTIME_FIXTURES)
 	@tests/tally tests/vm/run
 
 demo:
@@ -79,7 +79,12 @@ C_TESTS = $(wildcard tests/*/*.c)
 SCRIPTS = $(shell grep -rlE '^\#(!/bin/(ba)?sh|!/usr/bin/env bats| shellcheck shell)' \
 	--exclude-dir=node_modules .ci admin iptables packaging scripts tests)
 
-lint: all
+NEW_PYTHON = tests/servers/basics.py
+
+build/tests/ruff/bin/ruff:
+	$(call conda,build/tests/ruff) ruff >/dev/null
+
+lint: all build/tests/ruff/bin/ruff
 	@clang-format --dry-run -Werror $(C_SOURCES) $(C_TESTS) $(filter-out build/%,$(HEADERS)) \
 		$(wildcard plugins/*.h tests/*/*.h)
 	@printf '%s\n' $(C_SOURCES) $(C_TESTS) | xargs -P2 -I{} \
@@ -90,6 +95,7 @@ lint: all
 	@shellcheck -x $(SCRIPTS)
 	pyflakes3 admin/add/jail/*.py tests/*.py tests/*/*.py
 	for script in admin/add/jail/*.js tests/*.mjs tests/servers/*js; do node --check $$script || exit; done
+	build/tests/ruff/bin/ruff check --quiet --no-cache $(NEW_PYTHON)
 	mypy --strict --cache-dir=build/mypy admin/add/jail/*.py
 	mandoc -Tlint -Wwarning $(MANUALS:%=build/%)
 

@@ -85,9 +85,10 @@ load helpers
     show='prlimit --noheadings -o SOFT,HARD --core --data --nproc --nofile --fsize --cpu | xargs; nice'
     run -0 "${generous[@]}" sh -c "$show"
     same "${lines[*]}" "unlimited unlimited unlimited unlimited 999 999 2000 2000 $(printf 'unlimited %.0s' 1 2 3 4)$(nice)"
+    data=$(((256 << 30) + (512 << 20))) # room to reserve, and memory-mb
     manifest sh 'cpu-seconds = 60' 'nice = 19'
     run -0 "${generous[@]}" mcp-launcher --profile=local --plugin=sh <<<"$show"
-    same "${lines[*]}" "0 0 $((512 << 20)) $((512 << 20)) 257 257 1024 1024 $((50 << 20)) $((50 << 20)) 60 61 19"
+    same "${lines[*]}" "0 0 $data $data 257 257 1024 1024 $((50 << 20)) $((50 << 20)) 60 61 19"
 }
 
 # By a trace, because a container's root cannot give a caller this limit to hand down.

@@ -42,12 +42,26 @@ last_words() { same "${stderr_lines[-1]}" "mcp-launcher: the $1 limit ended the 
     same "$got" 400
 }
 
-@test "a memory hog is stopped" {
-    hog 'bytes(10 << 20)' 70
-    ((got > 40 && got < 52))
+@test "a memory hog is stopped near its limit, and the key is named" {
+    grow='kept = []
+for _ in range(70): kept.append(b"x" * (10 << 20)); print(len(kept), flush=True)'
+    run -137 --separate-stderr python_as local "$grow"
+    ((lines[-1] > 40 && lines[-1] < 60))
+    last_words memory memory-mb
+    neighbour_answers
     manifest sh 'memory-mb = 1024'
-    hog 'bytes(10 << 20)' 70
-    same "$got" 70
+    run -0 python_as local "$grow"
+    same "${lines[-1]}" 70
+}
+
+@test "memory that is only reserved is not counted, and memory in a child or a shared mapping is" {
+    manifest sh 'memory-mb = 64'
+    run -0 python_as local 'import mmap, time; space = mmap.mmap(-1, 4 << 30, mmap.MAP_PRIVATE); time.sleep(0.3)'
+    run -137 --separate-stderr jailed local "/usr/bin/python3 -c 'import mmap, time
+space = mmap.mmap(-1, 100 << 20)
+for at in range(0, len(space), 4096): space[at] = 1
+time.sleep(9)'; true"
+    last_words memory memory-mb
 }
 
 @test "a descriptor hog is stopped" {
@@ -111,7 +125,7 @@ last_words() { same "${stderr_lines[-1]}" "mcp-launcher: the $1 limit ended the 
 
 @test "without cgroup v2 the keys that need it are refused, and --dry-run names each mechanism" {
     run -0 launch local sh --dry-run
-    has "$output" 'limit memory-mb 512 (RLIMIT_DATA)'
+    has "$output" 'limit memory-mb 512 (supervisor)'
     has "$output" 'limit cpu-percent none (needs cgroup v2)'
     for key in cpu-percent io-read-mbps io-write-mbps; do
         manifest sh "$key = 10"

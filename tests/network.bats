@@ -98,12 +98,21 @@ setup() {
     same "$(attempts local {abstract,pair},lab | grep -c " $expected$")" 2
 }
 
-@test "on a kernel without Landlock scopes, external gets only a stream socketpair" {
+@test "on a kernel without Landlock scopes, external gets only connected pairs, or a network of its own" {
     old_kernel() { traced "$1" sh -f -e inject=landlock_create_ruleset:error=E2BIG <<<"$2"; }
     same "$(old_kernel local "$REACH abstract,lab pair,lab" | grep -c open)" 2
     same "$(old_kernel external "$REACH abstract,lab pair,lab" | grep -c refused)" 2
     run -0 old_kernel external "/usr/bin/python3 -c 'import socket; socket.socketpair()'"
     has "$(old_kernel external "$REACH tcp,www.lab.test,7000")" open
+    # A pair of packet sockets stays a pair, even once its other end has gone.
+    run -0 old_kernel external "/usr/bin/python3 -c 'from socket import *
+one, other = socketpair(AF_UNIX, SOCK_SEQPACKET); other.close(); print(one.connect_ex(chr(0) + \"lab\") > 0)'"
+    same "$output" True
+    listens="/usr/bin/python3 -c 'from socket import *; socket(AF_UNIX).bind(\"/tmp/own\")'"
+    run -1 old_kernel external "$listens"
+    manifest sh 'host = www.lab.test:7000'
+    run -0 old_kernel external "$listens"
+    same "$(old_kernel external "$REACH abstract,lab pair,lab" | grep -c refused)" 2
 }
 
 @test "external resolves names through 127.0.0.53 or the LAN, and gets only port 53 there" {

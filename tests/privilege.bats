@@ -259,7 +259,7 @@ sys.exit(subprocess.call(['mcp-launcher', '--profile=disconnected', '--plugin=in
 }
 
 @test "a dry run refuses the programs that a launch would" {
-    for path in /usr/bin/bwrap "$HELPERS"/{loader,relay,plan}; do
+    for path in /usr/bin/bwrap "$HELPERS"/{loader,outfitter,relay,plan}; do
         run -0 launch local inspect --dry-run
         undo chmod o-w "$path"
         chmod o+w "$path"

@@ -4,6 +4,12 @@
 
 FORECAST='https://api.open-meteo.com/v1/forecast?latitude=1&longitude=2'
 
+# Java has a trust store of its own, which the lab's authority is not in.
+trust_the_lab_in_java() {
+    keytool -importcert -noprompt -cacerts -storepass changeit -alias lab \
+        -file /usr/local/share/ca-certificates/lab.crt 2>/dev/null
+}
+
 # program PREFIX WORD...: the plugin `program`, which runs those words, with that prefix as its runtime.
 program() {
     folder /opt/plugins/program
@@ -22,7 +28,7 @@ use_runtime() {
     python3.14) program /opt/python python3.14 basics.py ;;
     uvx) program /opt/python uvx --offline python basics.py ;;
     go) program '' /app/ordinary-go ;;
-    java) program '' java Ordinary ;;
+    java) trust_the_lab_in_java && program '' java Ordinary ;;
     dotnet) program /opt/runtimes/dotnet /runtime/lib/dotnet/dotnet Ordinary.dll ;;
     esac
 }

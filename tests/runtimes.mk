@@ -5,14 +5,13 @@ packages_node22 = nodejs=22
 packages_node24 = nodejs=24
 packages_node26 = nodejs=26
 packages_deno = deno=2
-packages_bun = bun=1
 packages_dotnet = dotnet-runtime=8 icu openssl
-PREFIXES = node20 node22 node24 node26 deno bun dotnet
+PREFIXES = node20 node22 node24 node26 deno dotnet
 
 RUNTIME_FIXTURES = $(PREFIXES:%=$(RUNTIMES)/%/.done) \
 	$(addprefix $(RUNTIMES)/programs/,ordinary-go Ordinary.class Ordinary.dll) \
 	$(RUNTIMES)/programs/basics.mjs $(RUNTIMES)/programs/basics.py \
-	tests/browsers/node_modules/.package-lock.json
+	$(RUNTIMES)/bun/bin/bun
 
 conda = rm -rf $(1) && micromamba create -qy --always-copy -p "$$PWD/$(1)" -c conda-forge
 
@@ -20,6 +19,9 @@ $(RUNTIMES)/%/.done:
 	$(call conda,$(@D)) --relocate-prefix /runtime $(packages_$*) >/dev/null
 	rm -rf $(@D)/include
 	chmod -R a+rX,go-w $(@D) && touch $@
+
+$(RUNTIMES)/bun/bin/bun: tests/real/node_modules/.package-lock.json
+	install -D tests/real/node_modules/@oven/*/bin/bun $@
 
 build/tests/compilers/.done:
 	$(call conda,$(@D)) go-nocgo dotnet-sdk=8 icu >/dev/null

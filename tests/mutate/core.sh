@@ -254,3 +254,11 @@ mutant "stopped: the relay's watch" 'watch_rules(probes, jail);' ''
 in_file launcher.c
 caught_by watch "a caller's timer slack"
 mutant 'probe: timer slack' 'prctl(PR_SET_TIMERSLACK, 50000, 0, 0, 0) == 0' true
+
+# ---- What a command is given ----
+in_file $SUPERVISOR/main.c
+caught_by limits 'a memory hog'
+mutant 'limit: memory without a cgroup' 'if (memory_is_used_up(&wait_ms))' 'if (false)'
+in_file helpers/additions.c
+caught_by commands 'a link in the plugin'
+mutant 'scratch: links' '!same(real, folder)' false

@@ -19,7 +19,7 @@ done <<<"$rows"
 # Each list of values is given one that it leaves out.
 for pair in F_DUPFD:F_SETSIG TCGETS:TIOCSTI PR_SET_CHILD_SUBREAPER:PR_SET_MM SO_REUSEADDR:SO_BINDTODEVICE \
     IP_TOS:IP_OPTIONS IPV6_V6ONLY:IPV6_FREEBIND TCP_NODELAY:TCP_ULP UDP_CORK:UDP_ENCAP; do
-    mutant "filter: ${pair#*:}" "(${pair%:*}," "(${pair%:*}, ${pair#*:},"
+    mutant "filter: ${pair#*:}" "${pair%:*}," "${pair%:*}, ${pair#*:},"
 done
 for call in socket socketpair; do
     row="{\"$call\", {ALL}, {AF_UNIX}}"

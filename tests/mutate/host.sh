@@ -14,6 +14,7 @@ products_of() {
     *rules.v[46]) echo "build/${1##*/}" ;;
     loader.[ch] | tools/mkfilter.c | syscalls.h) echo loader ;;
     launcher.c | jail.c | plan.c | profiles.h) echo launcher ;;
+    helpers/additions.c) echo build/outfitter ;;
     relay/*) echo build/relay ;;
     helpers/supervisor/*) echo build/supervisor ;;
     *) echo launcher build/supervisor ;;
@@ -24,7 +25,7 @@ install_product() {
     case $1 in
     launcher) install -m 4750 -g mcp-launch launcher $LAUNCHER ;;
     loader | build/relay) install "$1" $HELPERS ;;
-    build/supervisor) install -m 711 build/supervisor $HELPERS ;;
+    build/supervisor | build/outfitter) install -m 711 "$1" $HELPERS ;;
     # Unloading first, because a load keeps the old jump if the rules have no new one.
     *) install -m 644 "$1" $SHARE && $HELPERS/firewall unload && $HELPERS/firewall load ;;
     esac
@@ -32,11 +33,11 @@ install_product() {
 
 keep_originals() {
     local product
-    build -B -j2 launcher loader build/{supervisor,relay} build/rules.v{4,6}
-    for product in launcher loader build/{supervisor,relay}; do install_product $product; done
+    build -B -j2 launcher loader build/{supervisor,outfitter,relay} build/rules.v{4,6}
+    for product in launcher loader build/{supervisor,outfitter,relay}; do install_product $product; done
     mkdir $ORIGINAL
     cp -a --parents ./*.[ch] helpers relay tools iptables launcher loader \
-        build/{objects,supervisor,relay,mkfilter,filters.h,rules.v?} $ORIGINAL
+        build/{objects,supervisor,outfitter,relay,mkfilter,filters.h,rules.v?} $ORIGINAL
 }
 
 # replace_once FILE OLD NEW

@@ -60,3 +60,25 @@ everywhere() {
 @test ".NET 8" {
     everywhere dotnet
 }
+
+# Each keeps about 40 MB alive, and makes many times its limit in garbage.
+@test "told its limit, Node collects its garbage in time; a leak is stopped, and the key named" {
+    churn='const live = []; for (let i = 0; i < 6000; i++) live[i % LENGTH] = new Array(25000).fill(i); console.log("done")'
+    for version in 20 24 26; do
+        settings=('command = node' "ro-bind = /opt/runtimes/node$version:/runtime" 'memory-mb = 256' 'arg = -e')
+        manifest heap "${settings[@]}" "arg := ${churn/LENGTH/200}"
+        same "$(launch disconnected heap)" 'done'
+        manifest heap "${settings[@]}" "arg := ${churn/LENGTH/6000}"
+        run ! --separate-stderr launch disconnected heap
+        has "${stderr_lines[-1]}" 'raise memory-mb in /opt/plugins/heap.conf'
+    done
+}
+
+@test "Java and Deno know their limit too" {
+    program '' java -XX:+PrintFlagsFinal -version
+    manifest program "${program_lines[@]}" 'memory-mb = 200'
+    launch disconnected program 2>/dev/null | grep -E " MaxHeapSize += $((150 << 20)) "
+    program /opt/runtimes/deno deno eval 'import v8 from"node:v8";console.log(v8.getHeapStatistics().heap_size_limit<2e8)'
+    manifest program "${program_lines[@]}" 'memory-mb = 200'
+    has "$(launch disconnected program)" true
+}

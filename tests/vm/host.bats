@@ -37,10 +37,12 @@ in_rules() { [[ $(iptables -t mangle -S MCP-RESOLVERS) == *"$1"* ]]; }
     run -1 may_ask 127.0.0.54
 }
 
-@test "external gets no Unix socket but a stream socketpair, unless Landlock has scopes" {
+@test "external gets no Unix socket but a connected pair, unless Landlock has scopes" {
     every=$(printf '%s\n' {socket,socketpair}\ {STREAM,DGRAM,SEQPACKET})
     same "$(jailed local "$PROBE sockets")" "$every"
-    expected='socketpair STREAM'
+    expected=$'socketpair STREAM\nsocketpair SEQPACKET'
     if printf '6.12\n%s\n' "$(uname -r)" | sort -CV; then expected=$every; fi
     same "$(jailed external "$PROBE sockets")" "$expected"
+    manifest sh 'host = www.lab.test'
+    same "$(jailed external "$PROBE sockets")" "$every"
 }

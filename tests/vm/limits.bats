@@ -4,7 +4,7 @@
 # the evidence is the kernel's counters, or a time that the cap alone makes a lower bound.
 load helpers
 
-@test "--dry-run names the cgroup's files, and the rlimit when there is no cgroup" {
+@test "--dry-run names the cgroup's files, and the supervisor when there is no cgroup" {
     manifest sh 'cpu-percent = 20' 'io-read-mbps = 2' 'io-write-mbps = 3'
     run -0 launch disconnected sh --dry-run
     for line in 'memory-mb 512 (memory.max)' 'processes 256 (pids.max)' 'cpu-percent 20 (cpu.max)' \
@@ -14,7 +14,7 @@ load helpers
     undo systemctl start mcp-launcher-cgroup
     systemctl stop mcp-launcher-cgroup
     refused 125 cpu-percent launch disconnected sh --dry-run
-    has "$(launch disconnected pong --dry-run)" 'limit memory-mb 512 (RLIMIT_DATA)'
+    has "$(launch disconnected pong --dry-run)" 'limit memory-mb 512 (supervisor)'
 }
 
 # memory_cap private|shared

@@ -1,0 +1,66 @@
+#!/usr/bin/env bats
+# shellcheck disable=SC2154
+# Every common runtime, under each profile, in a cgroup and on the distribution's kernel.
+load ../helpers
+load ../../runtimes
+
+setup_file() {
+    mount --mkdir -o ro /dev/vde /mnt/shelf
+    for folder in runtimes python; do mount --mkdir --bind /mnt/shelf/$folder /opt/$folder; done
+    "$SOURCE/tests/lab/network" 3>&-
+    has "$(launch disconnected pong --dry-run)" 'memory-mb 512 (memory.max)'
+}
+
+everywhere() {
+    local profile
+    use_runtime "$1"
+    for profile in "${PROFILES[@]}"; do works "$profile"; done
+}
+
+@test "Node 20" {
+    everywhere node20
+}
+
+@test "Node 22" {
+    everywhere node22
+}
+
+@test "Node 24" {
+    everywhere node24
+}
+
+@test "Node 26" {
+    everywhere node26
+}
+
+@test "Python 3.11" {
+    everywhere python3.11
+}
+
+@test "Python 3.14" {
+    everywhere python3.14
+}
+
+@test "uvx" {
+    everywhere uvx
+}
+
+@test "Deno" {
+    everywhere deno
+}
+
+@test "Bun" {
+    everywhere bun
+}
+
+@test "Go" {
+    everywhere go
+}
+
+@test "Java" {
+    everywhere java
+}
+
+@test ".NET 8" {
+    everywhere dotnet
+}
