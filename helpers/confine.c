@@ -14,7 +14,7 @@ static bool read_only_system_files(void) {
         .handled_access_fs = LANDLOCK_ACCESS_FS_READ_FILE | LANDLOCK_ACCESS_FS_READ_DIR};
     int ruleset = (int)syscall(SYS_landlock_create_ruleset, &rights, sizeof rights, 0);
     if (ruleset < 0)
-        return errno == ENOSYS || errno == EOPNOTSUPP;
+        return errno == ENOSYS || errno == EOPNOTSUPP || errno == E2BIG;
     for (size_t i = 0; i < COUNT(paths); i++) {
         struct landlock_path_beneath_attr rule = {
             LANDLOCK_ACCESS_FS_READ_FILE, open(paths[i], O_PATH)};
