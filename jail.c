@@ -129,6 +129,7 @@ void start_jail(const struct plan *plan, int lifeline, char *const caller_enviro
     if (plan->request.dry_run)
         execute((const char *[]){PLAN, "--from-supervisor", NULL});
 
+    /* The outfitter inserts its mounts before these last four words. */
     append_option(&argv, "--remount-ro", "/");
     /* The loader is executed by descriptor, and so needs no mount. */
     check_program(LOADER);

@@ -7,6 +7,8 @@
 #include <sys/fsuid.h>
 #include <sys/prctl.h>
 
+enum { USUAL_SLACK_NS = 50000 };
+
 static const char VERSION_LINE[] = PROGRAM " " VERSION;
 static const char USAGE[] =
     "usage: mcp-launcher --profile=NAME --plugin=NAME [--instance=NAME] [--dry-run [--json]]\n"
@@ -145,8 +147,8 @@ int main(int argc, char *argv[], char *caller_environment[]) {
     must(handles.sandbox >= 0, "fork");
 
     bool is_child = handles.sandbox == 0;
-    /* A caller may signal only a process with its own real uid. Root may signal any, so its
-     * supervisor need not, and must not, keep uid 0. */
+    /* The supervisor keeps the caller's real uid, so that the caller can signal it, but never uid
+     * 0. */
     bool caller_must_signal = !is_child && request.caller_uid != 0;
     uid_t real_uid = caller_must_signal ? request.caller_uid : profile;
     if (is_child) {
@@ -160,7 +162,7 @@ int main(int argc, char *argv[], char *caller_environment[]) {
     must(prctl(PR_SET_DUMPABLE, 0, 0, 0, 0) == 0, "turn off dumps");
     confirm_drop(real_uid, profile);
     /* A caller could otherwise stretch every wait of those that watch its sandbox. */
-    must(prctl(PR_SET_TIMERSLACK, 50000, 0, 0, 0) == 0, "reset the timer slack");
+    must(prctl(PR_SET_TIMERSLACK, USUAL_SLACK_NS, 0, 0, 0) == 0, "reset the timer slack");
     must(chdir("/") == 0, "leave the caller's folder");
     if (is_child)
         become_sandbox(&request, &handles, manifest_path, caller_environment);

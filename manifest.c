@@ -91,7 +91,7 @@ const char *plain_path(const struct setting *at, char *path) {
     if (length > 1 && path[length - 1] == '/')
         path[length - 1] = '\0';
     const char *with_slash = format("%s/", path); /* so that the last step is like the others */
-    if (path[0] != '/' || matches(with_slash, odd, 0))
+    if (path[0] != '/' || same(path, "/") || matches(with_slash, odd, 0))
         reject(at, format("'%s'", path),
             "is not a plain path; give it in full, below /, without '.', '..' or ':'");
     return path;
@@ -183,8 +183,8 @@ static void take_setting(struct manifest *manifest, struct key key, struct setti
     else if (key.kind == KEY_WORKSPACE)
         add_mount(&manifest->workspaces, read_workspace(at, key.mount));
     else if (key.kind == KEY_FOR_RELAY)
-        manifest->uses_relay = manifest->uses_outfitter = true;
-    else if (key.kind == KEY_FOR_OUTFITTER)
+        manifest->uses_relay = true;
+    if (key.kind == KEY_FOR_OUTFITTER || key.kind == KEY_FOR_RELAY) /* it starts the relay */
         manifest->uses_outfitter = true;
 }
 

@@ -1,4 +1,5 @@
-/* A request and its manifest become a plan: all that this jail is given. Read make_plan first. */
+/* A request and its manifest become a plan: what this jail is given, apart from the few mounts in
+ * helpers/additions.c. Read make_plan first. */
 #include "launcher.h"
 
 static void add(struct plan *plan, enum mount_kind kind, const char *path, const char *source) {
@@ -125,12 +126,12 @@ static void check_on_host(const struct plan *plan, const struct mount *workspace
 
 static void check_in_jail(const struct plan *plan, const struct mount *workspace) {
     const char *path = workspace->path;
+    bool is_below_tmp = within(path, "/tmp") && !same(path, "/tmp");
     if (within(path, JAIL_RUNTIME) && workspace->kind != MOUNT_RO_WORKSPACE) /* it is on the PATH */
         refuse("%s: %.200s is no runtime; use ro-bind", workspace->place, workspace->source);
     for (size_t i = 0; i < plan->mounts.count; i++) {
         const struct mount *other = &plan->mounts.items[i];
-        /* /tmp starts empty, so there is room below it. */
-        if (same(other->path, "/tmp") && !same(path, "/tmp"))
+        if (same(other->path, "/tmp") && is_below_tmp) /* it starts empty, so there is room */
             continue;
         /* Root may fill the empty /app of a plugin without files: `mcp-admin add` builds there. */
         if (other->kind == MOUNT_EMPTY_APP && same(path, "/app") && plan->request.caller_uid == 0)

@@ -17,14 +17,17 @@ static const char *const COMMAND_FILES[] = {"/etc/{timezone,mime.types,fonts}",
 static void plan_scratch(struct plan *plan, const struct mount *scratch, const char *files) {
     char tree[PATH_MAX], real[PATH_MAX];
     struct stat found;
-    if (!realpath(files, tree))
+    if (!realpath(files, tree) || stat(tree, &found) != 0 || !S_ISDIR(found.st_mode))
         refuse("%s: scratch needs a plugin that has a folder; use /tmp instead", scratch->place);
     const char *folder = format("%s%s", tree, scratch->path + strlen("/app"));
-    if (!realpath(folder, real) && errno == ENOENT)
-        refuse("%s: %.200s is missing; run 'sudo mkdir -p %.400s'", scratch->place, scratch->path,
-            folder);
-    if (!realpath(folder, real) || !same(real, folder) || stat(real, &found) != 0 ||
-        !S_ISDIR(found.st_mode))
+    if (!realpath(folder, real)) {
+        if (errno == ENOENT)
+            refuse("%s: %.200s is missing; run 'sudo mkdir -p %.400s'", scratch->place,
+                scratch->path, folder);
+        refuse("%s: cannot reach %.200s: %m; name a folder of the plugin's own", scratch->place,
+            scratch->path);
+    }
+    if (!same(real, folder) || stat(real, &found) != 0 || !S_ISDIR(found.st_mode))
         refuse("%s: %.200s is no folder, or has a link in it; name a folder of the plugin's own",
             scratch->place, scratch->path);
     add_mount(&plan->mounts, *scratch);

@@ -12,7 +12,7 @@ static const char *const RUNTIME_VARIABLES[] = {"npm_config_userconfig=/dev/null
     "PYTHONUNBUFFERED=1", "PYTHONNOUSERSITE=1", "PYTHONDONTWRITEBYTECODE=1",
     "PYTHONTZPATH=/usr/share/zoneinfo", "PIP_DISABLE_PIP_VERSION_CHECK=1", "UV_NO_CONFIG=1",
     "UV_CACHE_DIR=/tmp/.uv", "UV_TOOL_DIR=/tmp/.uv-tools", "UV_PYTHON_INSTALL_DIR=/tmp/.uv-python",
-    "DENO_DIR=/tmp/.deno", "DENO_NO_UPDATE_CHECK=1", "DENO_TLS_CA_STORE=system,mozilla",
+    "DENO_NO_UPDATE_CHECK=1", "DENO_TLS_CA_STORE=system,mozilla",
     "BUN_RUNTIME_TRANSPILER_CACHE_PATH=0", "BUN_INSTALL_CACHE_DIR=/tmp/.bun",
     /* Otherwise .NET sizes a file in memory to 2 TB, and dies at the limit on a file's size. */
     "DOTNET_EnableWriteXorExecute=0", "DOTNET_EnableDiagnostics=0", "OPENBLAS_NUM_THREADS=2",
@@ -62,7 +62,7 @@ static void append_memory_hints(struct list *variables, const struct brief *brie
     append(variables, format("DENO_V8_FLAGS=%s", v8_options(brief, ',')));
     append(variables, format("BUN_JSC_forceRAMSize=%ld", heap_mb(brief) * MB));
     append(variables, format("GOMEMLIMIT=%ldMiB", heap_mb(brief)));
-    append(variables, format("JAVA_TOOL_OPTIONS=-Xmx%ldm", heap_mb(brief)));
+    append(variables, format("JAVA_TOOL_OPTIONS=-XX:ErgoHeapSizeLimit=%ldm", heap_mb(brief)));
     append(variables, format("DOTNET_GCHeapHardLimit=%lx", heap_mb(brief) * MB));
 }
 

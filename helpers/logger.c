@@ -13,7 +13,7 @@
 #include <sys/time.h>
 
 enum { BURST_LINES = 200, SUMMARY_MS = 60000, LAST_WORDS_MS = 1000, SUMMARY_BYTES = 200 };
-enum { LAST_LINES = 100 };
+enum { LAST_LINES = 100, RECENT_MS = 10000 };
 enum { INPUT, OUTPUT, FINISH, WATCH_COUNT };
 
 static char line[65536 + 2], queue[256 * 1024];
@@ -25,6 +25,7 @@ static const char *subject;
 static int audit_log;
 static enum limit complaint = LIMIT_COUNT;
 static unsigned long long lines_since_complaint;
+static long long complained_at;
 
 static void report_loss(const char *cause) {
     audit(audit_log, subject, "log_rate_limit_exceeded", cause);
@@ -44,11 +45,12 @@ static void note_complaint(size_t length) {
         const char *words;
         enum limit limit;
     } complaints[] = {{"out of memory", MEMORY_MB}, {"Out of memory", MEMORY_MB},
-        {"OutOfMemory", MEMORY_MB}, {"MemoryError", MEMORY_MB}, {"oo many open files", OPEN_FILES},
+        {"lang.OutOfMemoryError", MEMORY_MB}, {"OutOfMemoryException", MEMORY_MB},
+        {"MemoryError:", MEMORY_MB}, {"oo many open files", OPEN_FILES},
         {"ile too large", FILE_SIZE_MB}, {"can't start new thread", PROCESSES},
         {"unable to create native thread", PROCESSES},
-        {"failed to create new OS thread", PROCESSES}, {"pthread_create", PROCESSES},
-        {"uv_thread_create", PROCESSES}, {"Cannot fork", PROCESSES},
+        {"failed to create new OS thread", PROCESSES}, {"pthread_create failed", PROCESSES},
+        {"pthread_create:", PROCESSES}, {"uv_thread_create", PROCESSES}, {"Cannot fork", PROCESSES},
         {"fork: Resource temporarily", PROCESSES}};
     if (++lines_since_complaint > LAST_LINES)
         complaint = LIMIT_COUNT;
@@ -57,6 +59,7 @@ static void note_complaint(size_t length) {
             continue;
         complaint = complaints[i].limit;
         lines_since_complaint = 0;
+        complained_at = now_ms();
     }
 }
 
@@ -198,5 +201,6 @@ int main(int argc, char *argv[]) {
     }
     if (dropped_lines || (queued && client_listens))
         report_loss("the client did not read the end of stderr");
-    return complaint == LIMIT_COUNT ? 0 : COMPLAINT + (int)complaint;
+    bool is_recent = complaint != LIMIT_COUNT && now_ms() - complained_at < RECENT_MS;
+    return is_recent ? COMPLAINT + (int)complaint : 0;
 }

@@ -2,6 +2,7 @@
  * scratch folders or hosts. It adds their mounts, starts the relay, and executes bwrap. A plugin
  * that has none of them does not pay for this exec. */
 #include "helpers.h"
+#include <sys/prctl.h>
 
 /* The arguments that must stay last: --remount-ro / -- LOADER */
 enum { TAIL = 4 };
@@ -30,6 +31,7 @@ int main(int argc, char *argv[]) {
     static struct brief brief;
     if (argc < 2 + TAIL)
         refuse("the outfitter runs only under mcp-launcher; use that");
+    must(prctl(PR_SET_DUMPABLE, 0, 0, 0, 0) == 0, "turn off dumps");
     hear_from_supervisor(&plan, &brief);
     plan_additions(&plan, &brief);
 

@@ -62,6 +62,10 @@ space = mmap.mmap(-1, 100 << 20)
 for at in range(0, len(space), 4096): space[at] = 1
 time.sleep(9)'; true"
     last_words memory memory-mb
+    # And in a process whose first thread has ended.
+    run -137 python_as local 'import ctypes, threading, time
+threading.Thread(target=lambda: (time.sleep(0.1), b"x" * (100 << 20), time.sleep(9))).start()
+ctypes.CDLL(None).pthread_exit(0)'
 }
 
 @test "a descriptor hog is stopped" {

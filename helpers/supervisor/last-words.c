@@ -33,12 +33,13 @@ static const char *why_it_died(const struct launch *launch, struct ending ending
         return limit_ended_it("CPU", CPU_SECONDS, plugin);
     if (signal == SIGXFSZ)
         return limit_ended_it("file size", FILE_SIZE_MB, plugin);
-    if (signal == SIGINT || signal == SIGTERM || signal == SIGHUP) /* it was asked to go */
+    if (signal == SIGINT || signal == SIGTERM || signal == SIGHUP || signal == SIGQUIT ||
+        signal == SIGPIPE) /* it was asked to go */
         return "";
-    if (cgroup_ran_out_of_processes(launch->handles.all_cgroups))
-        return limit_may_have("it had run out of processes", PROCESSES, plugin);
     if (ending.complained_of != LIMIT_COUNT)
         return limit_may_have("its last lines speak of a limit", ending.complained_of, plugin);
+    if (cgroup_ran_out_of_processes(launch->handles.all_cgroups))
+        return limit_may_have("it had run out of processes", PROCESSES, plugin);
     if (full_folder())
         return limit_may_have(format("%.200s was full", full_folder()), TMP_MB, plugin);
     return "";

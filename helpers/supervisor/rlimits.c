@@ -49,7 +49,7 @@ static void end_callers_favours(pid_t plugin) {
         must(sched_setscheduler(plugin, SCHED_OTHER, &(struct sched_param){0}) == 0,
             "leave real time");
     long disk = syscall(SYS_ioprio_get, IO_OF_PROCESS, 0);
-    must(disk >= 0, "read the I/O class");
+    must(disk >= 0 || errno == ENOSYS, "read the I/O class");
     if (disk >> IO_CLASS_SHIFT == IO_REAL_TIME)
         must(syscall(SYS_ioprio_set, IO_OF_PROCESS, plugin, 0) == 0,
             "leave the real-time I/O class");

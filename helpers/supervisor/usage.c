@@ -1,6 +1,8 @@
 /* What the jail uses, as seen through its own /proc and its capped folders. */
 #include "supervisor.h"
 #include <dirent.h>
+#include <limits.h>
+#include <linux/openat2.h>
 #include <sys/param.h>
 #include <sys/vfs.h>
 
@@ -11,27 +13,34 @@ static DIR *processes;
 static struct list folder_paths;
 static int folders[3 + MAX_MOUNTS];
 
-static int open_in_jail(pid_t plugin, const char *path, int flags) {
-    int fd = open(format("/proc/%d/root%s", plugin, path), flags | O_DIRECTORY | O_CLOEXEC);
-    must(fd >= 0, "look into the jail");
+/* No link is followed, so a scratch folder that has been redirected since its check is found out.
+ */
+static int open_in_jail(int root, const char *path, int flags) {
+    struct open_how how = {
+        .flags = flags | O_DIRECTORY | O_CLOEXEC, .resolve = RESOLVE_NO_SYMLINKS};
+    int fd = (int)syscall(SYS_openat2, root, path + 1, &how, sizeof how);
+    must(fd >= 0, format("open the jail's %.400s", path));
     return fd;
 }
 
-static void watch_folder(pid_t plugin, const char *path) {
-    folders[folder_paths.count] = open_in_jail(plugin, path, O_PATH);
+static void watch_folder(int root, const char *path) {
+    folders[folder_paths.count] = open_in_jail(root, path, O_PATH);
     append(&folder_paths, path);
 }
 
 /* The plugin has not run yet, so it cannot have put anything in the way. */
 void watch_usage(pid_t plugin, const struct brief *brief) {
-    processes = fdopendir(open_in_jail(plugin, "/proc", O_RDONLY));
+    int root = open(format("/proc/%d/root", plugin), O_PATH | O_CLOEXEC);
+    must(root >= 0, "look into the jail");
+    processes = fdopendir(open_in_jail(root, "/proc", O_RDONLY));
     must(processes != NULL, "look into the jail");
-    watch_folder(plugin, "/tmp");
-    watch_folder(plugin, "/dev/shm");
+    watch_folder(root, "/tmp");
+    watch_folder(root, "/dev/shm");
     if (!brief->manifest.keeps_state)
-        watch_folder(plugin, JAIL_HOME);
+        watch_folder(root, JAIL_HOME);
     for (size_t i = 0; i < brief->scratch.count; i++)
-        watch_folder(plugin, brief->scratch.items[i].path);
+        watch_folder(root, brief->scratch.items[i].path);
+    close(root);
 }
 
 /* The name of a process is in there too, but can hold no line break. */
@@ -40,22 +49,38 @@ static long field_kb(const char *status, const char *field) {
     return line ? strtol(line + strlen(field), NULL, 10) : 0;
 }
 
-/* Not the pages of files, which the kernel can drop. */
-static long used_kb(const char *pid) {
-    char path[sizeof((struct dirent *)0)->d_name + sizeof "/status"];
-    snprintf(path, sizeof path, "%s/status", pid);
-    const char *status = read_text(dirfd(processes), path);
-    if (!status)
-        return 0;
+/* Not the pages of files, which the kernel can drop. -1 for a thread that has ended. */
+static long used_kb(int folder, const char *thread) {
+    char path[NAME_MAX + sizeof "/status"];
+    snprintf(path, sizeof path, "%s/status", thread);
+    const char *status = read_text(folder, path);
+    if (!status || !strstr(status, "\nRssAnon:"))
+        return -1;
     return field_kb(status, "\nRssAnon:") + field_kb(status, "\nRssShmem:") +
         field_kb(status, "\nVmSwap:");
+}
+
+/* A process lives on when its first thread has ended, and then another one tells. */
+static long process_kb(const char *pid) {
+    long kb = used_kb(dirfd(processes), pid);
+    if (kb >= 0)
+        return kb;
+    char path[NAME_MAX + sizeof "/task"];
+    snprintf(path, sizeof path, "%s/task", pid);
+    DIR *threads = fdopendir(openat(dirfd(processes), path, O_RDONLY | O_CLOEXEC));
+    if (!threads)
+        return 0;
+    for (struct dirent *entry; kb < 0 && (entry = readdir(threads));)
+        kb = used_kb(dirfd(threads), entry->d_name);
+    closedir(threads);
+    return kb;
 }
 
 bool is_over_memory(long limit_mb, int *look_again_ms) {
     long most_kb = 0;
     rewinddir(processes);
     for (struct dirent *entry; (entry = readdir(processes));) {
-        long kb = strtol(entry->d_name, NULL, 10) > 1 ? used_kb(entry->d_name) : 0;
+        long kb = strtol(entry->d_name, NULL, 10) > 1 ? process_kb(entry->d_name) : 0;
         most_kb = MAX(most_kb, kb);
     }
     long room_kb = limit_mb * 1024 - most_kb;

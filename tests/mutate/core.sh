@@ -253,7 +253,7 @@ in_file relay/relay.c
 mutant "stopped: the relay's watch" 'watch_rules(probes, jail);' ''
 in_file launcher.c
 caught_by watch "a caller's timer slack"
-mutant 'probe: timer slack' 'prctl(PR_SET_TIMERSLACK, 50000, 0, 0, 0) == 0' true
+mutant 'probe: timer slack' 'prctl(PR_SET_TIMERSLACK, USUAL_SLACK_NS, 0, 0, 0) == 0' true
 
 # ---- What a command is given ----
 in_file $SUPERVISOR/main.c
