@@ -69,6 +69,7 @@ build/tests/python/bin/uv:
 		/usr/bin/python3 -m venv build/tests/python && \
 		build/tests/python/bin/pip install -q 'mcp==1.28.*' uv; \
 	fi
+	build/tests/python/bin/python -m compileall -qq -j0 -x site-packages/ build/tests/python/lib || true
 	chmod -R a+rX,go-w build/tests/python
 
 %/node_modules/.package-lock.json: %/package-lock.json
@@ -89,9 +90,9 @@ lint: all build/tests/ruff/bin/ruff
 		$(wildcard plugins/*.h tests/*/*.h)
 	@printf '%s\n' $(C_SOURCES) $(C_TESTS) | xargs -P2 -I{} \
 		clang-tidy --quiet {} -- $(LANGUAGE) $(CORE_FLAGS) -Iplugins -Itests/unit
-	@for source in $(C_SOURCES); do \
-		gcc $(LANGUAGE) $(CORE_FLAGS) -O2 -Werror -fanalyzer -c -o /dev/null $$source && \
-		clang $(LANGUAGE) $(CORE_FLAGS) -Werror -fsyntax-only $$source || exit; done
+	@printf '%s\n' $(C_SOURCES) | xargs -P2 -I{} sh -c \
+		'gcc $(LANGUAGE) $(CORE_FLAGS) -O2 -Werror -fanalyzer -c -o /dev/null {} && \
+		clang $(LANGUAGE) $(CORE_FLAGS) -Werror -fsyntax-only {}'
 	@shellcheck -x $(SCRIPTS)
 	pyflakes3 admin/add/jail/*.py tests/*.py tests/*/*.py
 	for script in admin/add/jail/*.js tests/*.mjs tests/servers/*js; do node --check $$script || exit; done

@@ -1,6 +1,6 @@
 # shellcheck shell=bash disable=SC2034,SC2154
 # What the guest's tests need beyond the lab's helpers.
-load "$(dirname "${BASH_SOURCE[0]}")/../helpers"
+load ../helpers
 
 CGROUPS=/run/mcp-launcher/cgroup
 PROBE=/usr/local/lib/lab/probe.py

@@ -1,13 +1,16 @@
 #!/usr/bin/env bats
 # shellcheck disable=SC2154
-# Every common runtime, under each profile, in a cgroup and on the distribution's kernel.
-load ../helpers
-load ../../runtimes
+# Every common runtime, in a cgroup and on the distribution's kernel. Emulation is slow, so by default
+# it is under external alone, which has a network and the strictest filter: see `run`.
+load helpers
+load ../runtimes
+
+[[ $EVERY_PROFILE ]] || PROFILES=(external)
 
 setup_file() {
     mount --mkdir -o ro /dev/vde /mnt/shelf
     for folder in runtimes python; do mount --mkdir --bind /mnt/shelf/$folder /opt/$folder; done
-    "$SOURCE/tests/lab/network" 3>&-
+    "$SOURCE/tests/lab/network" 3>&- 4>&-
     has "$(launch disconnected pong --dry-run)" 'memory-mb 512 (memory.max)'
 }
 
