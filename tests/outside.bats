@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# shellcheck disable=SC2016,SC2154
+# shellcheck disable=SC2016,SC2030,SC2031,SC2154
 # What reaches a plugin from outside once its jail is built: descriptors, mounts, a caller's favours.
 load helpers
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# shellcheck disable=SC2016,SC2154
+# shellcheck disable=SC2016,SC2030,SC2031,SC2154
 # A start-up that is stuck, and one that is only slow. They wait side by side, to save time.
 load helpers
 

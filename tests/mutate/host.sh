@@ -34,7 +34,7 @@ install_product() {
 keep_originals() {
     local product
     build -B -j2 launcher loader build/{supervisor,outfitter,relay} build/rules.v{4,6}
-    for product in launcher loader build/{supervisor,outfitter,relay}; do install_product $product; done
+    for product in launcher loader build/{supervisor,outfitter,relay}; do install_product "$product"; done
     mkdir $ORIGINAL
     cp -a --parents ./*.[ch] helpers relay tools iptables launcher loader \
         build/{objects,supervisor,outfitter,relay,mkfilter,filters.h,rules.v?} $ORIGINAL

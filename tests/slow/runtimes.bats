@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# shellcheck disable=SC2016,SC2154
+# shellcheck disable=SC2016,SC2034,SC2154
 # Every common runtime, under each profile, with Landlock and without. vm/ has them under cgroup v2.
 load ../helpers
 load ../runtimes
