@@ -105,7 +105,7 @@ load helpers
         'host = www.lab.test:7000' 'cpu-seconds = 9'
     run -0 launch external sh --dry-run --json
     lacks "$output" hunter2
-    same "$(jq -c '[.uid, .own_network, .command, .args, .env[-1], .hosts, .mounts[-1], .limits["cpu-seconds"]]' <<<"$output")" \
+    same "$(jq -c '[.uid, .own_network, .command, .args, .env[-1], .hosts, (.mounts[] | select(.path == "/project")), .limits["cpu-seconds"]]' <<<"$output")" \
         "$(jq -c . <<<'[65522, true, "python3", ["\"x\" y"], "KEY", [{"name": "www.lab.test", "port": 7000}],
             {"kind": "bind", "path": "/project", "source": "/srv/a \"b\" (c)"}, {"value": 9, "held_by": "RLIMIT_CPU"}]')"
     same "$(jq -r '.mounts[].path' <<<"$output" | xargs)" "$(launch external sh --dry-run | awk '$1 == "mount" { print $2 }' | xargs)"
