@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # shellcheck disable=SC2016,SC2086,SC2153,SC2154
 # mcp-admin add, for servers in Python.
-load add-helpers
+load ../add-helpers
 
 python_project() { cp "$SOURCE/tests/servers/tiny.py" "$1"; }
 pyproject() { printf '%s\n' '[project]' 'name = "tiny-server"' 'version = "2.5"' 'dependencies = ["idna"]' "$@" >pyproject.toml; }

@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # shellcheck disable=SC2016,SC2154
 # `make audit` passes on the source as it is, and fails on each thing that it is there to catch.
-load helpers
+load ../helpers
 
 setup() {
     cp -a "$SOURCE"/{*.[ch],Makefile,admin,helpers,iptables,man,packaging,plugins,relay,tools} "$BATS_TEST_TMPDIR"
