@@ -11,9 +11,12 @@ setup_file() {
     tar -C /run/lab/checkout/tests/real -c --exclude=@oven node_modules | tar -C /opt/plugins/browser -x --no-same-owner
     chmod -R a+rX,go-w /opt/plugins/browser
     echo "<body style='font: 40px sans-serif'>$WORDS" >/srv/www/index.html
-    ip netns exec world setsid -f /usr/bin/python3 -m http.server -d /srv/www 8080 &>/dev/null 3>&-
+    ip netns exec world /usr/bin/python3 -m http.server -d /srv/www 8080 &>/dev/null 3>&- &
+    echo $! >/srv/www/pid
     eventually sh -c "$REACH connect,v4.lab.test,8080 | grep -q open"
 }
+
+teardown_file() { kill "$(</srv/www/pid)"; }
 
 # screenshot_reads CLIENT-STEP...: the last step's picture holds the page's words.
 screenshot_reads() {
