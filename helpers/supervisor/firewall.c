@@ -77,6 +77,8 @@ static enum verdict try_own_addresses(struct probe *probe) {
     char *lines = read_text(AT_FDCWD, "/proc/net/if_inet6");
     if (!lines)
         return NO_VERDICT;
+    if (strstr(lines, "00000000000000000000000000000001 "))
+        return try_v6(probe, in6addr_loopback, 0);
     enum verdict verdict = RULES_HOLD;
     for (char *line = strtok(lines, "\n"); line; line = strtok(NULL, "\n")) {
         struct in6_addr address;

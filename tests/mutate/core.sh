@@ -150,7 +150,8 @@ mutant 'mount: --size' 'mount->kind == MOUNT_TMPFS' false
 caught_by manifest 'a link, planted'
 mutant 'mount: RESOLVE_NO_SYMLINKS' RESOLVE_NO_SYMLINKS 0
 caught_by manifest 'bind is writable'
-mutant 'mount: ro-bind read-only' '[MOUNT_RO_WORKSPACE] = "--ro-bind-fd"' '[MOUNT_RO_WORKSPACE] = "--bind-fd"'
+redundant 'mount: ro-bind read-only' '[MOUNT_RO_WORKSPACE] = "--ro-bind-fd"' '[MOUNT_RO_WORKSPACE] = "--bind-fd"' \
+    'the supervisor makes it read-only again, which has a mutant of its own'
 in_file plan.c
 caught_by jail 'every writable place'
 mutant "mount: the host's folders read-only" 'MOUNT_READ_ONLY, path, path' 'MOUNT_DEVICE, path, path'

@@ -17,7 +17,7 @@ for family in v4 v6; do
         # The launcher's probe passes through these, and so misses them.
         case $family$rule in
         *'-I OUTPUT'* | *'mcp-external -g'* | *'mcp-local -g'* | *'REFUSE -j DROP' | \
-            *'-A MCP-LOCAL '*'--dport 9 '* | *'-A MCP-RESOLVERS -g'* | v4*'-j ACCEPT' | *EXTERNAL*'-j ACCEPT')
+            *'-A MCP-LOCAL '*'--dport 9 '* | *'-A MCP-RESOLVERS -g'* | *'-j ACCEPT')
             guarded "$family: $rule" $'\n'"$rule"$'\n' $'\n' "IP$family firewall rules are not in force"
             ;;
         *) mutant "$family: $rule" $'\n'"$rule"$'\n' $'\n' ;;
