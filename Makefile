@@ -13,6 +13,8 @@ SYSCONFDIR ?= /etc
 # Every jail sees /usr, so these two must lie outside it.
 PLUGIN_DIR ?= /opt/plugins
 STATE_DIR ?= /var/lib/mcp-launcher
+# The steps of `mcp-admin add` run it in the jail too, so it must lie in /usr.
+PYTHON ?= /usr/bin/python3
 BWRAP ?= /usr/bin/bwrap
 CA_BUNDLE ?= $(firstword $(wildcard /etc/pki/tls/certs/ca-bundle.crt /etc/ssl/cert.pem) \
 	/etc/ssl/certs/ca-certificates.crt)
@@ -47,18 +49,20 @@ CC_FOR_BUILD ?= $(if $(filter $(shell uname -m),$(MACHINE)),$(CC),cc)
 
 # The setuid program, from the top down: each file calls only those after it.
 CORE = launcher.c jail.c plan.c manifest.c validate.c refuse.c audit.c
-HELPERS = build/supervisor build/outfitter build/logger build/plan build/relay build/exchange
+HELPERS = build/supervisor build/outfitter build/logger build/plan build/relay build/doorman \
+	build/shares
 # These hold secrets. A program that its user cannot read is never dumpable, even as it starts.
 PRIVATE_HELPERS = build/supervisor build/outfitter build/plan
 HEADERS = $(wildcard *.h helpers/*.h helpers/*/*.h relay/*.h tools/*.h) build/config.h
 SETTINGS = VERSION BINDIR SBINDIR HELPER_DIR SHARE_DIR SYSCONFDIR PLUGIN_DIR STATE_DIR BWRAP \
-	RUN_DIR CGROUPS CA_BUNDLE UID_DISCONNECTED UID_LOCAL UID_EXTERNAL
+	RUN_DIR CGROUPS PYTHON CA_BUNDLE UID_DISCONNECTED UID_LOCAL UID_EXTERNAL
 SUBSTITUTE = sed $(foreach name,$(SETTINGS),-e 's|@$(name)@|$($(name))|g')
-ADMIN_PARTS = $(sort $(shell find admin -mindepth 2 -type f ! -name "*.pyc"))
+ADMIN_PARTS = admin/main.py $(sort $(shell find admin -mindepth 2 -type f ! -name "*.pyc"))
+ADMIN_FOLDERS = $(sort $(dir $(ADMIN_PARTS)))
 UNITS = $(wildcard iptables/*.service iptables/*.path admin/*.service)
 MANUALS = $(wildcard man/*.[1-8])
 TEMPLATES = admin/mcp-admin admin/common.sh admin/completion.bash admin/cgroup \
-	 iptables/firewall iptables/init-script $(UNITS) $(MANUALS)
+	admin/mcp_admin/config.py iptables/firewall iptables/init-script $(UNITS) $(MANUALS)
 
 .DELETE_ON_ERROR:
 .PHONY: all install teardown uninstall clean FORCE
@@ -69,7 +73,7 @@ all: launcher loader $(HELPERS) build/weather.so build/rules.v4 build/rules.v6 $
 build/config.h: FORCE
 	@mkdir -p build
 	@text=$$(printf '#define %s "$(HELPER_DIR)/%s"\n' LOADER loader LOGGER logger \
-			SUPERVISOR supervisor OUTFITTER outfitter PLAN plan RELAY relay; \
+			SUPERVISOR supervisor OUTFITTER outfitter PLAN_PRINTER plan RELAY relay DOORMAN doorman; \
 		printf '#define %s "%s"\n' \
 		$(foreach name,$(filter-out UID_%,$(SETTINGS)),$(name) '$($(name))'); \
 		printf '#define %s %s\n' $(foreach name,$(filter UID_%,$(SETTINGS)),$(name) '$($(name))')); \
@@ -77,8 +81,9 @@ build/config.h: FORCE
 
 objects = $(patsubst %.c,build/objects/%.o,$(1))
 # What a helper needs in order to read a manifest as the launcher does.
-READER = $(filter-out launcher.c jail.c,$(CORE)) relay/hosts.c \
-	$(addprefix helpers/,brief.c environment.c limits.c warnings.c)
+READER = $(filter-out launcher.c jail.c,$(CORE)) relay/hosts.c relay/match.c \
+	$(addprefix helpers/,brief.c environment.c limits.c paths.c settings.c support.c warnings.c)
+ADDITIONS = $(addprefix helpers/,additions.c folders.c home.c)
 
 build/objects/%.o: %.c $(HEADERS)
 	@mkdir -p $(@D)
@@ -93,23 +98,28 @@ launcher: $(call objects,$(CORE))
 loader: $(call objects,loader.c)
 	$(PROGRAM)
 
-build/supervisor: $(call objects,$(wildcard helpers/supervisor/*.c) helpers/support.c $(READER))
+build/supervisor: $(call objects,$(wildcard helpers/supervisor/*.c) $(READER))
 	$(PROGRAM)
 
-build/outfitter: $(call objects,helpers/outfitter.c helpers/additions.c jail.c $(READER))
+build/outfitter: $(call objects,helpers/outfitter.c $(ADDITIONS) jail.c $(READER))
 	$(PROGRAM)
 
-build/plan: $(call objects,helpers/print-plan.c helpers/additions.c $(READER))
+build/plan: $(call objects,helpers/print-plan.c $(ADDITIONS) $(READER))
 	$(PROGRAM) $$($(PKG_CONFIG) --libs jansson)
+
+build/shares: $(call objects,helpers/shares.c helpers/id-map.c helpers/share-owners.c $(READER))
+	$(PROGRAM)
 
 build/logger: $(call objects,$(addprefix helpers/,logger.c confine.c support.c) refuse.c audit.c)
 	$(PROGRAM) -lseccomp
 
-build/relay: $(call objects,relay/relay.c relay/connection.c helpers/confine.c helpers/support.c)
+CARRIER = relay/connection.c helpers/confine.c helpers/support.c
+
+build/doorman: $(call objects,relay/doorman.c $(CARRIER))
 	$(PROGRAM) -pthread -lseccomp
 
-build/exchange: $(call objects,helpers/exchange.c)
-	$(PROGRAM)
+build/relay: $(call objects,$(filter-out relay/doorman.c relay/hosts.c,$(wildcard relay/*.c)) $(CARRIER) audit.c)
+	$(PROGRAM) -pthread -lseccomp
 
 build/mkfilter: tools/mkfilter.c tools/constants.h syscalls.h | build/config.h
 	$(CC_FOR_BUILD) $(LANGUAGE) -I. $(CPPFLAGS_FOR_BUILD) $(CFLAGS_FOR_BUILD) -o $@ $< \
@@ -142,13 +152,15 @@ install: all
 	install -D -m 755 -t $(DESTDIR)$(HELPER_DIR) loader $(filter-out $(PRIVATE_HELPERS),$(HELPERS)) \
 		build/iptables/firewall build/admin/cgroup
 	install -D -m 711 -t $(DESTDIR)$(HELPER_DIR) $(PRIVATE_HELPERS)
-	rm -f $(DESTDIR)$(HELPER_DIR)/last-words $(DESTDIR)$(HELPER_DIR)/dry-run
+	rm -rf $(addprefix $(DESTDIR)$(HELPER_DIR)/,last-words dry-run exchange) \
+		$(addprefix $(DESTDIR)$(SHARE_DIR)/,add commands doctor mcp_admin plugins.sh)
 	install -D -m 644 -t $(DESTDIR)$(HELPER_DIR) build/weather.so
 	install -D -m 644 -t $(DESTDIR)$(SHARE_DIR) build/rules.v4 build/rules.v6 iptables/site.conf \
-		build/admin/common.sh admin/plugins.sh
+		build/admin/common.sh
 	install -D -m 755 -t $(DESTDIR)$(SHARE_DIR) build/iptables/init-script
-	@$(foreach file,$(ADMIN_PARTS),install -D -m $(if $(filter %/step,$(file)),755,644) $(file) \
-		$(DESTDIR)$(SHARE_DIR)/$(file:admin/%=%) &&) true
+	@$(foreach folder,$(ADMIN_FOLDERS),install -D -m 644 -t $(DESTDIR)$(SHARE_DIR)/$(folder:admin/%=%) \
+		$(foreach file,$(ADMIN_PARTS),$(if $(filter $(folder),$(dir $(file))),$(file))) &&) true
+	install -m 644 -t $(DESTDIR)$(SHARE_DIR)/mcp_admin build/admin/mcp_admin/config.py
 	install -D -m 644 build/admin/completion.bash $(DESTDIR)$(COMPLETIONDIR)/mcp-admin
 	ln -sf mcp-admin $(DESTDIR)$(COMPLETIONDIR)/mcp-launcher
 	install -D -m 755 -t $(DESTDIR)$(SBINDIR) build/admin/mcp-admin

@@ -24,11 +24,15 @@ const char *audit_subject(const struct request *request) {
 /* The cause must be harmless(), and no longer than a refusal. 86 stands for authpriv.info. */
 void audit(int log, const char *subject, const char *operation, const char *cause) {
     const struct sockaddr_un address = {.sun_family = AF_UNIX, .sun_path = "/dev/log"};
-    char event[512 + 6 * MAX_REFUSAL]; /* an escape takes 6 bytes */
+    char event[512 + 6 * MAX_REFUSAL]; /* under 512 around the cause, and 6 to an escape */
     int size = sprintf(
         event, "<86>" PROGRAM ": {\"operation\":\"%.32s\",%.320s,\"cause\":\"", operation, subject);
-    for (size_t i = 0; cause[i] && i < MAX_REFUSAL; i++)
-        size += sprintf(event + size, strchr("\"\\\t", cause[i]) ? "\\u%04x" : "%c", cause[i]);
+    for (size_t i = 0; cause[i] && i < MAX_REFUSAL; i++) {
+        if (cause[i] == '"' || cause[i] == '\\' || cause[i] == '\t')
+            size += sprintf(event + size, "\\u%04x", cause[i]);
+        else
+            event[size++] = cause[i];
+    }
     size += sprintf(event + size, "\"}");
     sendto(log, event, size, 0, (const struct sockaddr *)&address, sizeof address);
 }

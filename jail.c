@@ -1,12 +1,10 @@
 /* A plan becomes bwrap's arguments, and this process becomes bwrap. Read start_jail first. */
 #include "launcher.h"
 #include <fnmatch.h>
-#include <linux/openat2.h>
 #include <sys/mman.h>
 
 static const char *const MOUNT_OPTIONS[] = {
     [MOUNT_READ_ONLY] = "--ro-bind",
-    [MOUNT_STATE] = "--bind",
     [MOUNT_DEVICE] = "--dev-bind",
     [MOUNT_TMPFS] = "--tmpfs",
     [MOUNT_PROC] = "--proc",
@@ -14,9 +12,10 @@ static const char *const MOUNT_OPTIONS[] = {
     [MOUNT_LINK] = "--symlink",
     [MOUNT_COPY] = "--file",
     [MOUNT_TEXT] = "--file",
+    [MOUNT_STATE] = "--bind",
     [MOUNT_WORKSPACE] = "--bind-fd",
     [MOUNT_RO_WORKSPACE] = "--ro-bind-fd",
-    [MOUNT_SOCKET] = "--ro-bind-fd",
+    [MOUNT_SOCKET] = "--ro-bind-fd", /* the plugin can still connect and send */
 };
 
 static void append_option(struct list *argv, const char *option, const char *value) {
@@ -42,48 +41,38 @@ int memory_file(const void *bytes, size_t size) {
 
 static int open_or_refuse(const char *path, int flags) {
     int fd = open(path, flags);
-    must(fd >= 0, format("open %s", path));
-    return fd;
-}
-
-/* No link is followed, and bwrap checks that what it mounts is what we opened. */
-static int open_workspace(const char *path, const char *profile) {
-    struct open_how how = {.flags = O_PATH, .resolve = RESOLVE_NO_SYMLINKS};
-    int fd = (int)syscall(SYS_openat2, AT_FDCWD, path, &how, sizeof how);
-    if (fd < 0 && errno == EACCES)
-        refuse(LACKS_ACCESS, profile, path);
     if (fd < 0)
-        refuse("cannot open %.400s: %m; name a path that has no link in it", path);
+        refuse("cannot open %s: %m; see DIAGNOSTICS in mcp-launcher(1)", path);
     return fd;
 }
 
-/* What bwrap takes as the source: a descriptor, a path, or NULL for none. */
-static const char *mount_source(const struct mount *mount, const char *profile) {
+/* Links are followed whoever owns them, as a service may own /etc/resolv.conf. So we refuse a file
+ * that the profile owns: it could be a secret in another plugin's home. */
+static int open_to_copy(const char *path, uid_t profile) {
+    struct stat file;
+    int fd = open_or_refuse(path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
+    must(fstat(fd, &file) == 0, "examine a file of the host's");
+    if (!S_ISREG(file.st_mode))
+        refuse("%s leads to no plain file; mend that link", path);
+    if (file.st_uid == profile)
+        refuse("%s leads to a plugin's own file; mend that link", path);
+    return fd;
+}
+
+/* What bwrap takes as the source: a descriptor's number, a path, or NULL for none. */
+static const char *mount_source(const struct mount *mount, uid_t profile) {
     switch (mount->kind) {
     case MOUNT_COPY:
-        return format("%d", open_or_refuse(mount->source, O_RDONLY));
+        return format("%d", open_to_copy(mount->source, profile));
     case MOUNT_TEXT:
         return format("%d", memory_file(mount->source, strlen(mount->source)));
-    case MOUNT_WORKSPACE:
-    case MOUNT_RO_WORKSPACE:
-    case MOUNT_SOCKET:
-        return format("%d", open_workspace(mount->source, profile));
     default:
         return mount->source;
     }
 }
 
-/* The plugin may have taken every permission from its home at its last launch. */
-static void make_home(const char *home) {
-    bool exists = mkdir(home, 0700) == 0 || errno == EEXIST;
-    if (!exists || chmod(home, 0700) != 0)
-        refuse("cannot make %s: %m; run 'sudo mcp-admin setup'", home);
-}
-
 void append_mount(struct list *argv, const struct plan *plan, const struct mount *mount) {
-    const char *source = mount_source(mount, plan->request.profile.name);
-    if (mount->kind == MOUNT_STATE && !plan->request.dry_run)
-        make_home(source);
+    const char *source = mount_source(mount, plan->request.profile.uid);
     if (mount->kind == MOUNT_TMPFS)
         append_option(argv, "--size", format("%ld", plan->manifest.tmp_mb * MB));
     append(argv, MOUNT_OPTIONS[mount->kind]);
@@ -92,27 +81,39 @@ void append_mount(struct list *argv, const struct plan *plan, const struct mount
     append(argv, mount->path);
 }
 
-static void send_text(int fd, const char *text) {
-    must(dprintf(fd, "%s%c", text, '\0') > 0, "reach the supervisor");
+/* The text goes with the NUL that ends it. */
+static void send_text(FILE *out, const char *text) {
+    must(fwrite(text, strlen(text) + 1, 1, out) == 1, "reach the supervisor");
 }
 
-/* The supervisor gets the manifest, where the plugin's files are, those of the caller's variables
- * that the manifest lists, and an empty text to end them. It hands the loader its command and
- * variables, so bwrap never sees either. */
+static bool is_passed_on(const struct manifest *manifest, const char *variable) {
+    const char *equals = strchr(variable, '=');
+    if (!equals)
+        return false;
+    const char *name = format("%.*s", (int)(equals - variable), variable);
+    if (matches(name, BLOCKED_VARIABLES, FNM_CASEFOLD))
+        return false;
+    return contains(&manifest->passed_names, name);
+}
+
+/* The supervisor hands the loader its command and variables, so bwrap never sees either. */
 static void send_brief(int fd, const struct plan *plan, char *const caller_environment[]) {
-    send_text(fd, plan->manifest.text);
-    send_text(fd, plan->files);
-    for (char *const *variable = caller_environment; *variable; variable++) {
-        const char *name = format("%.*s", (int)strcspn(*variable, "="), *variable);
-        bool is_listed = contains(&plan->manifest.passed_names, name);
-        if (is_listed && !matches(name, BLOCKED_VARIABLES, FNM_CASEFOLD))
-            send_text(fd, *variable);
-    }
-    send_text(fd, "");
+    FILE *out = fdopen(fd, "w");
+    must(out != NULL, "reach the supervisor");
+    send_text(out, plan->manifest.text);
+    send_text(out, plan->files);
+    for (size_t i = 0; i < plan->mounts.count; i++)
+        send_text(out, plan->mounts.items[i].path);
+    send_text(out, END_OF_LIST);
+    for (char *const *variable = caller_environment; *variable; variable++)
+        if (is_passed_on(&plan->manifest, *variable))
+            send_text(out, *variable);
+    send_text(out, END_OF_LIST);
+    must(fclose(out) == 0, "reach the supervisor");
 }
 
-void start_jail(const struct plan *plan, int lifeline, char *const caller_environment[]) {
-    send_brief(lifeline, plan, caller_environment);
+void start_jail(const struct plan *plan, int brief, char *const caller_environment[]) {
+    send_brief(brief, plan, caller_environment);
 
     struct list argv = {0};
     if (plan->manifest.uses_outfitter) /* it adds to the mounts, and then executes bwrap */
@@ -126,14 +127,17 @@ void start_jail(const struct plan *plan, int lifeline, char *const caller_enviro
     for (size_t i = 0; i < plan->mounts.count; i++)
         append_mount(&argv, plan, &plan->mounts.items[i]);
 
+    /* A dry run has come this far in order to meet the same refusals. It makes no jail: the printer
+     * runs on the host, as the profile, and runs nothing of the plugin. */
     if (plan->request.dry_run)
-        execute((const char *[]){PLAN, "--from-supervisor", NULL});
+        execute((const char *[]){PLAN_PRINTER, "--from-supervisor", NULL});
 
     /* The outfitter inserts its mounts before these last four words. */
     append_option(&argv, "--remount-ro", "/");
     /* The loader is executed by descriptor, and so needs no mount. */
     check_program(LOADER);
-    append_option(&argv, "--", format("/proc/self/fd/%d", open_or_refuse(LOADER, O_PATH)));
+    int loader = open_or_refuse(LOADER, O_PATH);
+    append_option(&argv, "--", format("/proc/self/fd/%d", loader));
     append(&argv, NULL);
     execute(argv.items);
 }

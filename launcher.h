@@ -11,33 +11,34 @@
 #include <sys/syscall.h>
 
 #define PROGRAM "mcp-launcher"
-#define LACKS_ACCESS "mcp-%s lacks access to %.400s: %m; see setfacl in mcp-manifest(5)"
+#define END_OF_LIST "" /* in a brief */
 #define COUNT(table) (sizeof(table) / sizeof((table)[0]))
 #define PRINTF __attribute__((format(printf, 1, 2)))
 
 enum { EXIT_REFUSED = 125 };
-enum { MAX_NAME = 48, MAX_MOUNTS = 256, MAX_MANIFEST = 64 * 1024, MAX_REFUSAL = 1024 };
+enum { MAX_NAME = 48, MAX_MOUNTS = 512, MAX_MANIFEST = 64 * 1024, MAX_REFUSAL = 1024 };
 
 /* What the caller asks for. It holds no pointer, so that it can be sent to a helper. */
 struct request {
     struct profile profile;
     char plugin[MAX_NAME + 1];
     char instance[MAX_NAME + 1];
-    bool dry_run, json, help, version;
+    bool dry_run, json;
     uid_t caller_uid;
     pid_t caller_pid, launcher_pid;
     bool has_cgroup;
 };
 
-enum { SUPERVISOR_END, SANDBOX_END };
+enum { SUPERVISOR_END, SANDBOX_END }; /* of a pipe, the ends that read and write */
 
 /* What root leaves for the two processes. */
 struct handles {
     int manifest;    /* or -1 */
     int all_cgroups; /* the folder that holds every sandbox's cgroup, or -1 */
     int start_up[2]; /* the child's stderr, and so bwrap's and the loader's: see loader.h */
-    int lifeline[2]; /* a brief goes up it, then signals come down; its end ends the sandbox */
+    int brief[2];    /* the child tells the supervisor what it has planned */
     int log[2];      /* the plugin's stderr */
+    int launcher;    /* a pidfd: pid 1 ends the jail when the launcher has gone */
     pid_t sandbox;   /* the child */
 };
 
@@ -64,10 +65,7 @@ struct setting {
 /* What a manifest says of the jail, whoever launches it. A plugin without one has an empty text. */
 struct manifest {
     const char *path, *text;
-    struct list profiles;       /* empty if any will do */
-    const char *profiles_place; /* FILE:LINE */
-    struct list passed_names;   /* the variables that it takes from its caller */
-    struct mounts workspaces;
+    struct list passed_names; /* the variables that it takes from its caller */
     bool keeps_state;
     bool uses_outfitter; /* it asks for more than the jail that every plugin has */
     bool uses_relay;     /* the plugin gets an empty network, with the relay as its one way out */
@@ -89,20 +87,18 @@ struct plan {
 _Noreturn void execute(const char *const argv[]);
 void append_mount(struct list *argv, const struct plan *plan, const struct mount *mount);
 int memory_file(const void *bytes, size_t size);
-_Noreturn void start_jail(const struct plan *plan, int lifeline, char *const caller_environment[]);
+_Noreturn void start_jail(const struct plan *plan, int brief, char *const caller_environment[]);
 
 /* plan.c */
-bool within(const char *path, const char *folder);
-const char *home_on_host(const struct request *request);
+void add_mount(struct mounts *mounts, struct mount mount);
 void add_from_host(struct plan *plan, const char *path);
 void make_plan(struct plan *plan);
 
 /* manifest.c */
-void add_mount(struct mounts *mounts, struct mount mount);
+char *lower_case(char *text);
 struct setting before_first_setting(const struct manifest *manifest);
 bool next_setting(struct setting *at);
-const char *plain_path(const struct setting *at, char *path);
-long read_number(const struct setting *at, long least, long most);
+long read_number(const struct setting *at, const char *text, long least, long most);
 void parse_manifest(struct manifest *manifest, const char *path, const char *text, size_t size);
 void read_manifest(struct manifest *manifest, const char *path, int fd);
 
@@ -113,11 +109,15 @@ const struct profile *find_profile(const char *name);
 void parse_command_line(struct request *request, int argc, char *const argv[]);
 void check_owner(const char *path, const struct stat *file);
 bool exists_trusted(const char *path, struct stat *found);
+void check_trusted(const char *path);
 void check_program(const char *path);
 
 /* refuse.c */
 extern const struct request *audited_request; /* NULL where the supervisor does the logging */
+extern bool may_have_root;
+void keep_only_real_uid(void);
 char *harmless(char *text);
+bool is_harmless(const char *text); /* valid UTF-8, with no control character but tab */
 void say(const char *line);
 _Noreturn void refuse(const char *cause_and_fix, ...) PRINTF;
 char *format(const char *pattern, ...) PRINTF;

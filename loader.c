@@ -30,8 +30,7 @@ static void must(bool succeeded, const char *action) {
 }
 
 static void receive(void *bytes, size_t size) {
-    must(
-        recv(STDERR_FILENO, bytes, size, MSG_WAITALL) == (ssize_t)size, "hear from the supervisor");
+    must(recv(STDERR_FILENO, bytes, size, MSG_WAITALL) == (ssize_t)size, "hear the supervisor");
 }
 
 /* The list ends with NULL. */
@@ -45,7 +44,7 @@ static char **receive_words(size_t size) {
     return words;
 }
 
-static void allow(int ruleset, const struct orders *orders, const char *path, uint64_t rights) {
+static void allow(long ruleset, const struct orders *orders, const char *path, uint64_t rights) {
     struct landlock_path_beneath_attr rule = {rights, open(path, O_PATH | O_DIRECTORY)};
     if (rule.parent_fd < 0 && errno == ENOTDIR)
         rule = (struct landlock_path_beneath_attr){orders->single_file_rights, open(path, O_PATH)};
@@ -55,11 +54,10 @@ static void allow(int ruleset, const struct orders *orders, const char *path, ui
     close(rule.parent_fd);
 }
 
-/* Behind the mounts: nothing outside the jail can be opened, even through a folder's descriptor
- * that someone sends in. */
+/* Behind the mounts: a folder's descriptor that someone sends in opens only what lies below a place
+ * of the jail's. */
 static void apply_landlock(const struct orders *orders, char *const writable[]) {
-    int ruleset =
-        (int)syscall(SYS_landlock_create_ruleset, orders->ruleset, sizeof orders->ruleset, 0);
+    long ruleset = syscall(SYS_landlock_create_ruleset, orders->ruleset, sizeof orders->ruleset, 0);
     must(ruleset >= 0, "prepare Landlock");
     allow(ruleset, orders, "/", orders->read_rights);
     for (size_t i = 0; i < orders->writable_count; i++)
@@ -84,13 +82,11 @@ static void reset_signals(void) {
             must(!syscall(SYS_rt_sigaction, number, default_action, 0, NSIG / 8), "reset signals");
 }
 
-static void prepare_plugin(const struct orders *orders, char **variables) {
+static void prepare_plugin(char **variables) {
     must(setsid() >= 0, "leave bwrap's process group");
     must(prctl(PR_SET_DUMPABLE, 1, 0, 0, 0) == 0, "give the plugin its own /proc files");
     reset_signals();
-    must(clearenv() == 0, "clear the environment");
-    for (size_t i = 0; i < orders->variable_count; i++)
-        must(putenv(variables[i]) == 0, "set a variable");
+    environ = variables;
     const char *folder = getenv("PWD");
     must(folder && chdir(folder) == 0, "enter the folder that PWD names");
 }
@@ -114,6 +110,8 @@ static _Noreturn void cannot_run(const char *what, const char *cause) {
 /* A name is looked up in the fixed PATH, whatever the manifest gives the plugin. A path is executed
  * as it is, so that libc never tries a shell. */
 static _Noreturn void run_command(char *const command[]) {
+    /* Grow the table of descriptors now: once there are threads, each doubling waits for RCU. */
+    close(fcntl(STDIN_FILENO, F_DUPFD, 255));
     static char *only_path[] = {JAIL_PATH, NULL};
     char **variables = environ;
     environ = only_path;
@@ -150,34 +148,35 @@ static void stand_in_as_parent(void) {
     must(child == 0, "fork");
 }
 
-/* Returns, which ends every process in the jail, when the supervisor has gone, the time is up or
- * the firewall's rules have gone. */
-static void serve_as_init(pid_t child, pid_t plugin, const struct orders *orders, int signals) {
-    struct pollfd watch[] = {{orders->lifeline, .events = POLLIN}, {signals, .events = POLLIN}};
+/* Exits, which ends every process in the jail, when the launcher has gone, the time is up or the
+ * firewall's rules have gone. */
+static _Noreturn void be_init(pid_t child, const struct orders *orders, int signals) {
+    enum { LAUNCHER, SIGNALS, WATCHED };
+    struct pollfd watch[] = {
+        [LAUNCHER] = {orders->launcher, .events = POLLIN}, [SIGNALS] = {signals, .events = POLLIN}};
     while (!probe_leaves(&orders->probes[0]) && !probe_leaves(&orders->probes[1])) {
         struct signalfd_siginfo signal;
-        char number = 0;
-        must(poll(watch, 2, PROBE_MS) >= 0, "wait");
-        if (watch[1].revents &&
-            (read(signals, &signal, sizeof signal) < 0 || signal.ssi_signo == SIGALRM))
-            return;
+        sigset_t pending;
+        must(poll(watch, WATCHED, PROBE_MS) >= 0, "wait");
+        must(sigpending(&pending) == 0, "look for the alarm");
+        if (watch[LAUNCHER].revents || sigismember(&pending, SIGALRM))
+            _exit(EXIT_KILLED);
+        if (watch[SIGNALS].revents)
+            must(read(signals, &signal, sizeof signal) > 0, "take a signal");
         reap(child, WNOHANG);
-        if (watch[0].revents && read(orders->lifeline, &number, 1) != 1)
-            return;
-        kill(plugin, number); /* 0 is no signal */
     }
     fputc(RULES_GONE, stderr);
+    _exit(EXIT_KILLED);
 }
 
 /* All is opened before the plugin runs, so that it cannot use up what that takes. */
 static int prepare_init(struct orders *orders) {
     for (struct probe *probe = orders->probes; probe < orders->probes + FAMILIES; probe++)
-        if (probe->address.ss_family)
-            must(
-                (probe->fd = socket(probe->address.ss_family, SOCK_DGRAM, 0)) >= 0, "make a probe");
+        must(!probe->address.ss_family || open_probe(probe), "get a UDP port to probe the rules");
     sigset_t all;
     sigfillset(&all);
     must(sigprocmask(SIG_SETMASK, &all, NULL) == 0, "block signals");
+    sigdelset(&all, SIGALRM); /* it stays pending, where no flood of other signals can hide it */
     int signals = signalfd(-1, &all, 0);
     must(signals >= 0, "watch for signals");
     alarm(orders->seconds_to_live);
@@ -186,27 +185,23 @@ static int prepare_init(struct orders *orders) {
 
 int main(void) {
     static struct orders orders;
-    static char **writable;
     must(getpid() == 1, "run outside mcp-launcher");
     prctl(PR_SET_NAME, "loader", 0, 0, 0); /* not the number that we were executed by */
     receive(&orders, sizeof orders);
     must(orders.size == sizeof orders, "follow the orders of another version");
-    writable = receive_words(orders.text_size);
-    char **variables = writable + orders.writable_count;
-    char **command = variables + orders.variable_count;
+    char **variables = receive_words(orders.variables_size);
+    char **writable = receive_words(orders.text_size);
+    char **command = writable + orders.writable_count;
 
     int signals = prepare_init(&orders);
     confine(&orders, writable);
     pid_t child = fork();
     must(child >= 0, "fork");
-    if (child > 0) {
-        /* In a new pid namespace, the next process gets the next number. */
-        serve_as_init(child, command[0] ? child + 1 : child, &orders, signals);
-        return EXIT_KILLED;
-    }
+    if (child > 0)
+        be_init(child, &orders, signals);
     if (command[0])
         stand_in_as_parent();
-    prepare_plugin(&orders, variables);
+    prepare_plugin(variables);
     wait_for_go(orders.log);
 
     /* ---- The plugin's code runs from here on, starting with its constructors. ---- */

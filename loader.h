@@ -6,7 +6,6 @@
  * 2. The loader carries them out and sends READY. Anything else that it sends is an error.
  * 3. The supervisor sets the limits of the process that sent it, logs the launch, then sends GO.
  *
- * From then on the lifeline carries a byte for each signal that the plugin is to get.
  * The loader and the relay send RULES_GONE if they end the jail for that. */
 #pragma once
 #include <stdbool.h>
@@ -23,6 +22,13 @@ struct probe {
     struct sockaddr_storage address;
 };
 
+/* It takes its port at once, so that no shortage of them can silence it later. */
+static inline bool open_probe(struct probe *probe) {
+    const struct sockaddr_storage any_port = {.ss_family = probe->address.ss_family};
+    probe->fd = socket(any_port.ss_family, SOCK_DGRAM, 0);
+    return probe->fd >= 0 && bind(probe->fd, (struct sockaddr *)&any_port, sizeof any_port) == 0;
+}
+
 /* Only a datagram that left shows that the rules are gone. An error shows nothing. */
 static inline bool probe_leaves(const struct probe *probe) {
     const struct sockaddr *to = (const struct sockaddr *)&probe->address;
@@ -31,14 +37,14 @@ static inline bool probe_leaves(const struct probe *probe) {
 
 struct orders {
     size_t size;         /* of this struct, so that nothing else is taken for it */
-    int lifeline, log;   /* descriptors that the loader has inherited */
+    int log, launcher;   /* the loader has inherited these: see `handles` in launcher.h */
     uint64_t ruleset[3]; /* Landlock's rights to files, to ports, and its scopes; or zeros */
     uint64_t read_rights, single_file_rights;
     bool unix_sockets;
     /* A caller can stop the supervisor but not pid 1, which therefore watches these two as well. */
     struct probe probes[FAMILIES];
     unsigned seconds_to_live; /* or 0 */
-    /* The text is the writable places, the variables, then the command if there is one. Each word
-     * ends with a NUL. */
-    size_t writable_count, variable_count, text_size;
+    /* The variables follow, then a text: the writable places, and the command if there is one. Each
+     * word ends with a NUL. */
+    size_t variables_size, text_size, writable_count;
 };

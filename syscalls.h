@@ -8,7 +8,7 @@
 static const char SYSCALLS[] =
     /* descriptors */
     "read readv pread64 preadv preadv2 write writev pwrite64 pwritev pwritev2 close close_range "
-    "dup dup2 dup3 flock lseek pipe pipe2 sendfile splice tee copy_file_range memfd_create "
+    "dup dup2 dup3 flock lseek pipe pipe2 tee copy_file_range memfd_create "
     "fsync fdatasync sync_file_range fadvise64 readahead fallocate ftruncate "
     /* files */
     "access faccessat faccessat2 stat lstat fstat newfstatat statx statfs fstatfs getdents "
@@ -31,15 +31,13 @@ static const char SYSCALLS[] =
     "setgid setreuid setregid setresuid setresgid capget capset set_tid_address set_robust_list "
     "rseq getrlimit setrlimit getrusage getpriority sched_yield sched_getaffinity "
     "sched_setaffinity sched_getparam sched_getscheduler sched_get_priority_min "
-    "sched_get_priority_max getcpu getrandom uname sysinfo seccomp "
+    "sched_get_priority_max getcpu getrandom uname sysinfo seccomp arch_prctl riscv_flush_icache "
     /* signals */
     "kill tkill tgkill pidfd_open pidfd_send_signal rt_sigaction rt_sigprocmask rt_sigreturn "
     "rt_sigpending rt_sigsuspend rt_sigtimedwait rt_sigqueueinfo sigaltstack signalfd4 "
     /* sockets, once made */
     "bind listen accept accept4 connect shutdown getsockname getpeername getsockopt "
-    "sendto sendmsg sendmmsg recvfrom recvmsg recvmmsg "
-    /* what x86-64 and RISC-V add */
-    "arch_prctl riscv_flush_icache";
+    "sendto sendmsg sendmmsg recvfrom recvmsg recvmmsg";
 
 /* Masks for the table below. The kernel reads these arguments as 32 bits, and so do we. */
 #define ALL 0xffffffffU
@@ -129,6 +127,11 @@ static const struct choice {
         TCP_NOTSENT_LOWAT, TCP_INQ, TCP_CONGESTION, TCP_FASTOPEN, TCP_FASTOPEN_CONNECT),
     SOCKET_OPTIONS(IPPROTO_UDP, UDP_CORK, UDP_SEGMENT, UDP_GRO),
 };
+
+/* These two are allowed only if that argument gives an offset, which only a file has. While
+ * they wait for a socket they hold a pipe's lock, and so would hang whoever shares our stdio. */
+static const struct choice OFFSETS[] = {
+    {{.name = "sendfile"}, .argument = 2}, {{.name = "splice"}, .argument = 1}};
 
 /* These could be aimed at the host's abstract sockets: see helpers/supervisor/landlock.c. */
 static const struct rule UNIX_RULES[] = {

@@ -4,6 +4,7 @@
 #include <limits.h>
 
 #define SEE_HELP "; see mcp-launcher --help"
+#define CANNOT_FOLLOW "cannot follow the link %.400s; name its target instead"
 
 enum { MAX_LINKS = 8 };
 
@@ -55,10 +56,6 @@ static int take_name(char *const words[], const char *flag, char name[MAX_NAME +
 
 void parse_command_line(struct request *request, int argc, char *const argv[]) {
     char profile[MAX_NAME + 1] = "";
-    request->help = argc == 2 && same(argv[1], "--help");
-    request->version = argc == 2 && same(argv[1], "--version");
-    if (request->help || request->version)
-        return;
     for (int i = 1; i < argc; i++)
         if (is_flag(argv[i], "--profile"))
             i += take_name(argv + i, "--profile", profile);
@@ -72,8 +69,10 @@ void parse_command_line(struct request *request, int argc, char *const argv[]) {
             request->json = true;
         else
             refuse("unknown or repeated argument '%.64s'" SEE_HELP, argv[i]);
-    if (!profile[0] || !request->plugin[0])
-        refuse("%s is missing" SEE_HELP, profile[0] ? "--plugin" : "--profile");
+    if (!profile[0])
+        refuse("--profile is missing" SEE_HELP);
+    if (!request->plugin[0])
+        refuse("--plugin is missing" SEE_HELP);
     if (request->json && !request->dry_run)
         refuse("--json needs --dry-run" SEE_HELP);
     if (!find_profile(profile))
@@ -93,26 +92,39 @@ void check_owner(const char *path, const struct stat *file) {
             "a user other than root can change %.400s; chown it to root and chmod go-w it", path);
 }
 
-/* Checks an absolute path, each folder above it, and in the same way where each link leads. */
-static void check_steps(const char *path, int links_left) {
-    char *folder = format("%s", path);
-    strrchr(folder, '/')[0] = '\0'; /* not dirname(), which skips a link that a slash follows */
-    if (!same(path, "/"))
-        check_steps(same(folder, "") ? "/" : folder, links_left);
+/* Not dirname(), which would take "/a/link/" to "/a", and so skip the link. */
+static const char *up_to_last_slash(const char *path) {
+    int length = (int)(strrchr(path, '/') - path);
+    return format("%.*s", length, path);
+}
 
-    struct stat file;
-    if (lstat(path, &file) != 0) {
-        if (errno == ENOENT)
-            return;
-        refuse("cannot examine %.400s: %m; chmod o+rx its folders", path);
-    }
-    check_owner(path, &file);
-    if (!S_ISLNK(file.st_mode))
-        return;
+static const char *target_of(const char *link) {
     char target[PATH_MAX + 1] = "";
-    if (links_left == 0 || readlink(path, target, PATH_MAX) < 0)
-        refuse("cannot follow the link %.400s; name its target instead", path);
-    check_steps(target[0] == '/' ? target : format("%s/%s", folder, target), links_left - 1);
+    if (readlink(link, target, PATH_MAX) < 0)
+        refuse(CANNOT_FOLLOW, link);
+    if (target[0] == '/')
+        return format("%s", target);
+    return format("%s/%s", up_to_last_slash(link), target);
+}
+
+/* Checks every step of an absolute path, from / down, and every step of where a link leads. */
+static void check_steps(const char *path, int links_left) {
+    if (!same(path, "/")) {
+        const char *folder = up_to_last_slash(path);
+        check_steps(same(folder, "") ? "/" : folder, links_left);
+    }
+    struct stat file;
+    bool is_there = lstat(path, &file) == 0;
+    if (!is_there && errno == ENOENT) /* only root can make it, as its folder has passed */
+        return;
+    if (!is_there)
+        refuse("cannot examine %.400s: %m; chmod o+rx its folders", path);
+    check_owner(path, &file);
+    if (S_ISLNK(file.st_mode)) {
+        if (links_left == 0)
+            refuse(CANNOT_FOLLOW, path);
+        check_steps(target_of(path), links_left - 1);
+    }
 }
 
 /* False if there is no such file. Refuses one that anybody but root could have put there. */
@@ -124,6 +136,14 @@ bool exists_trusted(const char *path, struct stat *found) {
     return exists;
 }
 
+/* As exists_trusted, but a file that is missing is refused too. */
+void check_trusted(const char *path) {
+    struct stat file;
+    if (!exists_trusted(path, &file))
+        refuse("%.400s has just gone; launch the plugin again", path);
+}
+
+/* The same, for a program that we are about to execute. */
 void check_program(const char *path) {
     struct stat file;
     if (!exists_trusted(path, &file))

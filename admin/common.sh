@@ -1,10 +1,8 @@
 # shellcheck shell=bash disable=SC2034
-# The build's settings, and what every subcommand of mcp-admin uses.
-OPERATOR_PATH=$PATH
+# The build's settings, and what the commands that are written in shell use.
 export PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin LC_ALL=C
 umask 022
 
-VERSION='@VERSION@'
 LAUNCHER='@BINDIR@/mcp-launcher'
 HELPER_DIR='@HELPER_DIR@'
 SHARE_DIR='@SHARE_DIR@'
@@ -12,8 +10,6 @@ CONFIG_DIR='@SYSCONFDIR@/mcp-launcher'
 PLUGIN_DIR='@PLUGIN_DIR@'
 STATE_DIR='@STATE_DIR@'
 RUN_DIR='@RUN_DIR@'
-CGROUPS='@CGROUPS@'
-APPARMORDIR='@APPARMORDIR@'
 BWRAP='@BWRAP@'
 GROUP=mcp-launch
 PROFILES=(disconnected local external)
@@ -42,8 +38,9 @@ need_root() {
     ((EUID == 0)) || die 'this needs root; run it with sudo'
 }
 
-need_setup() {
-    getent passwd "mcp-${PROFILES[0]}" >/dev/null || die "this host is not set up; run 'sudo mcp-admin setup'"
+has_net_admin() {
+    local CAP_NET_ADMIN=12
+    ((0x$(sed -n 's/^CapEff:\t//p' /proc/self/status) >> CAP_NET_ADMIN & 1))
 }
 
 systemd_is_running() {

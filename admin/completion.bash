@@ -16,6 +16,10 @@ _mcp_complete() {
     [[ $previous != = ]] || previous=${COMP_WORDS[COMP_CWORD - 2]}
     if [[ $previous == --profile ]]; then
         choices='disconnected local external'
+    elif [[ $previous == --client ]]; then
+        choices='claude codex cursor gemini librechat vscode zed'
+    elif [[ $previous == --callers || $previous == --user ]]; then
+        choices=$(compgen -u)
     elif [[ $previous == --plugin ]]; then
         choices=$(_mcp_plugins)
     elif [[ $1 == *launcher ]]; then
@@ -24,7 +28,7 @@ _mcp_complete() {
         choices="$("$1" --help | awk '/^  / { print $1 }') --help --version"
     elif [[ $word == -* ]]; then
         choices="$("$1" "$subcommand" --help 2>/dev/null | grep -oE -- '--[a-z][a-z-]*' | sort -u) --help"
-    elif [[ $subcommand == remove || $subcommand == client-config ]]; then
+    elif [[ $subcommand =~ ^(remove|client-config|hosts|serve|set|status|stop|upgrade|rollback|call|exec)$ ]]; then
         choices=$(_mcp_plugins)
     fi
     COMPREPLY=($(compgen -W "$choices" -- "$word"))

@@ -1,4 +1,5 @@
-/* The mounts that only some plugins have. None lets a plugin write to a file of the host's. */
+/* The mounts that only some plugins have. Of these, only a home and a workspace let one write
+ * to the host's files. */
 #include "helpers.h"
 #include <glob.h>
 #include <limits.h>
@@ -35,9 +36,8 @@ static void plan_scratch(struct plan *plan, const struct mount *scratch, const c
 
 /* A workspace comes first, if it is in the way. */
 static bool is_free(const struct plan *plan, const char *path) {
-    const struct mounts *workspaces = &plan->manifest.workspaces;
-    for (size_t i = 0; i < workspaces->count; i++)
-        if (within(path, workspaces->items[i].path) || within(workspaces->items[i].path, path))
+    for (size_t i = 0; i < plan->mounts.count; i++)
+        if (is_workspace(&plan->mounts.items[i]) && overlap(path, plan->mounts.items[i].path))
             return false;
     return true;
 }
@@ -45,13 +45,6 @@ static bool is_free(const struct plan *plan, const char *path) {
 static void add_text(struct plan *plan, const char *path, const char *text) {
     if (is_free(plan, path))
         add_mount(&plan->mounts, (struct mount){MOUNT_TEXT, .path = path, .source = text});
-}
-
-static uint64_t hash(uint64_t start, const char *text) {
-    const uint64_t fnv_prime = 0x100000001b3;
-    for (; *text; text++)
-        start = (start ^ (unsigned char)*text) * fnv_prime;
-    return start;
 }
 
 /* It is made from the home's name alone, so it says nothing about the host. */
@@ -73,11 +66,26 @@ static void plan_for_command(struct plan *plan) {
     add_text(plan, "/etc/machine-id", machine_id(&plan->request));
 }
 
+/* Both versions of cgroups, as Node chooses by the host's. */
+static void plan_memory_hint(struct plan *plan, long bytes) {
+    static const char *const files[] = {"memory.max", "memory.high", "memory/memory.limit_in_bytes",
+        "memory/memory.soft_limit_in_bytes"};
+    for (size_t i = 0; i < COUNT(files); i++)
+        add_text(plan, format("/sys/fs/cgroup/%s", files[i]), format("%ld\n", bytes));
+}
+
 void plan_additions(struct plan *plan, const struct brief *brief) {
+    if (plan->manifest.keeps_state)
+        plan_home(plan);
+    plan_folders(plan, brief);
     for (size_t i = 0; i < brief->scratch.count; i++)
         plan_scratch(plan, &brief->scratch.items[i], brief->files);
     if (brief->command)
         plan_for_command(plan);
-    if (plan->manifest.uses_relay) /* behind the relay there is no DNS */
-        add_text(plan, "/etc/nsswitch.conf", "hosts: files\n");
+    if (brief->command && memory_shown_to_node(brief))
+        plan_memory_hint(plan, memory_shown_to_node(brief));
+    if (plan->manifest.uses_relay) { /* the relay is the jail's DNS */
+        add_text(plan, "/etc/nsswitch.conf", "hosts: files dns\n");
+        add_text(plan, "/etc/resolv.conf", "nameserver 127.0.0.53\n");
+    }
 }

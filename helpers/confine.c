@@ -41,17 +41,33 @@ static bool allow_resolving(scmp_filter_ctx filter) {
             return false;
     return read_only_system_files() && !allow_if(filter, SCMP_SYS(socket), 0, ALL, AF_UNIX) &&
         !allow_if(filter, SCMP_SYS(ioctl), 1, ALL, FIONREAD) &&
-        !allow_if(filter, SCMP_SYS(ioctl), 1, ALL, TIOCOUTQ) &&
-        !allow_if(filter, SCMP_SYS(openat), 2, O_ACCMODE | O_CREAT | O_TRUNC, O_RDONLY) &&
+        !allow_if(filter, SCMP_SYS(openat), 2, O_ACCMODE | O_CREAT | O_TRUNC, O_RDONLY);
+}
+
+static bool allow_all(scmp_filter_ctx filter, const char *const calls[]) {
+    for (; *calls; calls++)
+        if (seccomp_rule_add(filter, SCMP_ACT_ALLOW, seccomp_syscall_resolve_name(*calls), 0))
+            return false;
+    return true;
+}
+
+/* The ioctl is for a connection's thread, to see that all has been sent. */
+static bool allow_threads(scmp_filter_ctx filter) {
+    static const char *const calls[] = {"brk", "mmap", "mprotect", "munmap", "madvise", "futex",
+        "set_robust_list", "rseq", "rt_sigaction", "rt_sigprocmask", "clock_gettime",
+        "restart_syscall", "exit", "exit_group", NULL};
+    return allow_all(filter, calls) && !allow_if(filter, SCMP_SYS(ioctl), 1, ALL, TIOCOUTQ) &&
         !allow_if(filter, SCMP_SYS(clone), 0, NAMESPACES | CLONE_THREAD, CLONE_THREAD);
 }
 
-bool confine(const char *const calls[], bool resolves) {
+bool confine(const char *const calls[], enum needs needs) {
     scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ERRNO(ENOSYS));
-    bool failed = !filter || prctl(PR_SET_DUMPABLE, 0, 0, 0, 0);
-    for (; !failed && *calls; calls++)
-        failed = seccomp_rule_add(filter, SCMP_ACT_ALLOW, seccomp_syscall_resolve_name(*calls), 0);
-    failed = failed || (resolves && !allow_resolving(filter)) || seccomp_load(filter);
+    bool worked = filter && prctl(PR_SET_DUMPABLE, 0, 0, 0, 0) == 0 && allow_all(filter, calls);
+    if (needs != NOTHING_MORE)
+        worked = worked && allow_threads(filter);
+    if (needs == THREADS_AND_RESOLVER)
+        worked = worked && allow_resolving(filter);
+    worked = worked && seccomp_load(filter) == 0;
     seccomp_release(filter);
-    return !failed;
+    return worked;
 }

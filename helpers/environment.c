@@ -50,9 +50,18 @@ static const char *v8_options(const struct brief *brief, char separator) {
         "--max-old-space-size=%ld%c--max-semi-space-size=%ld", heap_mb(brief), separator, young_mb);
 }
 
+/* With any option for V8, Node compiles its own library afresh, which costs a tenth of a server's
+ * start. Without one, its heap is half of what it finds in a cgroup's files, within these bounds.
+ */
+long memory_shown_to_node(const struct brief *brief) {
+    enum { LEAST_HEAP_MB = 256, MOST_HEAP_MB = 2048 };
+    bool can_be_shown = heap_mb(brief) >= LEAST_HEAP_MB && heap_mb(brief) <= MOST_HEAP_MB;
+    return can_be_shown ? 2 * heap_mb(brief) * MB : 0;
+}
+
 static const char *node_options(const struct brief *brief) {
-    return format(
-        "NODE_OPTIONS=--no-global-search-paths --use-openssl-ca %s", v8_options(brief, ' '));
+    const char *always = "NODE_OPTIONS=--no-global-search-paths --use-openssl-ca";
+    return memory_shown_to_node(brief) ? always : format("%s %s", always, v8_options(brief, ' '));
 }
 
 /* A runtime cannot see its limit from in the jail. It would size its heap by the host's memory, and

@@ -3,6 +3,9 @@
 #include "launcher.h"
 #include "loader.h"
 
+#define JAIL_RUNTIME "/runtime"
+#define LACKS_ACCESS "mcp-%s lacks access to %.400s: %m; see setfacl in mcp-manifest(5)"
+
 /* ---- limits.c ---- */
 
 enum limit {
@@ -42,32 +45,68 @@ enum { COMPLAINT = 64 };
  * manifest says. */
 struct brief {
     struct manifest manifest;
-    const char *command; /* NULL for a native plugin */
+    struct list profiles;       /* empty if any will do */
+    const char *profiles_place; /* FILE:LINE */
+    struct list callers;        /* uids in decimal; empty if every member may launch it */
+    const char *command;        /* NULL for a native plugin */
     struct list arguments;
     struct mounts scratch;
-    struct list variables; /* the `env` lines: NAME or NAME=value */
+    struct mounts binds; /* the bind, ro-bind and socket lines */
+    struct mounts shares;
+    struct mounts workspaces; /* the binds, then the shares */
+    struct mounts protected;  /* only their paths in the jail */
+    struct list variables;    /* the `env` lines: NAME or NAME=value */
     long limits[LIMIT_COUNT];
     const char *files;  /* the plugin's library or folder, or "" */
+    struct list places; /* the paths in the jail where the launcher mounts something */
     struct list passed; /* those of the caller's variables that the manifest lists */
 };
 
-/* An `env` line, as NAME or NAME=value. */
-const char *read_variable(const struct setting *at);
-
-/* Checks and takes the values that the launcher leaves to us, once the manifest is filled in. */
-void read_own_settings(struct brief *brief);
-
-/* False if the sender ended first. */
+/* False if the sender ended first. Of the settings, it reads only the permissions. */
 bool receive_brief(struct brief *brief, FILE *in, const char *plugin);
 
 /* For a helper that the launcher's child has executed. It fills in the plan's request and manifest.
  */
 void hear_from_supervisor(struct plan *plan, struct brief *brief);
 
+/* ---- settings.c ---- */
+
+/* An `env` line, as NAME or NAME=value. */
+const char *read_variable(const struct setting *at);
+
+/* These check and take the values that the launcher leaves to us, once the manifest is filled in:
+ * first its profiles and callers, then the rest. */
+void read_permissions(struct brief *brief);
+void read_own_settings(struct brief *brief);
+
 /* ---- additions.c ---- */
 
-/* Adds the mounts for a command, scratch folders and hosts. */
+/* Adds the mounts that the manifest asks for. */
 void plan_additions(struct plan *plan, const struct brief *brief);
+
+/* ---- folders.c ---- */
+
+bool is_workspace(const struct mount *mount);
+
+/* Adds the workspaces and the folders that are protected in them. Refuses a share that is not
+ * mounted, and a folder that cannot be protected. */
+void plan_folders(struct plan *plan, const struct brief *brief);
+
+/* ---- home.c ---- */
+
+const char *home_on_host(const struct request *request);
+void plan_home(struct plan *plan);
+void make_home(const char *home);
+
+/* ---- paths.c ---- */
+
+/* Gives each path one spelling, so that paths can be compared as text. Refuses any other. */
+const char *plain_path(const struct setting *at, char *path);
+bool within(const char *path, const char *folder);
+bool overlap(const char *one, const char *other);
+
+/* It follows no link, and refuses if it fails. */
+int open_workspace(const char *path, const char *profile);
 
 /* ---- environment.c ---- */
 
@@ -76,6 +115,9 @@ const char *name_of(const char *variable);
 
 /* The plugin's variables as NAME=value. Of two with one name, the later stands. */
 struct list plugin_variables(const struct request *request, const struct brief *brief);
+
+/* The bytes that the jail's made-up cgroup files give, or 0 if Node is told by its options. */
+long memory_shown_to_node(const struct brief *brief);
 
 /* NULL unless the variable has that name. */
 const char *value_of(const char *variable, const char *name);
@@ -90,10 +132,12 @@ struct list find_warnings(const struct brief *brief);
 
 /* ---- confine.c ---- */
 
-/* Allows this process only the named system calls, a list that ends with NULL; the rest fail with
- * ENOSYS. One that `resolves` names may also start threads, make sockets and read the system's
- * files. */
-bool confine(const char *const calls[], bool resolves);
+/* A resolver may also make sockets, and read the system's files. */
+enum needs { NOTHING_MORE, THREADS, THREADS_AND_RESOLVER };
+
+/* Allows this process only the named system calls, a list that ends with NULL, and those that it
+ * needs besides. The rest fail with ENOSYS. */
+bool confine(const char *const calls[], enum needs needs);
 
 /* ---- support.c ---- */
 
@@ -101,3 +145,10 @@ long long now_ms(void);
 
 /* A small file of the kernel's, until the next call. NULL if it cannot be read. */
 char *read_text(int folder, const char *path);
+
+/* FNV-1a. It is no defence against anyone who chooses the text. */
+uint64_t hash(uint64_t start, const char *text);
+
+/* Over a Unix socket. If -1 is sent, or anything fails, -1 is received. */
+bool send_descriptor(int socket, int fd);
+int receive_descriptor(int socket);

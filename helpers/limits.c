@@ -34,5 +34,5 @@ void read_limits(long limits[LIMIT_COUNT], const struct manifest *manifest) {
     for (struct setting at = before_first_setting(manifest); next_setting(&at);)
         for (enum limit limit = 0; limit < LIMIT_COUNT; limit++)
             if (same(at.key, LIMITS[limit].key))
-                limits[limit] = read_number(&at, LIMITS[limit].least, LIMITS[limit].most);
+                limits[limit] = read_number(&at, at.value, LIMITS[limit].least, LIMITS[limit].most);
 }

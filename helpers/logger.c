@@ -160,7 +160,7 @@ static int prepare(void) {
         sigprocmask(SIG_UNBLOCK, &timer, NULL) || fcntl(STDIN_FILENO, F_SETFL, O_NONBLOCK))
         err(1, "cannot start");
     close(STDOUT_FILENO); /* the protocol's, not ours */
-    if (!confine(calls, false))
+    if (!confine(calls, NOTHING_MORE))
         errx(1, "cannot confine itself");
     return fd;
 }

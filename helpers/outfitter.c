@@ -1,6 +1,6 @@
 /* outfitter BWRAP ARGUMENT...: stands between the launcher and bwrap for a plugin with a command,
- * scratch folders or hosts. It adds their mounts, starts the relay, and executes bwrap. A plugin
- * that has none of them does not pay for this exec. */
+ * hosts, a home that is kept, workspaces or scratch folders. It adds their mounts, starts the
+ * relay, and executes bwrap. A plugin that has none of them does not pay for this exec. */
 #include "helpers.h"
 #include <sys/prctl.h>
 
@@ -26,6 +26,14 @@ static void start_relay(struct list *argv) {
     append(argv, "/etc/hosts");
 }
 
+static void outfit(struct list *argv, const struct plan *plan, struct mount mount) {
+    if (mount.kind == MOUNT_STATE)
+        make_home(mount.source);
+    if (is_workspace(&mount)) /* bwrap checks that what it mounts is what we opened */
+        mount.source = format("%d", open_workspace(mount.source, plan->request.profile.name));
+    append_mount(argv, plan, &mount);
+}
+
 int main(int argc, char *argv[]) {
     static struct plan plan;
     static struct brief brief;
@@ -39,7 +47,7 @@ int main(int argc, char *argv[]) {
     for (int i = 1; i < argc - TAIL; i++)
         append(&arguments, argv[i]);
     for (size_t i = 0; i < plan.mounts.count; i++)
-        append_mount(&arguments, &plan, &plan.mounts.items[i]);
+        outfit(&arguments, &plan, plan.mounts.items[i]);
     if (plan.manifest.uses_relay)
         start_relay(&arguments);
     for (int i = argc - TAIL; i <= argc; i++) /* with the NULL at the end */

@@ -3,11 +3,13 @@
  *
  *   plan --from-supervisor   stands in for bwrap under `mcp-launcher --dry-run`
  *   plan --manifest FILE     says, in JSON, what that file asks for under any profile
+ *   plan --each FILE...      the same or the refusal for each, on stdout, with a NUL after it
  *
  * It never prints the value of a variable. */
 #include "helpers.h"
 #include "hosts.h"
 #include <jansson.h>
+#include <sys/wait.h>
 
 static const char *const MOUNT_NAMES[] = {
     [MOUNT_READ_ONLY] = "ro-bind",
@@ -43,7 +45,18 @@ static void print_mount(const struct mount *mount) {
         printf("mount %s (%s)\n", mount->path, MOUNT_NAMES[mount->kind]);
 }
 
-static void print_text(const struct plan *plan, const struct brief *brief, struct hosts hosts) {
+static void print_hosts(const struct hosts *hosts) {
+    char text[MAX_SPELLING];
+    for (size_t i = 0; i < hosts->count; i++)
+        printf("host %s\n", spell(text, hosts->items[i].name, hosts->items[i].port));
+    if (hosts->proxy.name[0])
+        printf("proxy %s\n", spell(text, hosts->proxy.name, hosts->proxy.port));
+    for (size_t i = 0; i < hosts->listen_count; i++)
+        printf("listen %hu\n", hosts->listens[i]);
+}
+
+static void print_text(
+    const struct plan *plan, const struct brief *brief, const struct hosts *hosts) {
     const struct request *request = &plan->request;
     printf("uid %u (mcp-%s)\n", request->profile.uid, request->profile.name);
     printf("hostname mcp-%s\n", request->instance);
@@ -51,8 +64,7 @@ static void print_text(const struct plan *plan, const struct brief *brief, struc
         puts("network its own");
     for (size_t i = 0; i < plan->mounts.count; i++)
         print_mount(&plan->mounts.items[i]);
-    for (size_t i = 0; i < hosts.count; i++)
-        printf("host %s:%s\n", hosts.items[i].name, hosts.items[i].port);
+    print_hosts(hosts);
     struct list variables = plugin_variables(request, brief);
     for (size_t i = 0; i < variables.count; i++)
         printf("env %s\n", name_of(variables.items[i]));
@@ -80,6 +92,13 @@ static json_t *list_as_json(const struct list *list) {
     return array;
 }
 
+static json_t *numbers_as_json(const struct list *list) {
+    json_t *array = json_array();
+    for (size_t i = 0; i < list->count; i++)
+        push(array, json_integer(strtol(list->items[i], NULL, 10)));
+    return array;
+}
+
 /* A link of the host's can hold any bytes, and JSON cannot. */
 static json_t *mounts_as_json(const struct mounts *mounts) {
     json_t *array = json_array();
@@ -92,13 +111,23 @@ static json_t *mounts_as_json(const struct mounts *mounts) {
     return array;
 }
 
-static json_t *hosts_as_json(struct hosts hosts) {
-    json_t *array = json_array();
-    for (size_t i = 0; i < hosts.count; i++) {
-        int port = (int)strtol(hosts.items[i].port, NULL, 10);
-        push(array, json_pack("{s:s, s:i}", "name", hosts.items[i].name, "port", port));
-    }
-    return array;
+static json_t *host_as_json(const struct host *host) {
+    json_t *port = host->port == ANY_PORT ? json_null() : json_integer(host->port);
+    return json_pack("{s:s, s:o}", "name", host->name, "port", port);
+}
+
+/* Returns the object, with the members that the relay acts on added. */
+static json_t *with_hosts(json_t *object, const struct hosts *hosts) {
+    json_t *items = json_array(), *listens = json_array();
+    for (size_t i = 0; i < hosts->count; i++)
+        push(items, host_as_json(&hosts->items[i]));
+    for (size_t i = 0; i < hosts->listen_count; i++)
+        push(listens, json_integer(hosts->listens[i]));
+    json_t *proxy = hosts->proxy.name[0] ? host_as_json(&hosts->proxy) : json_null();
+    json_t *members =
+        json_pack("{s:o, s:o, s:o}", "hosts", items, "proxy", proxy, "listen", listens);
+    must(json_object_update_new(object, members) == 0, "write JSON");
+    return object;
 }
 
 static json_t *limits_as_json(const long limits[], bool has_cgroup) {
@@ -112,18 +141,16 @@ static json_t *limits_as_json(const long limits[], bool has_cgroup) {
     return object;
 }
 
-static json_t *plan_as_json(
-    const struct plan *plan, const struct brief *brief, struct hosts hosts) {
+static json_t *plan_as_json(const struct plan *plan, const struct brief *brief) {
     const struct request *request = &plan->request;
     struct list variables = plugin_variables(request, brief);
     for (size_t i = 0; i < variables.count; i++)
         variables.items[i] = name_of(variables.items[i]);
-    return json_pack("{s:s, s:s, s:s, s:I, s:b, s:o, s:o, s:o, s:s?, s:o, s:o}", "profile",
+    return json_pack("{s:s, s:s, s:s, s:I, s:b, s:o, s:o, s:s?, s:o, s:o}", "profile",
         request->profile.name, "plugin", request->plugin, "instance", request->instance, "uid",
         (json_int_t)request->profile.uid, "own_network", !plan->shares_network, "mounts",
-        mounts_as_json(&plan->mounts), "hosts", hosts_as_json(hosts), "env",
-        list_as_json(&variables), "command", brief->command, "args",
-        list_as_json(&brief->arguments), "limits",
+        mounts_as_json(&plan->mounts), "env", list_as_json(&variables), "command", brief->command,
+        "args", list_as_json(&brief->arguments), "limits",
         limits_as_json(brief->limits, request->has_cgroup));
 }
 
@@ -143,12 +170,15 @@ static json_t *manifest_as_json(const struct brief *brief) {
     for (size_t i = 0; i < brief->variables.count; i++)
         if (strchr(brief->variables.items[i], '='))
             append(&set, name_of(brief->variables.items[i]));
-    return json_pack("{s:o, s:s?, s:o, s:o, s:o, s:b, s:o, s:o, s:o, s:o}", "profiles",
-        list_as_json(&manifest->profiles), "command", brief->command, "args",
+    struct list blocked = blocked_variables(manifest);
+    return json_pack("{s:o, s:s?, s:o, s:o, s:o, s:o, s:b, s:o, s:o, s:o, s:o, s:o, s:o}",
+        "profiles", list_as_json(&brief->profiles), "command", brief->command, "args",
         list_as_json(&brief->arguments), "passed_env", list_as_json(&manifest->passed_names),
-        "set_env", list_as_json(&set), "state", manifest->keeps_state, "workspaces",
-        mounts_as_json(&manifest->workspaces), "scratch", mounts_as_json(&brief->scratch), "hosts",
-        hosts_as_json(read_hosts(manifest, NULL)), "settings", settings_as_json(manifest));
+        "blocked_env", list_as_json(&blocked), "set_env", list_as_json(&set), "state",
+        manifest->keeps_state, "workspaces", mounts_as_json(&brief->binds), "shares",
+        mounts_as_json(&brief->shares), "protect", mounts_as_json(&brief->protected), "callers",
+        numbers_as_json(&brief->callers), "scratch", mounts_as_json(&brief->scratch), "settings",
+        settings_as_json(manifest));
 }
 
 static void print_json(const json_t *json) {
@@ -165,9 +195,9 @@ static void print_plan(void) {
     hear_from_supervisor(&plan, &brief);
     make_plan(&plan);
     plan_additions(&plan, &brief);
-    struct hosts hosts = read_hosts(&plan.manifest, &plan.request.profile);
+    const struct hosts *hosts = read_hosts(&plan.manifest, &plan.request.profile);
     if (plan.request.json)
-        print_json(plan_as_json(&plan, &brief, hosts));
+        print_json(with_hosts(plan_as_json(&plan, &brief), hosts));
     else
         print_text(&plan, &brief, hosts);
 }
@@ -183,8 +213,23 @@ static void print_manifest(const char *path) {
     must(size >= 0, "read the manifest");
     close(fd);
     parse_manifest(&brief.manifest, path, text, size);
+    read_permissions(&brief);
     read_own_settings(&brief);
-    print_json(manifest_as_json(&brief));
+    print_json(with_hosts(manifest_as_json(&brief), read_hosts(&brief.manifest, NULL)));
+}
+
+/* A refusal ends the process, so each file has one of its own. */
+static void print_each(char *const paths[]) {
+    must(dup2(STDOUT_FILENO, STDERR_FILENO) >= 0, "print the plan");
+    for (; *paths; paths++) {
+        pid_t reader = fork();
+        if (reader == 0) {
+            print_manifest(*paths);
+            return;
+        }
+        must(reader > 0 && waitpid(reader, NULL, 0) == reader, "read a manifest");
+        must(write(STDOUT_FILENO, "", 1) == 1, "print the plan");
+    }
 }
 
 int main(int argc, char *argv[]) {
@@ -192,6 +237,8 @@ int main(int argc, char *argv[]) {
         print_plan();
     else if (argc == 3 && same(argv[1], "--manifest"))
         print_manifest(argv[2]);
+    else if (argc >= 2 && same(argv[1], "--each"))
+        print_each(argv + 2);
     else
         refuse("usage: plan --manifest FILE; for a whole plan, use mcp-launcher --dry-run");
     must(fflush(stdout) == 0 && !ferror(stdout), "print the plan");

@@ -20,3 +20,47 @@ char *read_text(int folder, const char *path) {
     close(fd);
     return more < 0 ? NULL : text;
 }
+
+uint64_t hash(uint64_t start, const char *text) {
+    const uint64_t fnv_prime = 0x100000001b3;
+    for (; *text; text++)
+        start = (start ^ (unsigned char)*text) * fnv_prime;
+    return start;
+}
+
+/* One byte, and room for one descriptor. */
+struct parcel {
+    char byte;
+    struct iovec text;
+    _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))];
+};
+
+static struct msghdr wrap(struct parcel *parcel) {
+    *parcel = (struct parcel){.text = {&parcel->byte, 1}};
+    return (struct msghdr){.msg_iov = &parcel->text,
+        .msg_iovlen = 1,
+        .msg_control = parcel->control,
+        .msg_controllen = sizeof parcel->control};
+}
+
+bool send_descriptor(int socket, int fd) {
+    struct parcel parcel;
+    struct msghdr message = wrap(&parcel);
+    struct cmsghdr *header = CMSG_FIRSTHDR(&message);
+    *header = (struct cmsghdr){CMSG_LEN(sizeof fd), SOL_SOCKET, SCM_RIGHTS};
+    memcpy(CMSG_DATA(header), &fd, sizeof fd);
+    if (fd < 0)
+        message.msg_controllen = 0;
+    return sendmsg(socket, &message, MSG_NOSIGNAL) == 1;
+}
+
+int receive_descriptor(int socket) {
+    struct parcel parcel;
+    struct msghdr message = wrap(&parcel);
+    int fd = -1;
+    const struct cmsghdr *header =
+        recvmsg(socket, &message, 0) == 1 ? CMSG_FIRSTHDR(&message) : NULL;
+    if (header && header->cmsg_type == SCM_RIGHTS && header->cmsg_len == CMSG_LEN(sizeof fd))
+        memcpy(&fd, CMSG_DATA(header), sizeof fd);
+    return fd;
+}

@@ -1,5 +1,5 @@
-/* Values that are allowed, but that would spoil a secret without anybody seeing why. A manifest can
- * write `:=` to say that it means one. */
+/* What is allowed, but would spoil a secret or hide a setting without anybody seeing why. A
+ * manifest can write `:=` to say that it means such a value. */
 #include "helpers.h"
 
 /* UTF-8 sorts as its characters do, so these compare as bytes. */
@@ -88,8 +88,22 @@ static void check_argument(struct list *warnings, const struct setting *at) {
                 at->place, oddity(at->value)));
 }
 
+/* In a setting these are refused, so only a comment can hold one. */
+static void check_comments(struct list *warnings, const struct manifest *manifest) {
+    static const char *const broken[] = {
+        "*[\v\f]*=*", "*\xc2\x85*=*", u8"*\u2028*=*", u8"*\u2029*=*", NULL};
+    char *rest = format("%s", manifest->text);
+    for (int number = 1; rest; number++)
+        if (matches(strsep(&rest, "\n"), broken, 0))
+            append(warnings,
+                format("%s:%d: this comment holds an odd line break, so the setting after it is "
+                       "ignored; retype that break",
+                    manifest->path, number));
+}
+
 struct list find_warnings(const struct brief *brief) {
     struct list warnings = {0};
+    check_comments(&warnings, &brief->manifest);
     for (struct setting at = before_first_setting(&brief->manifest); next_setting(&at);)
         if (same(at.key, "env"))
             check_variable(&warnings, &at, &brief->passed);

@@ -1,66 +1,28 @@
-#include "relay.h"
+#include "connection.h"
 #include <errno.h>
-#include <netdb.h>
+#include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <poll.h>
+#include <pthread.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-enum { MAX_ATTEMPTS = 8, HEAD_START_MS = 250, CONNECT_MS = 30000, BUFFER_BYTES = 64 * 1024 };
+enum { BUFFER_BYTES = 64 * 1024, STACK_BYTES = 512 * 1024 };
 
 int turn_on(int fd, int level, int option) {
     return setsockopt(fd, level, option, &(int){1}, sizeof(int));
 }
 
-/* Takes the next address off the list, of the other family than the last if there is one. */
-static int start_attempt(struct addrinfo *addresses, int *last_family) {
-    struct addrinfo *next = NULL;
-    for (struct addrinfo *one = addresses; one; one = one->ai_next)
-        if (one->ai_socktype &&
-            (!next || (next->ai_family == *last_family && one->ai_family != *last_family)))
-            next = one;
-    if (!next)
-        return -1;
-    next->ai_socktype = 0; /* marks it as tried */
-    *last_family = next->ai_family;
-    int fd = socket(next->ai_family, SOCK_STREAM | SOCK_NONBLOCK, 0);
-    if (connect(fd, next->ai_addr, next->ai_addrlen) == 0 || errno == EINPROGRESS)
-        return fd;
-    close(fd);
-    return start_attempt(addresses, last_family);
-}
-
-/* Each address gets a head start on the next, so a family that drops packets costs only that. */
-int dial(const char *name, const char *port) {
-    struct addrinfo *addresses;
-    struct pollfd attempts[MAX_ATTEMPTS];
-    int made = 0, pending = 0, last_family = 0, winner = -1;
-    if (getaddrinfo(name, port, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &addresses) != 0)
-        return -1;
-    while (winner < 0) {
-        int fd = made < MAX_ATTEMPTS ? start_attempt(addresses, &last_family) : -1;
-        if (fd >= 0) {
-            attempts[made++] = (struct pollfd){fd, POLLOUT, 0};
-            pending++;
-        }
-        if (pending == 0 ||
-            (poll(attempts, made, fd >= 0 ? HEAD_START_MS : CONNECT_MS) <= 0 && fd < 0))
-            break;
-        for (int i = 0; i < made && winner < 0; i++) {
-            if (!attempts[i].revents)
-                continue;
-            if (attempts[i].revents == POLLOUT)
-                winner = attempts[i].fd;
-            else
-                close(attempts[i].fd);
-            attempts[i].fd = -1;
-            pending--;
-        }
-    }
-    while (made > 0)
-        close(attempts[--made].fd);
-    freeaddrinfo(addresses);
-    return winner;
+bool start_thread(void *(*function)(void *), void *argument) {
+    pthread_t thread;
+    pthread_attr_t style;
+    if (pthread_attr_init(&style) != 0)
+        return false;
+    bool started = pthread_attr_setstacksize(&style, STACK_BYTES) == 0 &&
+        pthread_attr_setdetachstate(&style, PTHREAD_CREATE_DETACHED) == 0 &&
+        pthread_create(&thread, &style, function, argument) == 0;
+    pthread_attr_destroy(&style);
+    return started;
 }
 
 struct flow {

@@ -1,19 +1,51 @@
-/* The `host` lines of a manifest. Only the relay acts on them. */
+/* The `host`, `proxy` and `listen` lines of a manifest. Only the relay acts on them. */
 #pragma once
 #include "launcher.h"
+#include <stdint.h>
 
-enum { MAX_HOSTS = 1024, RELAY_CONNECTIONS = 256 };
+enum { MAX_HOSTS = 1024, MAX_LISTENS = 16, MAX_HOST_NAME = 253, ANY_PORT = 0 };
 
-/* It holds no pointer, so that it can be sent to the relay. */
+/* One host and port may have this many connections, and all of them together four times as many. */
+enum { HOST_CONNECTIONS = 256, RELAY_CONNECTIONS = 4 * HOST_CONNECTIONS };
+
+enum host_kind { HOST_NAME, HOST_WILDCARD, HOST_LOCALHOST, HOST_ADDRESS };
+
 struct host {
-    char name[256];
-    char port[sizeof "65535"];
+    enum host_kind kind;
+    char name[256]; /* in lower case: `*`, `*.NAME`, NAME, or an address without brackets */
+    uint16_t port;
 };
 
+/* It holds no pointer, so that it can be sent to the relay, as far as its last item. */
 struct hosts {
-    struct host *items;
-    size_t count;
+    struct host proxy; /* its name is empty if there is none */
+    uint16_t listens[MAX_LISTENS];
+    size_t listen_count, count;
+    struct host items[MAX_HOSTS];
 };
 
-/* Refuses a line that is wrong, or that the profile does not allow. NULL stands for any profile. */
-struct hosts read_hosts(const struct manifest *manifest, const struct profile *profile);
+/* ---- hosts.c ---- */
+
+/* Refuses a line that is wrong, or that the profile does not allow. NULL stands for any profile.
+ * The result is good until the next call. */
+const struct hosts *read_hosts(const struct manifest *manifest, const struct profile *profile);
+
+/* ---- match.c ---- */
+
+/* It matches [a-z0-9._-]{1,253}, and no program would take it for an option or an address. */
+bool is_host_name(const char *name);
+
+bool matches_name(const struct host *line, const char *name);
+bool is_allowed(const struct hosts *hosts, const char *name, uint16_t port);
+
+/* Whether a line of that kind allows the name on some port. */
+bool is_named_by(const struct hosts *hosts, enum host_kind kind, const char *name);
+
+bool has_wildcard(const struct hosts *hosts);
+
+/* The most threads and processes that the relay may have. */
+int relay_tasks(const struct hosts *hosts);
+
+/* NAME, NAME:PORT or [ADDRESS]:PORT. It returns the text. */
+enum { MAX_SPELLING = 256 + sizeof "[]:65535" };
+char *spell(char text[MAX_SPELLING], const char *name, uint16_t port);

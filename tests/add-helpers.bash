@@ -21,7 +21,7 @@ teardown_file() {
 
 setup() {
     printf '%s\n' "registry = $REGISTRY/npm/" "pypi-index-url = $REGISTRY/pypi/" >$REGISTRIES
-    undo sh -c "mcp-admin remove --purge new 2>/dev/null; rm -rf $SHELF/*/*"
+    undo sh -c "mcp-admin remove --purge new 2>/dev/null; rm -rf $SHELF/*/* $SHELF/index"
     mkdir "$BATS_TEST_TMPDIR/my project" && cd "$BATS_TEST_TMPDIR/my project" || return
 }
 
@@ -44,3 +44,18 @@ commit() {
     git init -q -b main && git add -A
     git -c user.name=lab -c user.email=lab@lab.test commit -qm "$1"
 }
+
+# starts_with JAVASCRIPT: what server.js does first. It may set process.env.KEY, which `tell` gives back.
+starts_with() { { echo "$1;" && tail -n +2 "$SOURCE/tests/servers/tiny.js"; } >server.js; }
+told() { call tell | jq -r ".${1:-key}"; }
+
+# wheel FOLDER NAME VERSION [TAG [METADATA-LINE]]: its module says where it came from.
+wheel() (
+    mkdir -p "$1" && target=$(realpath "$1") && cd "$(mktemp -d -p "$BATS_TEST_TMPDIR")" && mkdir "$2-$3.dist-info" || exit
+    { echo "WHO = '$2 $3 from ${target##*/}'" && cat "$SOURCE/tests/servers/who.py"; } >"$2.py"
+    printf 'Metadata-Version: 2.1\nName: %s\nVersion: %s\n%s\n' "$2" "$3" "${5-}" >"$2-$3.dist-info/METADATA"
+    printf 'Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: %s\n' "${4:-py3-none-any}" >"$2-$3.dist-info/WHEEL"
+    printf '[console_scripts]\n%s = %s:main\n' "$2" "$2" >"$2-$3.dist-info/entry_points.txt"
+    : >"$2-$3.dist-info/RECORD"
+    /usr/bin/python3 -m zipfile -c "$target/$2-$3-${4:-py3-none-any}.whl" ./*
+)

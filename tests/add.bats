@@ -4,13 +4,14 @@
 load add-helpers
 
 @test "npm: server-memory works from the printed entry, and keeps its data when added again" {
-    run -0 --separate-stderr add npm:@modelcontextprotocol/server-memory
+    # On an emulated CPU, npm takes minutes over this many packages.
+    run -0 --separate-stderr add npm:@modelcontextprotocol/server-memory --time-limit=900
     same "$(jq -c . <<<"$output")" \
         "{\"mcpServers\":{\"new\":{\"command\":\"$LAUNCHER\",\"args\":[\"--profile=disconnected\",\"--plugin=new\"]}}}"
     has "$stderr" 'its tools: create_entities, '
     same "$(stat -c '%U %a' /opt/plugins/new.conf)" 'root 600'
     has "$(call create_entities '{"entities": [{"name": "a", "entityType": "b", "observations": ["kept"]}]}')" kept
-    run -0 add npm:@modelcontextprotocol/server-memory@2026.8.31
+    run -0 add npm:@modelcontextprotocol/server-memory@2026.8.31 --time-limit=900
     has "$(call read_graph)" kept
     run -0 mcp-admin doctor lab-member
     mcp-admin list | grep -E '^new +disconnected +npm:@modelcontextprotocol/server-memory@2026.8.31 2026.8.31$'
@@ -95,10 +96,11 @@ load add-helpers
 @test "an add that is interrupted or killed leaves the earlier version, and no mount" {
     node_project
     run -0 add .
-    node_project '{scripts: {build: "echo building; sleep 2"}}' && sed -i s/first/second/ server.js
+    node_project '{scripts: {build: "echo building; test -e finish || sleep 600"}}' && sed -i s/first/second/ server.js
     for signal in TERM KILL; do
-        setsid mcp-admin add new . &>"$BATS_TEST_TMPDIR/log" 3>&- &
-        eventually grep -q '^ *building$' "$BATS_TEST_TMPDIR/log"
+        setsid mcp-admin add new . --time-limit=600 &>"$BATS_TEST_TMPDIR/$signal.log" 3>&- &
+        started+=($!)
+        PATIENCE=120 eventually grep -qs '^ *building$' "$BATS_TEST_TMPDIR/$signal.log"
         run -1 add .
         has "$output" 'another mcp-admin is working on new'
         kill -$signal -- -$!
@@ -107,6 +109,7 @@ load add-helpers
         has "$(call tell)" first
         run ! grep mcp-add /proc/mounts
     done
+    touch finish
     run -0 add .
     has "$(call tell)" second
 }

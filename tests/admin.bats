@@ -3,12 +3,15 @@
 # mcp-admin's smaller commands.
 load helpers
 
+SHARE=/usr/local/share/mcp-launcher
+
 @test "every command has --help, and is in the manual" {
-    for file in /usr/local/share/mcp-launcher/commands/*; do
-        run -0 as_member mcp-admin "${file##*/}" --help
-        has "${lines[0]}" "usage: mcp-admin ${file##*/}"
-        has "$(mcp-admin --help)" "  ${file##*/} "
-        grep -q "^.It Cm ${file##*/}" /usr/local/share/man/man8/mcp-admin.8
+    in_python=$(PYTHONPATH=$SHARE /usr/bin/python3 -Bc 'from mcp_admin.cli import MODULES; print(*MODULES)')
+    for command in $in_python $(ls $SHARE/commands); do
+        run -0 as_member mcp-admin "$command" --help
+        has "${lines[0]}" "usage: mcp-admin $command"
+        has "$(mcp-admin --help)" "  $command "
+        grep -q "^.It Cm $command" /usr/local/share/man/man8/mcp-admin.8
     done
     run -2 mcp-admin ../common.sh
 }
@@ -88,4 +91,21 @@ load helpers
         run -1 "$HELPERS/firewall" print-v4
         has "$output" "$site:1: "
     done
+}
+
+@test "every key in the manual is an option of add" {
+    keys=$(sed -n '/^.Sh KEYS/,/^.Sh RUNTIMES/s/^.It Ic \([a-z-]*\).*/\1/p' /usr/local/share/man/man5/mcp-manifest.5)
+    has "$keys" memory-mb
+    help=$(mcp-admin add --help)
+    for key in $keys; do grep -qE -- "--$key\b" <<<"$help"; done
+}
+
+@test "client-config gives a plugin with only a host line a profile that it can run under" {
+    manifest pong 'host = www.lab.test'
+    mapfile -t entry < <(mcp-admin client-config pong | jq -r '.mcpServers.pong | .command, .args[]')
+    run -0 as_member "${entry[@]}" <<<ping
+}
+
+@test "setup and teardown need no Python" {
+    unshare --mount sh -ec 'mount --bind /bin/false /usr/bin/python3; mcp-admin setup; mcp-admin teardown --help; ! mcp-admin list'
 }

@@ -71,6 +71,6 @@ while socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM | socket.SOCK_NONBLOCK).se
     heard 00
     kill "$launcher" && ended 137
     audited '.status == 137 and (.cause | contains("grace"))'
-    as_member sh -c 'mcp-launcher --profile=local --plugin=stubborn & sleep 0.5' >/dev/null 3>&-
+    abandon
     audited '.cause == "the caller died"'
 }

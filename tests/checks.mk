@@ -1,5 +1,6 @@
 # Tests, linters and the demo. Nothing here is needed to build or install.
 .PHONY: check check-all check-slow check-unit check-host check-vm test-programs lint demo bench mutate audit
+.PHONY: fixtures runtime-fixtures
 
 # To run only some: make check TESTS='tests/jail.bats tests/hosts.bats'
 TESTS = $(wildcard tests/*.bats)
@@ -9,7 +10,8 @@ PROBES = $(patsubst %,build/probes/%,sh.so pong.so inspect.so nomain.so stubborn
 	pong syscalls)
 
 # The core's readers of input, with what would leave the process sent to tests/unit/harness.c.
-HARNESSED = tests/unit/harness.c tests/unit/pretend.c $(filter-out plan.c,$(READER))
+HARNESSED = tests/unit/harness.c tests/unit/pretend.c helpers/supervisor/checks.c \
+	helpers/supervisor/workspaces.c $(filter-out plan.c,$(READER))
 HARNESS_NEEDS = jail.c plan.c tests/unit/harness.h $(HEADERS)
 CAUGHT = $(patsubst %,-Wl$(comma)--wrap=%,exit fprintf vasprintf reallocarray realpath close_range \
 	socket sendto)
@@ -19,15 +21,22 @@ FIXTURES = build/tests/rust.so build/tests/python/bin/uv tests/node_modules/.pac
 
 -include tests/runtimes.mk
 
+# Debian 12's own kernel has cgroup v2, but Landlock's scopes came with this one.
+RUNTIMES_WITH_SCOPES = env EVERY_PROFILE=yes KERNEL=linux-image-6.12-amd64 FILES=tests/vm/runtimes.bats \
+	tests/vm/run
+
+fixtures: build/validate-test $(FIXTURES)
+runtime-fixtures: $(RUNTIME_FIXTURES)
+
 check: build/validate-test $(FIXTURES)
 	@tests/tally build/validate-test 'tests/lab/run $(TESTS)'
 
 check-all: build/validate-test $(FIXTURES) $(RUNTIME_FIXTURES)
-	@tests/tally build/validate-test 'tests/lab/run $(SLOW_TESTS) $(TESTS)' tests/vm/run
+	@tests/tally build/validate-test 'tests/lab/run $(SLOW_TESTS) $(TESTS)' \
+		'env EVERY_PROFILE=yes tests/vm/run' '$(RUNTIMES_WITH_SCOPES)' 'env SUITE=crowded tests/vm/run'
 
-# What check-all adds to check.
 check-slow: $(FIXTURES) $(RUNTIME_FIXTURES)
-	@tests/tally 'tests/lab/run $(SLOW_TESTS)' tests/vm/run
+	@tests/tally 'tests/lab/run $(SLOW_TESTS)'
 
 check-unit: build/validate-test
 	$<
@@ -36,15 +45,14 @@ check-host: $(FIXTURES)
 	tests/lab/enter bats --print-output-on-failure $(BATS_FLAGS) $(TESTS)
 
 check-vm: $(FIXTURES) $(RUNTIME_FIXTURES)
-	@tests/tally tests/vm/run
+	@tests/tally 'tests/vm/run $(BATS_FLAGS)'
 
 demo:
 	@tests/lab/enter tests/demo
 
 test-programs: $(PROBES)
 
-build/validate-test: tests/unit/validate-test.c $(HARNESSED) $(HARNESS_NEEDS) \
-		$(addprefix helpers/,support.c supervisor/checks.c)
+build/validate-test: tests/unit/validate-test.c $(HARNESSED) $(HARNESS_NEEDS)
 	$(CC) $(LANGUAGE) $(CORE_FLAGS) $(SANITIZE) -o $@ $(filter-out $(HARNESS_NEEDS),$^) $(CAUGHT) -lcmocka
 
 build/probes/%.so: tests/probes/%.c
@@ -80,7 +88,7 @@ C_TESTS = $(wildcard tests/*/*.c)
 SCRIPTS = $(shell grep -rlE '^\#(!/bin/(ba)?sh|!/usr/bin/env bats| shellcheck shell)' \
 	--exclude-dir=node_modules .ci admin iptables packaging scripts tests)
 
-NEW_PYTHON = tests/servers/basics.py
+NEW_PYTHON = admin tests/servers/basics.py tests/servers/who.py tests/lab/proxy.py $(wildcard tests/real-servers/*.py tests/unit/*.py)
 
 build/tests/ruff/bin/ruff:
 	$(call conda,build/tests/ruff) ruff >/dev/null
@@ -94,10 +102,11 @@ lint: all build/tests/ruff/bin/ruff
 		'gcc $(LANGUAGE) $(CORE_FLAGS) -O2 -Werror -fanalyzer -c -o /dev/null {} && \
 		clang $(LANGUAGE) $(CORE_FLAGS) -Werror -fsyntax-only {}'
 	@shellcheck -x $(SCRIPTS)
-	pyflakes3 admin/add/jail/*.py tests/*.py tests/*/*.py
-	for script in admin/add/jail/*.js tests/*.mjs tests/servers/*js; do node --check $$script || exit; done
+	pyflakes3 tests/*.py tests/*/*.py
+	for script in tests/*.mjs tests/servers/*js admin/*/jail/*js; do node --check $$script || exit; done
 	build/tests/ruff/bin/ruff check --quiet --no-cache $(NEW_PYTHON)
-	mypy --strict --cache-dir=build/mypy admin/add/jail/*.py
+	build/tests/ruff/bin/ruff format --check --quiet --no-cache admin
+	mypy --strict --cache-dir=build/mypy admin
 	mandoc -Tlint -Wwarning $(MANUALS:%=build/%)
 
 bench: tests/node_modules/.package-lock.json tests/bench/node_modules/.package-lock.json
@@ -110,3 +119,4 @@ include tests/fuzz/fuzz.mk
 
 audit: launcher loader
 	@tests/audit/run $(CORE)
+-include tests/real-servers/real-servers.mk

@@ -91,6 +91,14 @@ print(os.environ[\"SSL_CERT_FILE\"])'"
     run ! runs 'sleep 1 & /bin/echo two'
 }
 
+@test "a command starts with room for 256 descriptors and only stdio open, and still starts under a lower limit" {
+    local room='while read -r key size; do [ $key != FDSize: ] || echo $size; done </proc/$$/status'
+    same "$(jailed disconnected "$room") $(runs "$room")" '64 256'
+    same "$(runs 'exec ls /proc/self/fd' | xargs)" '0 1 2 3' # ls holds the folder
+    tool 'open-files = 64'
+    same "$(runs "$room")" 64
+}
+
 @test "scratch is an empty, capped, writable folder over one of the plugin's" {
     mkdir -p $TREE/lib/logs $TREE/cache && touch $TREE/lib/logs/shipped
     run ! runs 'touch /app/lib/logs/new'

@@ -314,3 +314,69 @@ reload_later() { undo "$HELPERS/firewall" load; }
     has "$output" 'plugin linked: accepted under disconnected'
     [[ ! -e /srv/work/ran ]]
 }
+
+# versioned PLUGIN: a link to a folder that only root and the profiles can reach, as `add` makes.
+versioned() {
+    local app=.versions/$1/1/app
+    folder /opt/plugins/.versions
+    chmod 700 /opt/plugins/.versions
+    setfacl -m u:mcp-disconnected:x,u:mcp-local:x,u:mcp-external:x /opt/plugins/.versions
+    install -D /bin/true "/opt/plugins/$app/start"
+    undo rm -f "/opt/plugins/$1"
+    ln -s "$app" "/opt/plugins/$1"
+}
+
+@test "a command that only root can see is not checked without root" {
+    versioned kept
+    manifest kept 'profiles = local' 'command = /app/start'
+    run -0 mcp-admin doctor
+    has "$output" 'ok    plugin kept: accepted under local'
+    lacks "$output" 'not checked'
+    run -0 as_member mcp-admin doctor
+    has "$output" 'note  plugin kept: its command: not checked; this needs sudo'
+    rm /opt/plugins/kept/start
+    doctor
+    named 'its command /app/start is missing' 'add the plugin again'
+}
+
+@test "a link that leads nowhere is a failure, with or without root" {
+    versioned gone
+    manifest gone 'command = python3'
+    rm -r /opt/plugins/.versions/gone
+    undo rm /opt/plugins/stray
+    ln -s /opt/nowhere /opt/plugins/stray
+    for user in root lab-member; do
+        run -1 as_user $user mcp-admin doctor
+        named 'plugin gone: the link /opt/plugins/gone leads nowhere' 'add the plugin again'
+        named 'plugin stray: the link /opt/plugins/stray leads nowhere' 'mcp-admin remove stray'
+        has "${lines[-1]}" '2 failed'
+    done
+}
+
+@test "each of 300 plugins gets its own line, in order" {
+    undo sh -c 'rm /opt/plugins/many*'
+    expected=$(for name in many{100..199}; do
+        cp /opt/plugins/weather.so "/opt/plugins/$name-a.so"
+        echo "ok    plugin $name-a: accepted under disconnected local external"
+        printf 'profiles = local\ncommand = python3\n' >"/opt/plugins/$name-b.conf"
+        echo "ok    plugin $name-b: accepted under local"
+        echo 'command = python3' >"/opt/plugins/$name-c.conf"
+        echo "ok    plugin $name-c: accepted under disconnected local external"
+    done)
+    run -0 mcp-admin doctor
+    same "$(grep 'plugin many' <<<"$output")" "$expected"
+}
+
+@test "a plugin that one profile cannot use is not taken for its sound neighbours" {
+    for name in like{1..9} shut-acl shut-group; do
+        folder "/opt/plugins/$name"
+        mkdir "/opt/plugins/$name/lib"
+        manifest "$name" 'command = python3'
+    done
+    setfacl -m u:mcp-local:- /opt/plugins/shut-acl/lib
+    chgrp mcp-external /opt/plugins/shut-group/lib && chmod 705 /opt/plugins/shut-group/lib
+    run -0 mcp-admin doctor
+    has "$output" $'plugin like9: accepted under disconnected local external\n'
+    has "$output" $'plugin shut-acl: accepted under disconnected external\n'
+    has "$output" $'plugin shut-group: accepted under disconnected local\n'
+}

@@ -6,6 +6,7 @@ bats_require_minimum_version 1.5.0
 SOURCE=/srv/src
 HELPERS=/usr/local/libexec/mcp-launcher
 LAUNCHER=/usr/local/bin/mcp-launcher
+ADD_ADDRESS=$SOURCE/tests/lab/add-address
 REACH=/usr/local/lib/lab/reach.py
 PROFILES=(disconnected local external)
 MEMBER=(setpriv --reuid=lab-member --regid=lab-member --init-groups)
@@ -37,6 +38,27 @@ traced() {
         mcp-launcher --profile="$1" --plugin="$2"
 }
 
+# held_at CALL NTH ACTION STRACE-ARGUMENT...: the program stands still before its NTH CALL until ACTION
+# has run. With -D the tracer is not its parent, so killing the tracer lets it go on.
+held_at() {
+    local trace status=0
+    trace=$(mktemp -p "$BATS_TEST_TMPDIR")
+    (eventually has_called "$1" "$2" "$trace" && release_after "$3" "$trace") &
+    strace -D -fqq -o "$trace" -e "trace=$1" -e "inject=$1:delay_enter=60s:when=$2" "${@:4}" || status=$?
+    wait $! || { echo "not done while held at $1: $3" | tee /dev/stderr && return 99; }
+    return $status
+}
+has_called() { (($(grep -c " $1(" "$3") >= $2)); }
+release_after() {
+    local pid status=0
+    pid=$(awk '/\(/ { pid = $1 } END { print pid }' "$2")
+    eval "$1" || status=$?
+    kill -KILL "$(awk '/^TracerPid/ && $2 { print $2 }' "/proc/$pid/status")" && return $status
+}
+
+# held_launch CALL NTH ACTION PROFILE PLUGIN [STRACE-OPTION...]: a member's launch, held likewise.
+held_launch() { held_at "${@:1:3}" "${@:6}" -u lab-member mcp-launcher --profile="$4" --plugin="$5"; }
+
 same() {
     [[ $1 == "$2" ]] || { printf 'got:\n%s\nexpected:\n%s\n' "$1" "$2" >&2 && return 1; }
 }
@@ -57,9 +79,9 @@ refused() {
     [[ $stderr == 'mcp-launcher: '*'; '?* && $stderr != *[[:cntrl:]]* ]]
 }
 
-# eventually COMMAND...: waits up to 15 s for it to succeed.
+# eventually COMMAND...: waits up to 15 s, or PATIENCE, for it to succeed.
 eventually() {
-    local end=$((SECONDS + 15))
+    local end=$((SECONDS + ${PATIENCE:-15}))
     until "$@"; do
         ((SECONDS < end)) || { echo "never true: $*" >&2 && return 1; }
         sleep 0.05
@@ -84,6 +106,12 @@ start() {
 }
 tell() { echo "$1" >&"$input"; }
 heard() { eventually grep -q -- "$1" "$out"; }
+
+# abandon: a caller that launches the stubborn plugin, and dies once that has written to $out.
+abandon() {
+    out=$(mktemp -p "$BATS_TEST_TMPDIR")
+    as_member sh -c 'mcp-launcher --profile=local --plugin=stubborn & read -r _' >"$out" 3>&- < <(heard 00 && echo)
+}
 
 # ended STATUS: waits for the launcher that `start` began.
 ended() {
@@ -129,5 +157,7 @@ python_as() {
         jailed "$1" "exec /usr/bin/python3 -c '${2//\'/\'\\\'\'}'"
     fi
 }
+
+linux_at_least() { printf '%s\n' "$1" "$(uname -r)" | sort -CV; }
 
 world() { ip netns exec world "$@"; }

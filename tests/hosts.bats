@@ -30,7 +30,7 @@ relay() { pgrep -u mcp-external -x relay; }
     same "$(results "${others[@]}")" 'open open open open open open open open open open'
     manifest sh 'host = www.lab.test:7000'
     same "$(results tcp,www.lab.test,7000)" open
-    run -0 results "${others[@]}"
+    run -0 --separate-stderr results "${others[@]}"
     # A datagram to the name's loopback address leaves, but only into the jail's own network.
     same "$output" 'unknown refused sent refused refused refused refused refused refused refused'
 }
@@ -54,7 +54,7 @@ relay() { pgrep -u mcp-external -x relay; }
 
 @test "both families are tried, one name may have two ports, and each connection looks it up anew" {
     manifest sh host\ =\ {v4,v6,www,www}.lab.test:7000 'host = www.lab.test'
-    same "$(results tcp,{v4,v6,www}.lab.test,7000 connect,www.lab.test,443)" 'open open open open'
+    same "$(results tcp,{v4,v6,www}.lab.test,7000 tls,www.lab.test,443)" 'open open open open'
     : >/run/lab/dns.log
     results tcp,v4.lab.test,7000 tcp,v4.lab.test,7000
     same "$(grep -ac 'query\[A\] v4' /run/lab/dns.log)" 2
@@ -124,13 +124,20 @@ relay() { pgrep -u mcp-external -x relay; }
     heard refused
 }
 
-@test "the key is refused under another profile, with a wildcard, or with anything but a name" {
-    manifest sh 'host = www.lab.test'
-    refused 125 'sh.conf:1: host is only for external' launch local sh
-    refused 125 'sh.conf:1: host is only for external' launch disconnected sh
-    for pair in '*.lab.test|no wildcard' '203.0.113.10|no host name' '[2001:db8::1]:443|no host name' 'a b|no host name' \
-        '|no host name' 'lab.test/path|no host name' 'https://lab.test|port has a bad number' 'lab.test:0|port has a bad number'; do
+@test "the keys are refused without a network, and so is anything but a name, a wildcard or an address" {
+    for line in 'host = www.lab.test' 'proxy = lan.lab.test:3128' 'listen = 3334'; do
+        manifest sh "$line"
+        refused 125 "sh.conf:1: ${line%% *} is only for external and local" launch disconnected sh
+    done
+    for pair in 'a*.lab.test|bad wildcard' '*lab.test|bad wildcard' '*.|bad wildcard' '*.*.test|bad wildcard' \
+        '0x7f.1|no host name' '2001:db8::1|in brackets' '[lab.test]:1|no host name' '[::1]x|no host name' 'a b|no host name' \
+        '|no host name' 'lab.test/path|no host name' "https://lab.test/|write 'host = lab.test'" \
+        "http://a:b@lab.test|write 'host = lab.test:80'" 'lab.test:0|port has a bad number'; do
         manifest sh "host = ${pair%|*}"
+        refused 125 "${pair#*|}" launch external sh
+    done
+    for pair in 'listen = 1023|from 1024' 'proxy = lan.lab.test|HOST:PORT' 'proxy = *:1|HOST:PORT'; do
+        manifest sh "${pair%|*}"
         refused 125 "${pair#*|}" launch external sh
     done
 }
@@ -141,4 +148,44 @@ relay() { pgrep -u mcp-external -x relay; }
         run -0 mcp-admin add narrow /opt/plugins/weather.so --profile=external --host=api.open-meteo.com --host www.lab.test:7000
     done
     same "$(launch external narrow --dry-run | grep '^host ' | xargs)" 'host api.open-meteo.com:443 host www.lab.test:7000'
+}
+
+@test "a wildcard matches every name below it, and no look-up leaves for any other" {
+    undo sh -c 'sed -i /deep/d /run/lab/names; kill -HUP $(pgrep -x dnsmasq)'
+    echo '203.0.113.10 lab.test evil-lab.test very.deep.lab.test' >>/run/lab/names
+    # shellcheck disable=SC2046 # the lab's own two
+    kill -HUP $(pgrep -x dnsmasq)
+    names=("tcp,"{www.,very.deep.,,evil-}lab.test",7000" 'tls,www.lab.test,443' 'tcp,203.0.113.10,7000')
+    same "$(results "${names[@]}")" 'open open open open open open'
+    manifest sh 'host = *.Lab.Test.:7000'
+    : >/run/lab/dns.log
+    same "$(results "${names[@]}" udp,www.lab.test,7000)" 'open open unknown unknown refused refused refused'
+    same "$(grep -aoP 'query\[\w+\] \K\S+' /run/lab/dns.log | sort -u | xargs)" 'very.deep.lab.test www.lab.test'
+    manifest sh 'host = *:7000'
+    same "$(results "${names[@]}")" 'open open open open refused refused'
+    manifest sh 'host = *' 'host = www.lab.test:1'
+    same "$(results "${names[@]}" tcp,lan.lab.test,7000)" 'open open open open open refused refused'
+    same "$(jailed external "$TRAFFIC many 200")" '200 then True'
+}
+
+@test "under local, a plugin gets the one port of localhost or of an address that it lists" {
+    targets=("tcp,"{localhost,127.0.0.1,::1,10.77.0.1,fd77::1,lan.lab.test,172.16.7.7}",7000")
+    under_local() { jailed local "$REACH ${targets[*]}" | cut -d' ' -f2 | xargs; }
+    same "$(under_local)" 'open open open open open open open'
+    manifest sh 'host = localhost:7000'
+    same "$(under_local)" 'open open open refused refused unknown refused'
+    manifest sh 'host = 10.77.0.1:7000' 'host = [FD77:0::1]:7000' 'host = localhost:7001'
+    run -0 --separate-stderr under_local
+    same "$output" 'refused refused refused open open unknown refused'
+    has "$stderr" --host=localhost:7000
+    has "$stderr" --host=172.16.7.7:7000
+}
+
+@test "a host that has hung leaves the others their connections, and one too many is told" {
+    manifest sh host\ =\ {www,other}.lab.test:7000
+    run -0 --separate-stderr python_as external 'import socket, os
+held = [socket.create_connection(("www.lab.test", 7000)) for _ in range(256)]
+os.system("'"$REACH"' tcp,www.lab.test,7000 tcp,other.lab.test,7000")'
+    same "${lines[*]}" 'tcp,www.lab.test,7000 refused tcp,other.lab.test,7000 open'
+    has "$stderr" 'denied www.lab.test:7000, as too many connections are open'
 }

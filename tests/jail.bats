@@ -123,7 +123,7 @@ load helpers
 }
 
 @test "it cannot read, stop or kill pid 1, or signal anything outside" {
-    run -0 jailed local 'head -c0 /proc/self/mem && echo own; head -c0 /proc/1/mem || ls /proc/1/fd/2 || echo denied
+    run -0 --separate-stderr jailed local 'head -c0 /proc/self/mem && echo own; head -c0 /proc/1/mem || ls /proc/1/fd/2 || echo denied
         trap "" TERM; kill -STOP 1; kill -KILL 1; kill -TERM 0; kill -KILL -1; sleep 0.2; echo alive'
     same "${lines[0]}" own
     has "$output" $'\ndenied\n'

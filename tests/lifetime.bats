@@ -6,8 +6,8 @@ load helpers
 scenario() { as_member /usr/bin/python3 "$SOURCE/tests/lifetime.py" "$1"; }
 
 @test "a caller's death ends the sandbox even while another process holds its pipes" {
-    as_member sh -c 'mcp-launcher --profile=local --plugin=stubborn & sleep 1' >"$BATS_TEST_TMPDIR/out" 3>&-
-    same "$(cat "$BATS_TEST_TMPDIR/out")" 00
+    abandon
+    same "$(<"$out")" 00
     eventually no_sandbox
 }
 
@@ -18,6 +18,51 @@ scenario() { as_member /usr/bin/python3 "$SOURCE/tests/lifetime.py" "$1"; }
     kill -KILL "$launcher"
     ended 137
     eventually no_sandbox
+}
+
+# As a fork of the supervisor does for a moment, in which its caller can stop it.
+@test "the sandbox ends with the launcher even while another process holds the launcher's descriptors" {
+    start local sh
+    tell 'echo before' && heard before
+    /usr/bin/python3 -uc 'import ctypes, os, sys, time
+pid, PIDFD_GETFD = int(sys.argv[1]), 438
+held = [-1]
+while min(held) < 0:  # the memory watch opens and closes some
+    held = [ctypes.CDLL(None).syscall(PIDFD_GETFD, os.pidfd_open(pid), int(fd), 0) for fd in os.listdir(f"/proc/{pid}/fd")]
+print("all"); time.sleep(60)' "$launcher" >"$BATS_TEST_TMPDIR/held" 3>&- &
+    started+=($!)
+    eventually grep -q all "$BATS_TEST_TMPDIR/held"
+    tell 'echo after' && heard after
+    kill -KILL "$launcher"
+    ended 137
+    eventually no_sandbox
+}
+
+@test "a plugin cannot hold the lock of its stderr, and so outlive the launcher; a file can still be sent" {
+    hold='import os, socket, threading, time
+idle = socket.socketpair()
+def attempt(call, *arguments):
+    try: call(*arguments)
+    except OSError as error: print(error.strerror, flush=True)
+for offset in None, 0:
+    threading.Thread(target=attempt, args=(os.splice, idle[0].fileno(), 2, 1, offset), daemon=True).start()
+    threading.Thread(target=attempt, args=(os.sendfile, 2, idle[0].fileno(), offset, 1), daemon=True).start()
+time.sleep(0.5); print("tried", flush=True); time.sleep(20)'
+    manifest holder 'command = python3' 'arg = -c' 'arg := import os; exec(os.environ["CODE"])' 'env = CODE'
+    CODE=$hold start disconnected holder
+    heard tried
+    kill -KILL "$launcher"
+    ended 137
+    PATIENCE=5 eventually no_sandbox
+
+    send='import os
+file = os.open("/etc/passwd", os.O_RDONLY); reader, writer = os.pipe()
+print(os.sendfile(writer, file, 0, 3), os.splice(file, writer, 3, 3), os.read(reader, 9), flush=True)
+os.sendfile(writer, file, None, 1)'
+    run -0 python_as member "$send"
+    run -1 python_as disconnected "$send"
+    same "${lines[0]}" "3 3 b'mcp-di'"
+    has "${lines[-1]}" 'Invalid argument'
 }
 
 @test "bwrap and pid 1 are outside the caller's session, in a process group of their own" {
@@ -57,7 +102,7 @@ scenario() { as_member /usr/bin/python3 "$SOURCE/tests/lifetime.py" "$1"; }
 }
 
 @test "daemons that a plugin leaves behind end with it" {
-    run -0 jailed local 'setsid -f sleep 600; sleep 0.1; cat /proc/[0-9]*/comm'
+    run -0 jailed local 'setsid -f sleep 600; for _ in $(seq 150); do grep -hsx sleep /proc/[0-9]*/comm && break; sleep 0.1; done'
     has "$output" sleep
     no_sandbox
 }
@@ -93,7 +138,11 @@ scenario() { as_member /usr/bin/python3 "$SOURCE/tests/lifetime.py" "$1"; }
 }
 
 @test "a caller that dies just after the launcher began is noticed without stdout's help" {
-    strace -qq -f -o /dev/null -u lab-member -e inject=setgroups:delay_enter=1s sh -c \
-        'mcp-launcher --profile=local --plugin=stubborn & sleep 0.5' &>"$BATS_TEST_TMPDIR/out" 3>&- &
-    eventually grep -q 'the caller has gone' "$BATS_TEST_TMPDIR/out"
+    end_caller() {
+        read -r caller < <(ps -o ppid= -p "$(pgrep -ox mcp-launcher)")
+        kill "$caller" && eventually test ! -e "/proc/$caller"
+    }
+    run -143 held_at setgroups 1 end_caller -u lab-member \
+        sh -c "mcp-launcher --profile=local --plugin=stubborn >$(as_member mktemp) & wait"
+    has "$output" 'the caller has gone'
 }

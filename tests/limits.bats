@@ -25,7 +25,7 @@ kept = []
 try:
     while len(kept) < $2: kept.append($1)
 except (OSError, MemoryError): pass
-print(\"got\", len(kept)); time.sleep(60)'"
+print(f\"got {len(kept)}\"); time.sleep(60)'"
     heard got
     got=$(cut -d' ' -f2 "$out")
     neighbour_answers
@@ -45,6 +45,8 @@ last_words() { same "${stderr_lines[-1]}" "mcp-launcher: the $1 limit ended the 
 @test "a memory hog is stopped near its limit, and the key is named" {
     grow='kept = []
 for _ in range(70): kept.append(b"x" * (10 << 20)); print(len(kept), flush=True)'
+    # On one core, whatever holds the supervisor up holds the hog up too.
+    MEMBER=(taskset -c "$(cut -d' ' -f39 /proc/self/stat)" "${MEMBER[@]}")
     run -137 --separate-stderr python_as local "$grow"
     ((lines[-1] > 40 && lines[-1] < 60))
     last_words memory memory-mb

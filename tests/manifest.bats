@@ -169,6 +169,18 @@ CONF=/opt/plugins/sh.conf
     refused 125 'would expose /var/lib/mcp-launcher' launch local sh
 }
 
+@test "a user who is not among the callers hears of no path, and a missing plugin is named before its workspace" {
+    manifest sh 'protect = /private/project/.git'
+    refused 125 /private/project launch local sh
+    manifest sh 'protect = /private/project/.git' 'callers = 0'
+    refused 125 'not among its callers' launch local sh
+    manifest sh 'bind = /srv/absent'
+    refused 125 'cannot open /srv/absent' launch local sh
+    manifest absent 'bind = /srv/absent'
+    run -127 launch local absent
+    has "$output" 'no plugin'
+}
+
 @test "code that a plugin leaves in its home is not run at its next launch" {
     undo sh -c 'rm -rf /var/lib/mcp-launcher/*/*.sh.*'
     manifest sh 'state = yes'
@@ -208,6 +220,8 @@ CONF=/opt/plugins/sh.conf
     mv /var/lib/mcp-launcher /srv/disk/state && ln -s /srv/disk/state /var/lib/mcp-launcher
     manifest sh 'ro-bind = /srv/disk'
     refused 125 'would expose /var/lib/mcp-launcher' launch local sh
+    run -125 traced local sh -f -P /var/lib/mcp-launcher -e inject=/^readlink:error=ENOMEM:when=1 </dev/null
+    has "$output" 'cannot find a private folder'
 }
 
 @test "a manifest as people type it means the same as a tidy one" {
@@ -223,6 +237,17 @@ CONF=/opt/plugins/sh.conf
     run -0 jailed external "echo \"[\$KEY]\"; $REACH tcp,www.lab.test,7000"
     same "${lines[*]}" '[a b] tcp,www.lab.test,7000 open'
     same "$(mcp-admin client-config sh | jq -r '.mcpServers.sh.args[0]')" --profile=external
+}
+
+@test "a setting that an odd line break leaves inside a comment is pointed out" {
+    for odd in $'\v' $'\f' $'\xc2\x85' $'\xe2\x80\xa8' $'\xe2\x80\xa9'; do
+        manifest sh '' "# only root${odd}callers = 0"
+        run -0 jailed local true
+        has "$output" "$CONF:2: this comment holds an odd line break"
+    done
+    manifest sh '# callers = 0' $'# a page ends here\f'
+    run -0 jailed local true
+    same "$output" ''
 }
 
 @test "what would spoil a secret is pointed out by file and line, and passed on as before" {

@@ -94,7 +94,7 @@ setup() {
     done
     # Only Landlock's scopes keep local out, and SECURITY.md admits what happens without them.
     expected=open
-    if printf '6.12\n%s\n' "$(uname -r)" | sort -CV; then expected=refused; fi
+    if linux_at_least 6.12; then expected=refused; fi
     same "$(attempts local {abstract,pair},lab | grep -c " $expected$")" 2
 }
 
@@ -157,7 +157,7 @@ one, other = socketpair(AF_UNIX, SOCK_SEQPACKET); other.close(); print(one.conne
     run -0 unshare --net sh -c "sysctl -qw net.ipv6.conf.all.disable_ipv6=1 && ip link set lo up &&
         iptables-restore /usr/local/share/mcp-launcher/rules.v4 &&
         mcp-launcher --profile=external --plugin=inspect"
-    refused 125 IPv6 unshare --net sh -c "ip link set lo up && ip address add fd77::9 dev lo &&
+    refused 125 IPv6 unshare --net sh -c "ip link set lo up && $ADD_ADDRESS fd77::9/128 lo &&
         ip address del ::1 dev lo && iptables-restore /usr/local/share/mcp-launcher/rules.v4 &&
         mcp-launcher --profile=external --plugin=inspect"
 }

@@ -3,9 +3,12 @@
 # What reaches a plugin from outside once its jail is built: descriptors, mounts, a caller's favours.
 load helpers
 
+# On an older kernel, external has no Unix socket to be sent anything on.
+if linux_at_least 6.12; then TAKER=external; else TAKER=local; fi
+
 # What is tried through a descriptor of the host's /, in $root. Each prints its name if it works.
 ATTEMPTS='
-home = "var/lib/mcp-launcher/external/other"
+home = "var/lib/mcp-launcher/'$TAKER'/other"
 def opens(path, flags): os.close(os.open(path, flags, dir_fd=root))
 def connect(): socket.socket(socket.AF_UNIX).connect(f"/proc/self/fd/{root}/srv/service")
 for name, attempt in {
@@ -22,10 +25,10 @@ for name, attempt in {
     except OSError: pass'
 
 other_home() {
-    local home=/var/lib/mcp-launcher/external/other
+    local home=/var/lib/mcp-launcher/$TAKER/other
     undo rm -rf $home /srv/service
     rm -rf $home
-    as_user mcp-external sh -c "mkdir $home && echo secret >$home/token && touch $home/spare"
+    as_user "mcp-$TAKER" sh -c "mkdir $home && echo secret >$home/token && touch $home/spare"
 }
 
 # send_root WAY LAUNCH...: the caller sends / to the plugin, over its stdin or its abstract socket.
@@ -49,12 +52,12 @@ os.unlink("/srv/service") if launcher.wait() == 0 else sys.exit(1)' "$@"
 
 # What a kernel is too old to stop, as SECURITY.md admits.
 admitted() {
-    printf '6.2\n%s\n' "$(uname -r)" | sort -CV || echo truncate
-    printf '7.1\n%s\n' "$(uname -r)" | sort -CV || echo connect
+    linux_at_least 6.2 || echo truncate
+    linux_at_least 7.1 || echo connect
 }
 
 @test "a folder that is sent in, over stdin or an abstract socket, opens nothing" {
-    launch=(mcp-launcher --profile=external --plugin=taker)
+    launch=(mcp-launcher "--profile=$TAKER" --plugin=taker)
     for way in stdin abstract; do
         other_home
         run -0 send_root $way "${MEMBER[@]}" "${launch[@]}"
@@ -105,11 +108,12 @@ share_mounts() {
         late_mount "/srv/ro$place/later" $place/later
         same "$(<"$BATS_TEST_TMPDIR/written")" ''
     done
-    # The control: below a writable workspace it is.
+    # The control: below a writable workspace it is. Before 6.2 no later mount enters a jail at all.
     folder /srv/work/later && folder /srv/work local
     manifest sh 'bind = /srv/work'
     start local sh
     late_mount /srv/work/later /srv/work/later
+    linux_at_least 6.2 || { as_user mcp-local touch /srv/work/later/file && ls /srv/work/later >"$BATS_TEST_TMPDIR/written"; }
     same "$(<"$BATS_TEST_TMPDIR/written")" file
 }
 
@@ -129,6 +133,36 @@ share_mounts() {
     done
 }
 
+@test "nor can a file there be truncated, on a kernel whose Landlock does not stop that" {
+    share_mounts /usr && folder /usr/local/late
+    MEMBER=(strace -qq -o /dev/null -u lab-member -e inject=landlock_create_ruleset:retval=2)
+    start local sh && tell 'echo up' && heard up
+    undo umount /usr/local/late
+    mount -t tmpfs late /usr/local/late && echo data >/usr/local/late/file && chmod 666 /usr/local/late/file
+    truncate='import os; os.truncate("/usr/local/late/file", 0)'
+    tell "python3 -c '$truncate'; exit" && ended 1
+    [[ -s /usr/local/late/file ]]
+    as_user mcp-local /usr/bin/python3 -c "$truncate"
+    [[ ! -s /usr/local/late/file ]]
+}
+
+@test "whoever can aim the link /etc/resolv.conf cannot show a plugin another's home" {
+    manifest sh 'state = yes'
+    jailed local 'echo hunter2 >~/token'
+    home=$(echo /var/lib/mcp-launcher/local/*.sh.default)
+    undo ln -sfn /run/lab/resolv.conf /etc/resolv.conf
+    folder /srv/service && chown lab-stranger /srv/service
+    ln -sfn /srv/service/link /etc/resolv.conf
+    for target in "$home/token" "$home" /var/lib/mcp-launcher /opt/plugins; do
+        ln -sfn "$target" /srv/service/link
+        run -125 jailed local true --instance=other
+    done
+    ln -sfn /dev/zero /srv/service/link
+    same "$(jailed local 'test -e /etc/resolv.conf || echo left out')" 'left out'
+    ln -sfn /etc/debian_version /srv/service/link
+    same "$(jailed local 'cat /etc/resolv.conf')" "$(</etc/debian_version)"
+}
+
 @test "a plugin cannot write to /proc, and so cannot change its own oom_score_adj" {
     as_member sh -c 'echo 500 >/proc/self/oom_score_adj'
     run -0 --separate-stderr jailed local 'echo 500 >/proc/self/oom_score_adj; cat /proc/self/oom_score_adj'
@@ -139,7 +173,10 @@ share_mounts() {
 @test "a caller's negative oom_score_adj and real-time policy are not the plugin's" {
     run -0 as_member choom -n 300 -- mcp-launcher --profile=local --plugin=sh <<<'cat /proc/self/oom_score_adj'
     same "$output" 300
-    run -0 choom -n 300 -- strace -D -qq -o /dev/null -u lab-member -P /proc/self/oom_score_adj \
+    # The plugin will have one of the next pids.
+    mapfile -t next < <(seq --format=--trace-path=/proc/%.0f/oom_score_adj "$(sh -c 'echo $$')" "$(sh -c 'echo $(($$ + 60))')")
+    # With that capability, 300 would also become the least that it may be given.
+    run -0 setpriv --bounding-set=-sys_resource choom -n 300 -- strace -D -qq -o /dev/null -u lab-member "${next[@]}" \
         -e inject=read:poke_exit=@arg2=2d:when=1 mcp-launcher --profile=local --plugin=sh <<<'cat /proc/self/oom_score_adj'
     same "${lines[-1]}" 0
     run -0 chrt --batch 0 strace -qq -o /dev/null -u lab-member mcp-launcher --profile=local --plugin=sh <<<'chrt -p $$'
@@ -149,18 +186,21 @@ share_mounts() {
     has "$output" SCHED_OTHER
     favoured=(ionice -c1 nice -n -10 "${MEMBER[@]}")
     same "$("${favoured[@]}" sh -c 'ionice; nice' | xargs)" 'realtime: prio 4 -10'
-    "${favoured[@]}" mcp-launcher --profile=local --plugin=sh <<<'sleep 1' 3>&- &
+    "${favoured[@]}" mcp-launcher --profile=local --plugin=sh <<<'sleep 60' 3>&- &
+    started+=($!)
     eventually pgrep -u mcp-local -x sleep
-    lacks "$(ionice -p "$(pgrep -u mcp-local -x sleep)")" realtime
+    run -0 ionice -p "$(pgrep -u mcp-local -x sleep)"
+    lacks "$output" realtime
     same "$("${favoured[@]}" mcp-launcher --profile=local --plugin=sh <<<nice)" 0
-    wait
 }
 
 # meanwhile COMMAND...: runs it while bwrap, which has yet to mount the plugin, is held up.
-meanwhile() {
-    : >"$BATS_TEST_TMPDIR/trace"
-    (eventually grep -q 'pivot_root(' "$BATS_TEST_TMPDIR/trace" && "$@") &
-    traced local inspect -f -e trace=pivot_root -e inject=pivot_root:delay_enter=400ms:when=1
+meanwhile() { held_launch pivot_root "${PIVOT:-1}" "$*" local inspect; }
+
+@test "a caller that lowers the launcher's priority as it starts leaves the plugin no higher one" {
+    manifest sh 'nice = 10'
+    run -0 held_launch pivot_root 1 'renice -n 19 -p "$(pgrep -ox mcp-launcher)" >/dev/null' local sh <<<nice
+    same "$output" 10
 }
 
 @test "a manifest that appears, changes or goes while the jail is built refuses the launch" {
@@ -171,7 +211,12 @@ meanwhile() {
     manifest inspect 'state = no' && manifest spare 'state = no'
     run -0 meanwhile true
     refused 125 'inspect.conf has just changed' meanwhile mv /opt/plugins/{spare,inspect}.conf
+    manifest spare 'state = on'
+    refused 125 'inspect.conf has just changed' meanwhile cp /opt/plugins/{spare,inspect}.conf
     refused 125 'inspect.conf has just changed' meanwhile rm /opt/plugins/inspect.conf
+    # Files that have gone again may have had a manifest in between. By the second pivot they are mounted.
+    undo mv /opt/plugins/{spare,inspect}.so
+    PIVOT=2 refused 125 'inspect.conf has just changed' meanwhile mv /opt/plugins/{inspect,spare}.so
 }
 
 @test "a mount that arrives as the jail is finished is read-only too" {
@@ -179,9 +224,8 @@ meanwhile() {
     folder /srv/ro/later
     manifest sh 'ro-bind = /srv/ro:/tmp/view'
     undo umount /srv/ro/later
-    : >"$BATS_TEST_TMPDIR/trace"
-    (eventually grep -q 'setns(' "$BATS_TEST_TMPDIR/trace" && mount -t tmpfs -o mode=1777 late /srv/ro/later) &
-    run -1 traced local sh -f -e trace=setns -e inject=setns:delay_enter=500ms <<<'stat -fc %T /tmp/view/later; touch /tmp/view/later/file'
+    run -1 held_launch setns 1 'mount -t tmpfs -o mode=1777 late /srv/ro/later' local sh \
+        <<<'stat -fc %T /tmp/view/later; touch /tmp/view/later/file'
     has "$output" tmpfs
     has "$output" 'Read-only file system'
 }

@@ -53,7 +53,7 @@ link = socket.socket(socket.AF_INET6); link.settimeout(0.3); link.bind(("2001:db
 @test "external cannot reach this host by way of another device, or of a route to loopback" {
     for address in 203.0.113.77/32 2001:db8:2::77/128; do
         undo ip address del $address dev lo
-        ip address add $address dev lo
+        "$ADD_ADDRESS" $address lo
     done
     same "$(sends member INET '' 203.0.113.77 eth0) $(sends member INET6 :: 2001:db8:2::77 eth0)" 'sent sent'
     same "$(sends external INET '' 203.0.113.77 eth0) $(sends external INET6 :: 2001:db8:2::77 eth0)" 'EPERM EPERM'

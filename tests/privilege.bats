@@ -201,11 +201,7 @@ status_of() { awk -v key="$2:" '$1 == key { $1 = ""; print substr($0, 2) }' "/pr
 
 @test "a manifest that is swapped between its opening and its check is refused" {
     # meanwhile COMMAND...: runs it while the launcher, with the manifest open, is held up.
-    meanwhile() {
-        : >"$BATS_TEST_TMPDIR/trace"
-        (eventually grep -q 'setgroups(' "$BATS_TEST_TMPDIR/trace" && "$@") &
-        traced local inspect -f -e trace=setgroups -e inject=setgroups:delay_enter=500ms
-    }
+    meanwhile() { held_launch setgroups 1 "$*" local inspect; }
     manifest inspect 'state = no'
     manifest spare 'state = no'
     run -0 meanwhile true

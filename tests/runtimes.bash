@@ -28,7 +28,7 @@ use_runtime() {
     python3.14) program /opt/python python3.14 basics.py ;;
     uvx) program /opt/python uvx --offline python basics.py ;;
     go) program '' /app/ordinary-go ;;
-    java) trust_the_lab_in_java && program '' java Ordinary ;;
+    java) trust_the_lab_in_java && program '' java "${JAVA_FLAGS[@]}" Ordinary ;;
     dotnet) program /opt/runtimes/dotnet /runtime/lib/dotnet/dotnet Ordinary.dll ;;
     esac
 }

@@ -3,15 +3,16 @@ RUNTIMES = build/tests/runtimes
 packages_node20 = nodejs=20
 packages_node22 = nodejs=22
 packages_node24 = nodejs=24
+packages_node25 = nodejs=25
 packages_node26 = nodejs=26
 packages_deno = deno=2
 packages_dotnet = dotnet-runtime=8 icu openssl
-PREFIXES = node20 node22 node24 node26 deno dotnet
+PREFIXES = node20 node22 node24 node25 node26 deno dotnet
 
 RUNTIME_FIXTURES = $(PREFIXES:%=$(RUNTIMES)/%/.done) \
 	$(addprefix $(RUNTIMES)/programs/,ordinary-go Ordinary.class Ordinary.dll) \
 	$(RUNTIMES)/programs/basics.mjs $(RUNTIMES)/programs/basics.py \
-	$(RUNTIMES)/bun/bin/bun
+	$(RUNTIMES)/bun/bin/bun $(RUNTIMES)/node21/bin/node $(RUNTIMES)/node23/bin/node
 
 conda = rm -rf $(1) && micromamba create -qy --always-copy -p "$$PWD/$(1)" -c conda-forge
 
@@ -22,6 +23,10 @@ $(RUNTIMES)/%/.done:
 
 $(RUNTIMES)/bun/bin/bun: tests/real/node_modules/.package-lock.json
 	install -D tests/real/node_modules/@oven/*/bin/bun $@
+
+# From npm, for want of a build in conda-forge.
+$(RUNTIMES)/node%/bin/node: tests/real/node_modules/.package-lock.json
+	install -D tests/real/node_modules/node$*-*/bin/node $@
 
 build/tests/compilers/.done:
 	$(call conda,$(@D)) go-nocgo dotnet-sdk=8 icu >/dev/null

@@ -100,14 +100,16 @@ postgres() { as_user postgres "$POSTGRES/$1" "${@:2}" 3>&-; }
     same "$(launch external real)" 'all done'
 }
 
+# multiprocessing listens on a Unix socket, for which an older kernel needs a host line.
+host_line() { linux_at_least 6.12 || echo 'host = api.open-meteo.com'; }
+
 @test "ordinary things work in the host's Python" {
-    manifest real 'command = python3' 'arg = ordinary.py'
+    manifest real 'command = python3' 'arg = ordinary.py' "$(host_line)"
     same "$(launch external real)" 'all done'
 }
 
 @test "ordinary things work in a Python outside /usr" {
-    printf '6.12\n%s\n' "$(uname -r)" | sort -CV || skip 'its multiprocessing needs Landlock scopes'
-    manifest real 'command = python' 'arg = ordinary.py' "$RUNTIME"
+    manifest real 'command = python' 'arg = ordinary.py' "$RUNTIME" "$(host_line)"
     same "$(launch external real)" 'all done'
 }
 

@@ -52,7 +52,7 @@ plugin() {
     plugin workspace 'ro-bind = /srv/hung'
     hang /srv/hung
     start local workspace
-    sleep 0.3 && kill "$launcher"
+    eventually sandbox_pids && sleep 0.3 && kill "$launcher"
     ended 125
     has "$(<"$err")" 'given up before the plugin started'
     no_sandbox

@@ -78,7 +78,10 @@ print(child.wait(timeout=15))"
 
 @test "a logger that cannot start, or dies, costs the plugin only its stderr, and that is said" {
     script='seq 100000 >&2; echo "still $?"'
-    run -0 --separate-stderr traced local sh -e inject=clone:error=EAGAIN:when=2 <<<"$script"
+    # The logger's fork is the last, and how many come before it depends on the kernel.
+    run -0 traced local sh -e trace=clone <<<'seq 100000 >&2'
+    forks=$(grep -c '^clone(.* = [0-9]' "$BATS_TEST_TMPDIR/trace")
+    run -0 --separate-stderr traced local sh -e inject=clone:error=EAGAIN:when="$forks" <<<"$script"
     same "$output" 'still 0'
     has "$stderr" 'cannot start the logger: Resource temporarily unavailable'
     start local sh

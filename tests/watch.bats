@@ -18,8 +18,9 @@ stop_supervisor() { as_member sh -c "kill -STOP $launcher"; }
 held = []
 try:
     while True: held.append(socket.socket(socket.AF_INET6, socket.SOCK_DGRAM)); held[-1].bind(("::", 0))
-except OSError: print("all"); time.sleep(8)' >"$BATS_TEST_TMPDIR/hog" 3>&- &
+except OSError: print("all"); time.sleep(120)' >"$BATS_TEST_TMPDIR/hog" 3>&- &
     eventually grep -q all "$BATS_TEST_TMPDIR/hog"
+    undo eventually sh -c '! pgrep -r R,S,D -u lab-stranger python3'
     undo kill "$(pgrep -u lab-stranger python3)"
     sleep 1.2 && answers after
     refused 125 'every UDP port is taken' launch external pong
@@ -27,8 +28,19 @@ except OSError: print("all"); time.sleep(8)' >"$BATS_TEST_TMPDIR/hog" 3>&- &
     ended 137
 }
 
+@test "with the last UDP ports gone to the supervisor, no plugin starts that pid 1 or the relay could not watch" {
+    undo sysctl -qw "net.ipv4.ip_local_port_range=$(sysctl -n net.ipv4.ip_local_port_range)"
+    for line in '' 'host = www.lab.test'; do
+        manifest sh "$line"
+        sysctl -qw net.ipv4.ip_local_port_range='40000 40009'
+        same "$(jailed external 'echo started')" started
+        sysctl -qw net.ipv4.ip_local_port_range='40010 40011'
+        refused 125 'cannot get a UDP port' jailed external 'echo started'
+    done
+}
+
 @test "a shortage of buffers is no verdict on the rules" {
-    run -0 traced external sh -e inject=sendto:error=ENOBUFS:when=9+ <<<'sleep 1.6; echo alive'
+    run -0 traced external sh -e inject=sendto:error=ENOBUFS:when=10+ <<<'sleep 1.6; echo alive'
     same "$output" alive
     grep -q 'sendto(.*htons(9).*INJECTED' "$BATS_TEST_TMPDIR/trace"
     refused 125 'cannot check the IPv4 firewall rules: No buffer' traced external pong -e inject=sendto:error=ENOBUFS:when=1
@@ -64,7 +76,7 @@ for family, host in (socket.AF_INET, "127.0.0.1"), (socket.AF_INET6, "::1"):
 in_own_network() {
     unshare --net bash -ec "ip link set lo up; sysctl -qw net.ipv6.conf.lo.disable_ipv6=1 net.ipv6.conf.default.accept_dad=0
         ip link add near type veth peer name far; ip link set near addrgenmode none up
-        ip link set far addrgenmode none up; ip address add $1/64 dev near; $HELPERS/firewall load; $2"
+        ip link set far addrgenmode none up; $ADD_ADDRESS $1/64 near; $HELPERS/firewall load; $2"
 }
 
 @test "with IPv6 off on loopback alone, plugins run, and its rules are still required" {
@@ -105,12 +117,24 @@ except PermissionError: print("dropped")'
     answers after
     tell exit && ended 0
 
-    manifest sh 'timeout-seconds = 1'
+    manifest sh 'timeout-seconds = 3'
     start disconnected sh && answers before
     stop_supervisor
     eventually plugin_is_gone disconnected
     kill -CONT "$launcher" && ended 124
     has "$(tail -1 "$err")" 'raise timeout-seconds'
+}
+
+@test "a flood of signals to pid 1 does not hide the time limit from it" {
+    tgkill=$(printf '#include <sys/syscall.h>\nSYS_tgkill' | cc -E - | tail -1)
+    manifest sh 'timeout-seconds = 4'
+    start disconnected sh && answers before
+    stop_supervisor
+    tell "exec python3 -c 'import ctypes; call = ctypes.CDLL(None).syscall; print(call($tgkill, 1, 1, 40), \"sent\", flush=True)
+while True: call($tgkill, 1, 1, 40)'"
+    heard '^0 sent'
+    eventually sh -c '! pgrep -u mcp-disconnected -x python3'
+    kill -CONT "$launcher" && ended 124
 }
 
 @test "if the rules vanish while the supervisor is stopped, the plugin is still killed within 2 s" {

@@ -23,12 +23,17 @@ static const struct {
     {{"ioctl", {0, ALL}, {0, TIOCGPGRP}}, ENOTTY},
 };
 
+static int number_of(const char *name) {
+    int number = seccomp_syscall_resolve_name(name);
+    if (number == __NR_SCMP_ERROR)
+        errx(1, "libseccomp does not know %s; use 2.5.3 or later", name);
+    return number;
+}
+
 static void add(scmp_filter_ctx filter, uint32_t arch, const struct rule *rule, uint32_t action) {
     struct scmp_arg_cmp tests[COUNT(rule->mask)];
     unsigned count = 0;
-    int number = seccomp_syscall_resolve_name(rule->name);
-    if (number == __NR_SCMP_ERROR)
-        errx(1, "libseccomp does not know %s; use 2.5.3 or later", rule->name);
+    int number = number_of(rule->name);
     if (seccomp_syscall_resolve_name_arch(arch, rule->name) < 0)
         return;
     for (unsigned i = 0; i < COUNT(rule->mask); i++)
@@ -51,6 +56,16 @@ static void allow_each(scmp_filter_ctx filter, uint32_t arch, const struct choic
     }
 }
 
+/* Programs copy by hand after EINVAL, which the kernel gives for a file that it cannot splice. */
+static void allow_with_offset(scmp_filter_ctx filter, const struct choice *call) {
+    int number = number_of(call->rule.name);
+    struct scmp_arg_cmp is_given = SCMP_CMP(call->argument, SCMP_CMP_NE, 0, 0);
+    struct scmp_arg_cmp is_missing = SCMP_CMP(call->argument, SCMP_CMP_EQ, 0, 0);
+    if (seccomp_rule_add(filter, SCMP_ACT_ALLOW, number, 1, is_given) != 0 ||
+        seccomp_rule_add(filter, SCMP_ACT_ERRNO(EINVAL), number, 1, is_missing) != 0)
+        errx(1, "cannot add a rule for %s", call->rule.name);
+}
+
 int main(int argc, char *argv[]) {
     uint32_t arch = argc == 3 ? seccomp_arch_resolve_name(argv[1]) : 0;
     scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ERRNO(ENOSYS));
@@ -68,6 +83,8 @@ int main(int argc, char *argv[]) {
         allow(filter, arch, &RULES[i]);
     for (size_t i = 0; i < COUNT(CHOICES); i++)
         allow_each(filter, arch, &CHOICES[i]);
+    for (size_t i = 0; i < COUNT(OFFSETS); i++)
+        allow_with_offset(filter, &OFFSETS[i]);
     for (size_t i = 0; i < COUNT(REFUSALS); i++)
         add(filter, arch, &REFUSALS[i].rule, SCMP_ACT_ERRNO(REFUSALS[i].error));
     for (size_t i = 0; strcmp(argv[2], "unix") == 0 && i < COUNT(UNIX_RULES); i++)

@@ -1,5 +1,4 @@
 /* The sandbox's cgroup. The launcher made it, and named it by the pid that we now have. */
-#include "hosts.h"
 #include "supervisor.h"
 #include <dirent.h>
 #include <signal.h>
@@ -39,8 +38,8 @@ void limit_cgroup(int all_cgroups, const struct brief *brief) {
     const long *limits = brief->limits;
     /* bwrap, the loader, a command's parent, and the relay with its threads, are not the plugin's
      * to count. */
-    long our_tasks =
-        (brief->command ? 3 : 2) + (brief->manifest.uses_relay ? 1 + RELAY_CONNECTIONS : 0);
+    long our_tasks = (brief->command ? 3 : 2) +
+        (brief->manifest.uses_relay ? relay_tasks(read_hosts(&brief->manifest, NULL)) : 0);
     if (all_cgroups >= 0) {
         set(all_cgroups, PROCESSES, "pids.max", format("%ld", limits[PROCESSES] + our_tasks));
         limit_memory(all_cgroups, limits[MEMORY_MB]);

@@ -37,3 +37,20 @@ void check_host(const struct request *request) {
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
         check_stdio(fd);
 }
+
+void check_profile(const struct brief *brief, const char *profile) {
+    if (brief->profiles.count == 0) /* there is no such line, so any will do */
+        return;
+    if (!contains(&brief->profiles, profile))
+        refuse("%s: %s is not among its profiles; use one that is", brief->profiles_place, profile);
+}
+
+void check_caller(const struct brief *brief, uid_t caller) {
+    if (brief->callers.count == 0) /* there is no such line, so every member may launch it */
+        return;
+    if (caller == 0) /* root may launch any plugin */
+        return;
+    if (!contains(&brief->callers, format("%u", caller)))
+        refuse("%s: uid %u is not among its callers; ask root to add you", brief->manifest.path,
+            caller);
+}

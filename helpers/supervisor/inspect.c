@@ -30,37 +30,26 @@ static void check_runtime(const struct mount *runtime) {
     check_tree(runtime->source);
 }
 
-/* bwrap would mount it all the same, and the plugin would fail without saying why. */
-static void check_access(const struct mount *workspace, const char *profile) {
-    struct stat file;
-    int needed = R_OK;
-    if (workspace->kind == MOUNT_WORKSPACE)
-        needed |= W_OK;
-    if (stat(workspace->source, &file) != 0)
-        return; /* the launcher's child cannot open it either, and says why */
-    if (S_ISDIR(file.st_mode))
-        needed |= X_OK;
-    if (access(workspace->source, needed) != 0)
-        refuse(LACKS_ACCESS, profile, workspace->source);
+static bool may_need_walk(const struct request *request, const struct brief *brief) {
+    bool is_library = same(brief->files, format(PLUGIN_DIR "/%s.so", request->plugin));
+    return brief->files[0] != '\0' && !is_library && !is_out_of_reach(brief->files);
 }
 
-/* No plugin's name holds a dot. */
-static bool has_tree(const struct brief *brief) {
-    return brief->files[0] != '\0' && !strchr(basename(brief->files), '.');
+static bool is_runtime(const struct mount *workspace) {
+    return within(workspace->path, JAIL_RUNTIME);
 }
 
-bool needs_inspection(const struct brief *brief) {
-    return has_tree(brief) || brief->manifest.workspaces.count > 0;
+bool needs_inspection(const struct request *request, const struct brief *brief) {
+    for (size_t i = 0; i < brief->workspaces.count; i++)
+        if (is_runtime(&brief->workspaces.items[i]))
+            return true;
+    return may_need_walk(request, brief);
 }
 
 void inspect_files(const struct request *request, const struct brief *brief) {
-    const struct manifest *manifest = &brief->manifest;
-    if (has_tree(brief))
-        check_tree(format("%s/.", brief->files)); /* the dot follows a folder that is a link */
-    for (size_t i = 0; i < manifest->workspaces.count; i++) {
-        const struct mount *workspace = &manifest->workspaces.items[i];
-        if (within(workspace->path, JAIL_RUNTIME))
-            check_runtime(workspace);
-        check_access(workspace, request->profile.name);
-    }
+    if (may_need_walk(request, brief))
+        check_tree(brief->files);
+    for (size_t i = 0; i < brief->workspaces.count; i++)
+        if (is_runtime(&brief->workspaces.items[i]))
+            check_runtime(&brief->workspaces.items[i]);
 }

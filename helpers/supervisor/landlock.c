@@ -44,7 +44,7 @@ void choose_landlock(struct orders *orders, long version, const struct launch *l
     /* Without scopes, only the filter can keep a plugin from the host's abstract sockets, unless it
      * has a network of its own. */
     bool must_be_kept_off =
-        launch->request.profile.shut_off_host && !launch->brief.manifest.uses_relay;
+        is_kept_from_host(&launch->request.profile) && !launch->brief.manifest.uses_relay;
     orders->unix_sockets = has_scopes || !must_be_kept_off;
 }
 
@@ -57,14 +57,13 @@ static bool has_a_path(int fd) {
 
 /* Not /proc, where a plugin could talk the kernel out of killing it for its memory. */
 struct list writable_places(const struct brief *brief) {
-    const struct manifest *manifest = &brief->manifest;
     struct list places = {0};
     append(&places, JAIL_HOME);
     append(&places, "/tmp");
     append(&places, "/dev");
-    for (size_t i = 0; i < manifest->workspaces.count; i++)
-        if (manifest->workspaces.items[i].kind == MOUNT_WORKSPACE)
-            append(&places, manifest->workspaces.items[i].path);
+    for (size_t i = 0; i < brief->workspaces.count; i++)
+        if (brief->workspaces.items[i].kind == MOUNT_WORKSPACE)
+            append(&places, brief->workspaces.items[i].path);
     for (size_t i = 0; i < brief->scratch.count; i++)
         append(&places, brief->scratch.items[i].path);
     /* Programs reopen these by name. */

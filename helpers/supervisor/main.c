@@ -33,13 +33,9 @@ static void take_over(void) {
     must(prctl(PR_SET_PDEATHSIG, SIGCONT, 0, 0, 0) == 0, "follow the caller");
     prctl(PR_SET_NAME, PROGRAM, 0, 0, 0);
     must(close(launch.handles.start_up[SANDBOX_END]) == 0, "close a socket");
-    must(close(launch.handles.lifeline[SANDBOX_END]) == 0, "close a socket");
+    must(close(launch.handles.brief[SANDBOX_END]) == 0, "close a pipe");
     launch.audit_log = open_audit();
     began = now_ms();
-}
-
-static int open_pidfd(pid_t pid) {
-    return (int)syscall(SYS_pidfd_open, pid, 0);
 }
 
 /* A pidfd follows the calling process; a parent-death signal alone would follow its thread. */
@@ -68,8 +64,8 @@ static void start_watching(void) {
 }
 
 static void signal_plugin(unsigned number) {
-    const char byte = (char)number;
-    send(launch.handles.lifeline[SUPERVISOR_END], &byte, 1, MSG_DONTWAIT);
+    if (launch.started)
+        syscall(SYS_pidfd_send_signal, launch.plugin_fd, number, NULL, 0);
 }
 
 static void forward_signal(void) {
@@ -167,6 +163,7 @@ static void clean_up(void) {
         return;
     if (launch.handles.sandbox > 0)
         end_sandbox(&launch);
+    close_door();
     remove_own_cgroup(launch.handles.all_cgroups);
     sweep_cgroups(launch.handles.all_cgroups);
 }

@@ -24,31 +24,32 @@ static void cap(pid_t plugin, int resource, rlim_t value) {
     lower(plugin, resource, value, value);
 }
 
+/* Our own priority says nothing of the plugin's, as the caller can change ours. */
 static void lower_priority(pid_t plugin, int wanted) {
     errno = 0;
-    int current = getpriority(PRIO_PROCESS, 0);
+    int current = getpriority(PRIO_PROCESS, plugin);
     must(errno == 0, "read the priority");
     if (wanted > current)
         must(setpriority(PRIO_PROCESS, plugin, wanted) == 0, "lower the priority");
 }
 
 /* A caller may be spared by the out-of-memory killer, or get the CPU or the disk in real time. Its
- * plugin is not.
- */
+ * plugin is not. We look at the plugin, as the caller can change what we have. */
 static void end_callers_favours(pid_t plugin) {
-    const char *adjustment = read_text(AT_FDCWD, "/proc/self/oom_score_adj");
+    const char *path = format("/proc/%d/oom_score_adj", plugin);
+    const char *adjustment = read_text(AT_FDCWD, path);
     must(adjustment != NULL, "read oom_score_adj");
     if (adjustment[0] == '-') {
-        int fd = open(format("/proc/%d/oom_score_adj", plugin), O_WRONLY);
+        int fd = open(path, O_WRONLY);
         must(fd >= 0 && write(fd, "0", 1) == 1, "reset oom_score_adj");
         close(fd);
     }
-    int policy = sched_getscheduler(0);
+    int policy = sched_getscheduler(plugin);
     must(policy >= 0, "read the scheduling policy");
     if (policy == SCHED_FIFO || policy == SCHED_RR)
         must(sched_setscheduler(plugin, SCHED_OTHER, &(struct sched_param){0}) == 0,
             "leave real time");
-    long disk = syscall(SYS_ioprio_get, IO_OF_PROCESS, 0);
+    long disk = syscall(SYS_ioprio_get, IO_OF_PROCESS, plugin);
     must(disk >= 0 || errno == ENOSYS, "read the I/O class");
     if (disk >> IO_CLASS_SHIFT == IO_REAL_TIME)
         must(syscall(SYS_ioprio_set, IO_OF_PROCESS, plugin, 0) == 0,

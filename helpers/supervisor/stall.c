@@ -40,7 +40,7 @@ static bool answers(const char *path) {
     }
     if (child < 0)
         return true;
-    struct pollfd done = {.fd = (int)syscall(SYS_pidfd_open, child, 0), .events = POLLIN};
+    struct pollfd done = {.fd = open_pidfd(child), .events = POLLIN};
     bool answered = poll(&done, 1, ANSWER_MS) != 0 || done.fd < 0;
     kill(child, SIGKILL);
     poll(&done, 1, ANSWER_MS);
@@ -50,7 +50,7 @@ static bool answers(const char *path) {
 }
 
 void refuse_stalled(const struct launch *launch) {
-    const struct mounts *workspaces = &launch->brief.manifest.workspaces;
+    const struct mounts *workspaces = &launch->brief.workspaces;
     struct list suspects = {0};
     append(&suspects, format(PLUGIN_DIR "/%s", launch->request.plugin));
     append(&suspects, format(PLUGIN_DIR "/%s.so", launch->request.plugin));

@@ -113,12 +113,23 @@ static void run_task(struct launch *launch, void (*task)(const struct launch *))
         refuse_with_words(words);
 }
 
+static bool has_plugin(const struct brief *brief) {
+    return brief->files[0] != '\0' || brief->command;
+}
+
+static void check_workspaces(const struct launch *launch) {
+    const struct brief *brief = &launch->brief;
+    check_placement(&launch->request, brief);
+    for (size_t i = 0; has_plugin(brief) && i < brief->binds.count; i++)
+        check_access(&brief->binds.items[i], launch->request.profile.name);
+}
+
 static void inspect(const struct launch *launch) {
     inspect_files(&launch->request, &launch->brief);
 }
 
 static void seal(const struct launch *launch) {
-    seal_mounts(&launch->brief.manifest, landlock, plugin);
+    seal_mounts(&launch->brief, landlock, plugin);
 }
 
 static void log_event(const struct launch *launch, const char *operation, const char *cause) {
@@ -127,13 +138,16 @@ static void log_event(const struct launch *launch, const char *operation, const 
 
 /* The child sends it all at once. If it refuses instead, its report says why. */
 static void hear_brief(struct launch *launch) {
-    int lifeline = launch->handles.lifeline[SUPERVISOR_END];
-    FILE *in = fdopen(lifeline, "r");
+    int fd = launch->handles.brief[SUPERVISOR_END];
+    FILE *in = fdopen(fd, "r");
     must(in != NULL, "hear from the sandbox");
-    await(launch, lifeline);
+    await(launch, fd);
     if (!receive_brief(&launch->brief, in, launch->request.plugin))
         refuse_as_reported(launch);
-    if (launch->brief.files[0] != '\0' || launch->brief.command)
+}
+
+static void require_plugin(const struct launch *launch) {
+    if (has_plugin(&launch->brief))
         return;
     const char *cause = format("no plugin '%s'; install it in " PLUGIN_DIR, launch->request.plugin);
     log_event(launch, "refused", cause);
@@ -161,14 +175,17 @@ static void await_loader(struct launch *launch) {
     }
     if (news != LOADER_IS_READY)
         refuse_as_reported(launch);
-    must(plugin > 0, "find the plugin's process");
+    launch->plugin_fd = open_pidfd(plugin);
+    must(launch->plugin_fd >= 0, "find the plugin's process");
 }
 
-/* The event comes first, so that no plugin runs unlogged, whatever happens to us. */
+/* The event comes first, so that a caller cannot keep it from the log by killing us. */
 static void let_plugin_go(struct launch *launch) {
     const char go = GO;
     int start_up = launch->handles.start_up[SUPERVISOR_END];
-    log_event(launch, "launch", "");
+    const char *subject = format(
+        "%s,\"version\":\"%s\"", audit_subject(&launch->request), version_of(launch->brief.files));
+    audit(launch->audit_log, subject, "launch", "");
     launch->started = true;
     if (send(start_up, &go, 1, 0) != 1)
         shutdown(start_up, SHUT_WR); /* the loader then gives up */
@@ -191,12 +208,18 @@ void start_up(struct launch *launch) {
         require_firewall(launch->probes);
 
     hear_brief(launch);
+    check_caller(&launch->brief, request->caller_uid);
+    check_profile(&launch->brief, request->profile.name);
+    read_own_settings(&launch->brief); /* only now, as a refusal may repeat a path */
+    if (launch->brief.workspaces.count > 0)
+        run_task(launch, check_workspaces);
+    require_plugin(launch);
     limit_cgroup(launch->handles.all_cgroups, &launch->brief);
     if (manifest->uses_outfitter && !request->dry_run)
         brief_helper(launch);
     if (manifest->uses_relay && !request->dry_run)
         brief_relay(launch);
-    if (needs_inspection(&launch->brief))
+    if (needs_inspection(request, &launch->brief))
         run_task(launch, inspect);
     give_warnings(launch);
     if (request->dry_run) {
@@ -210,7 +233,7 @@ void start_up(struct launch *launch) {
     confirm_manifest(launch);
     limit_process(plugin, &launch->brief, request->has_cgroup);
     watch_usage(plugin, &launch->brief);
-    if (needs_sealing(manifest, landlock))
+    if (needs_sealing(&launch->brief, landlock))
         run_task(launch, seal);
     let_plugin_go(launch);
 }

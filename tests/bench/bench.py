@@ -8,7 +8,7 @@ import sys
 import time
 from statistics import median, quantiles
 
-from sandboxes import LAB, PROGRAMS, Session, become_member, launcher, working_peers
+from sandboxes import LAB, PROGRAMS, Session, become_member, close_inherited, launcher, working_peers
 
 PROFILES = "disconnected", "local", "external"
 
@@ -46,8 +46,8 @@ def native():
 
 
 def node():
-    print("\nSpawn to first reply, server-memory on Node")
-    compare(commands("memory"), 30)
+    print("\nSpawn to first reply, server-memory on Node, installed by mcp-admin add")
+    compare(commands("memory") | {"70,000 more files": launcher("disconnected", "heavy")}, int(os.environ.get("ROUNDS", 30)))
 
 
 def used_mb():
@@ -82,6 +82,7 @@ def relay():
 
 
 print(f"{os.cpu_count()} cores, Linux {os.uname().release}, cgroups {'on' if os.path.exists('/run/mcp-launcher/cgroup') else 'off'}.")
+close_inherited()
 become_member()
 PEERS = {name: command for name, command in working_peers() if name.startswith(os.environ.get("ONLY", ""))}
 for part in sys.argv[1:] or ("native", "node", "crowd", "relay"):

@@ -36,6 +36,12 @@ def become_member():
     os.setresuid(MEMBER.pw_uid, MEMBER.pw_uid, 0)
 
 
+def close_inherited():
+    """A client passes on only stdio. A stray high descriptor, which most peers let through, gives Node a larger
+    table to begin with, and so spares it a wait that it would otherwise have."""
+    os.closerange(3, os.sysconf("SC_OPEN_MAX"))
+
+
 class Session:
     def __init__(self, command, first=PING):
         their_input, self.requests = os.pipe()

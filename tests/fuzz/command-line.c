@@ -38,8 +38,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     int status = attempt(parse, NULL);
     if (status) {
         check_refusal(status);
-    } else if (request.help || request.version) {
-        CHECK(word_count == 2 && !request.plugin[0]);
     } else {
         CHECK(request.profile.uid != 0);
         check_name(request.plugin);

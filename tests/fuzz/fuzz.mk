@@ -2,7 +2,7 @@
 # To repeat a failure: build/fuzz/TARGET build/fuzz/TARGET-crash-HASH
 .PHONY: fuzz
 
-FUZZ_TARGETS = command-line manifest log
+FUZZ_TARGETS = command-line manifest log dns
 FUZZ_SECONDS = 8
 FUZZ_SEED = 1
 FUZZ_COMPILE = clang $(LANGUAGE) $(CORE_FLAGS) -Itests/unit $(SANITIZE) -fsanitize=fuzzer-no-link
@@ -19,7 +19,7 @@ fuzz: $(FUZZ_TARGETS:%=build/fuzz/%)
 	done
 
 # One object, so that only the core's calls are caught, and none of libFuzzer's own.
-build/fuzz/core.o: $(HARNESSED:%.c=build/fuzz/objects/%.o)
+build/fuzz/core.o: $(HARNESSED:%.c=build/fuzz/objects/%.o) build/fuzz/objects/relay/dns.o
 	$(LD) -r -o $@ $^ $(subst -Wl$(comma),,$(CAUGHT))
 
 build/fuzz/objects/%.o: %.c $(HARNESS_NEEDS)

@@ -52,10 +52,10 @@ static void check_the_rest(void) {
     struct list warnings = find_warnings(&brief);
     for (size_t i = 0; i < warnings.count; i++)
         CHECK(is_printable(warnings.items[i]));
-    CHECK(plan.manifest.uses_relay == (hosts.count > 0));
-    CHECK(!hosts.count || request.profile.uid == UID_EXTERNAL);
+    CHECK(plan.manifest.uses_relay == (hosts->count > 0));
+    CHECK(!hosts->count || request.profile.networked);
     /* A name becomes a line of /etc/hosts. */
-    for (const struct host *host = hosts.items; host < hosts.items + hosts.count; host++)
+    for (const struct host *host = hosts->items; host < hosts->items + hosts->count; host++)
         CHECK(host->name[0] && host->name[0] != '-' && !strpbrk(host->name, " \t#/"));
     for (size_t i = 0; i < LIMIT_COUNT; i++) {
         long value = brief.limits[i];

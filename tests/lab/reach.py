@@ -1,13 +1,24 @@
 #!/usr/bin/python3
 """reach.py KIND,ADDRESS[,PORT]...: tries each, and prints it with what happened.
 
-KIND is tcp or udp (to the lab's echo), connect (to any TCP server), abstract, or pair (a datagram
-socketpair aimed at an abstract socket). The result is open, refused (an error, at once), unknown
-(the name does not resolve), dropped (no answer to a connect) or sent (no answer to a datagram).
+KIND is tcp or udp (to the lab's echo), tls, connect (to any TCP server), abstract, or pair (a
+datagram socketpair aimed at an abstract socket). The result is open, refused (an error, at once),
+unknown (the name does not resolve), dropped (no answer to a connect) or sent (no answer to a datagram).
+
+The relay accepts before it dials, so through it only tcp and tls show that a server was reached.
 """
 
 import socket
 import sys
+
+
+def shake_hands(link):
+    import ssl  # slow to load, and seldom needed
+
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    context.check_hostname = False
+    context.verify_mode = ssl.CERT_NONE
+    context.wrap_socket(link).close()
 
 
 def attempt(kind, host, port="0"):
@@ -24,6 +35,10 @@ def attempt(kind, host, port="0"):
     else:
         link.connect(address)
         if kind in ("connect", "pair"):
+            return "open"
+        link.settimeout(15)  # no test waits for silence from here on, and a machine may be busy
+        if kind == "tls":
+            shake_hands(link)
             return "open"
         link.send(b"hello")
     return "open" if link.recv(16) == b"hello" else "refused"

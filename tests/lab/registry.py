@@ -8,6 +8,7 @@ token "sesame". Repositories in FOLDER/git are served as plain files.
 import base64
 import functools
 import glob
+import hashlib
 import http.server
 import importlib.metadata
 import io
@@ -84,6 +85,17 @@ def pypi(_base, path):
     return found[file]() if file else "".join(f'<a href="{one}">{one}</a>' for one in found).encode()
 
 
+def index(_base, path):
+    """/index/NAME/ is a further Python index, with the wheels in FOLDER/index/NAME."""
+    shelf, name, file = path.split("/")
+    found = sorted(pathlib.Path(FOLDER, "index", shelf).glob(f"{normal(name)}-*"))
+    if file or not found:
+        return pathlib.Path(FOLDER, "index", shelf, file or "absent").read_bytes()
+    return "".join(
+        f'<a href="{one.name}#sha256={hashlib.sha256(one.read_bytes()).hexdigest()}">{one.name}</a>' for one in found
+    ).encode()
+
+
 def git(_base, path):
     return pathlib.Path(FOLDER, "git", path).read_bytes()
 
@@ -96,14 +108,14 @@ class Handler(http.server.BaseHTTPRequestHandler):
         prefix = "/private" * path.startswith("/private/")
         _, kind, rest = path.removeprefix(prefix).split("/", 2)
         try:
-            status, body = 200, {"npm": npm, "pypi": pypi, "git": git}[kind](f"https://{self.headers['Host']}{prefix}", rest)
+            status, body = 200, {"npm": npm, "pypi": pypi, "index": index, "git": git}[kind](f"https://{self.headers['Host']}{prefix}", rest)
         except (KeyError, ValueError, OSError):
             status, body = 404, b"{}"
         if prefix and self.headers["Authorization"] not in TOKENS:
             status, body = 401, b"{}"
         self.send_response(status)
         self.send_header("WWW-Authenticate", 'Basic realm="lab"')
-        self.send_header("Content-Type", "text/html" if kind == "pypi" else "application/json")
+        self.send_header("Content-Type", "text/html" if kind in ("pypi", "index") else "application/json")
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
         if self.command == "GET":

@@ -19,13 +19,13 @@ guarded 'root: setgroups' 'setgroups(0, NULL) == 0' true 'confirm the groups'
 guarded 'root: setresgid' 'setresgid(profile, profile, profile) == 0' true 'confirm the gid'
 guarded 'root: setresuid' 'setresuid(real, profile, profile) == 0' true 'confirm the uid'
 caught_by privilege 'root runs ./launcher'
-mutant "root: a root caller's real uid" ' && request.caller_uid != 0' ''
+mutant "root: a root caller's real uid" 'request.caller_uid != 0' true
 caught_by privilege 'each read-back'
 mutant 'root: capset' 'cap_set_proc(cap_init()) == 0' true
 mutant 'root: uid read-back' 'real == wanted_real && effective == profile && saved == profile' true
 mutant 'root: gid read-back' 'real == profile && effective == profile && saved == profile' true
 mutant 'root: groups read-back' 'getgroups(0, NULL) == 0' true
-mutant 'root: capability read-back' 'cap_compare(cap_get_proc(), cap_init()) == 0' true
+mutant 'root: capability read-back' 'cap_compare(cap_get_proc(), none) == 0' true
 mutant 'root: setuid(0) must fail' 'setuid(0) != 0' true
 caught_by privilege 'dumps are turned off'
 mutant 'root: dumpable' 'prctl(PR_SET_DUMPABLE, 0, 0, 0, 0) == 0' true
@@ -60,7 +60,7 @@ in_file loader.c
 caught_by jail 'a constructor sees none'
 mutant "inherit: the plugin's close_range" 'close_range(3, ~0U, 0) == 0' true
 caught_by jail "the plugin's environment"
-mutant "inherit: the plugin's clearenv" 'clearenv() == 0' true
+mutant "inherit: the plugin's environment" 'environ = variables;' 'while (*variables) putenv(*variables++);'
 caught_by jail "the caller's ignored and blocked"
 mutant 'inherit: signal actions' '!syscall(SYS_rt_sigaction, number, default_action, 0, NSIG / 8)' true
 mutant "inherit: the plugin's signal mask" 'sigprocmask(SIG_SETMASK, &(sigset_t){0}, NULL) == 0' true
@@ -85,7 +85,7 @@ mutant 'owner: others may write' 'S_IWGRP | S_IWOTH' S_IWGRP
 mutant 'owner: steps of a path' 'check_steps(path, MAX_LINKS);' ''
 mutant 'owner: folders above' '!same(path, "/")' false
 caught_by privilege 'every step of a link'
-mutant 'owner: steps of a link' 'if (!S_ISLNK(file.st_mode))' 'if (true)'
+mutant 'owner: steps of a link' 'if (S_ISLNK(file.st_mode))' 'if (false)'
 caught_by privilege 'a plugin, loader or bwrap'
 in_file launcher.c
 mutant 'owner: the supervisor' 'check_program(SUPERVISOR);' ''
@@ -95,11 +95,14 @@ mutant 'owner: the loader' 'check_program(LOADER);' ''
 in_file $SUPERVISOR/checks.c
 mutant 'owner: the logger' 'check_program(LOGGER);' ''
 in_file plan.c
+caught_by privilege 'every step of a link to a plugin'
 mutant "owner: a plugin's path" '!exists_trusted(path, &file)' 'stat(path, &file)'
 caught_by privilege 'a plugin that is a pipe'
 mutant 'owner: kind of file' '(file.st_mode & S_IFMT) != type' false
 caught_by privilege 'the path to a runtime'
-mutant 'owner: a runtime is read-only' 'workspace->kind != MOUNT_RO_WORKSPACE' false
+in_file helpers/settings.c
+mutant 'owner: a runtime is read-only' 'one->kind != MOUNT_RO_WORKSPACE' false
+in_file helpers/home.c
 mutant 'owner: the homes' 'exists_trusted(STATE_DIR, &folder)' true
 in_file $SUPERVISOR/inspect.c
 mutant "owner: a runtime's path" '!exists_trusted(runtime->source, &folder)' false
@@ -108,12 +111,12 @@ mutant "owner: a runtime's files" 'check_tree(runtime->source);' ''
 caught_by privilege 'a folder that cannot be listed'
 mutant 'owner: unlisted folder' ' || kind == FTW_DNR' ''
 caught_by privilege 'a plugin that is a pipe'
-mutant "owner: a plugin's files" 'check_tree(format("%s/.", brief->files));' ';'
+mutant "owner: a plugin's files" 'check_tree(brief->files);' ';'
 in_file $SUPERVISOR/start-up.c
 mutant "owner: the inspector's verdict" 'if (status != 0)' 'if (false)'
 in_file manifest.c
 caught_by privilege 'a manifest that is swapped'
-mutant 'owner: the manifest that was opened' 'named.st_ino == opened.st_ino' true
+mutant 'owner: the manifest that was opened' 'named.st_ino != opened.st_ino' false
 caught_by manifest 'a manifest that is not root'
 mutant 'owner: the manifest' 'exists_trusted(path, &named)' '!stat(path, &named)'
 in_file launcher.c
@@ -147,8 +150,6 @@ in_file jail.c
 mutant 'mount: --ro-bind' '= "--ro-bind",' '= "--bind",'
 mutant 'mount: --remount-ro' 'append_option(&argv, "--remount-ro", "/");' ''
 mutant 'mount: --size' 'mount->kind == MOUNT_TMPFS' false
-caught_by manifest 'a link, planted'
-mutant 'mount: RESOLVE_NO_SYMLINKS' RESOLVE_NO_SYMLINKS 0
 caught_by manifest 'bind is writable'
 redundant 'mount: ro-bind read-only' '[MOUNT_RO_WORKSPACE] = "--ro-bind-fd"' '[MOUNT_RO_WORKSPACE] = "--bind-fd"' \
     'the supervisor makes it read-only again, which has a mutant of its own'
@@ -160,12 +161,20 @@ caught_by jail 'only a profile with a network'
 mutant 'mount: network files withheld' 'if (plan->request.profile.networked)' 'if (true)'
 caught_by jail 'a plugin folder is mounted'
 mutant 'mount: plugin folder read-only' 'MOUNT_READ_ONLY, "/app", tree' 'MOUNT_DEVICE, "/app", tree'
+in_file helpers/paths.c
+caught_by manifest 'a link, planted'
+mutant 'mount: RESOLVE_NO_SYMLINKS' RESOLVE_NO_SYMLINKS 0
+in_file $SUPERVISOR/workspaces.c
 caught_by manifest 'mounting below a place'
-mutant 'mount: private paths' 'overlap(host, real ? real : *hidden)' false
-mutant 'mount: overlap in the jail' 'overlap(path, other->path)' false
-mutant "mount: only root builds at /app" 'plan->request.caller_uid == 0' true
+mutant 'mount: private paths' 'overlap(workspace->source, real ? real : *hidden)' false
+mutant 'mount: overlap in the jail' 'overlap(workspace->path, taken)' false
+mutant 'mount: overlap with a home that is kept' 'check_apart(workspace, JAIL_HOME);' ''
+mutant "mount: only root builds at /app" 'request->caller_uid == 0' true
+caught_by manifest 'a workspace cannot hold the homes'
+mutant 'mount: private paths, if one cannot be resolved' 'real || errno == ENOENT' true
+in_file $SUPERVISOR/checks.c
 caught_by manifest 'a wrong manifest'
-mutant 'manifest: profiles' '!contains(&manifest->profiles, profile)' false
+mutant 'manifest: profiles' '!contains(&brief->profiles, profile)' false
 
 # ---- The loader ----
 in_file loader.c
@@ -173,8 +182,8 @@ caught_by network "the host's abstract sockets"
 mutant 'loader: Landlock' 'syscall(SYS_landlock_restrict_self, ruleset, 0) == 0' true
 caught_by jail 'it cannot read, stop or kill pid 1'
 mutant "loader: pid 1's dumpable" 'prctl(PR_SET_DUMPABLE, 0, 0, 0, 0) == 0' true
-caught_by lifetime 'pid 1 ends'
-mutant 'loader: ending with the supervisor' '{orders->lifeline,' '{-1,'
+caught_by lifetime 'the sandbox ends with the launcher'
+mutant 'loader: ending with the launcher' '{orders->launcher,' '{-1,'
 
 in_file $SUPERVISOR/landlock.c
 caught_by network "the host's abstract sockets"
@@ -192,15 +201,65 @@ mutant 'landlock: /proc' 'append(&places, "/dev");' 'append(&places, "/dev"); ap
 caught_by outside 'nor is one below'
 mutant 'landlock: writing only where declared' 'append(&places, "/dev");' 'append(&places, "/");'
 
+in_file $SUPERVISOR/store.c
+caught_by versions 'no user can reach'
+mutant 'store: any ACL will do' 'lets_a_user_in(acl.entries[i])' false
+mutant 'store: any named user will do' '!is_profile(le32toh(entry.e_id))' false
+caught_by versions 'a folder that add did not fill'
+mutant 'store: any folder will do' 'is_ours && same(basename' 'same(basename'
+in_file plan.c
+caught_by versions 'a launch keeps the version'
+mutant 'store: a link is resolved once' 'return version;' 'return path;'
+
+caught_by outside 'whoever can aim'
+in_file plan.c
+mutant 'resolv.conf: as a folder' 'check_trusted(path);' ''
+in_file jail.c
+mutant "resolv.conf: as a profile's file" 'file.st_uid == profile' false
+
+in_file relay/match.c
+caught_by hosts 'a wildcard matches'
+mutant 'wildcard: whole labels' 'line->name + 1;' 'line->name + (line->name[1] ? 2 : 1);'
+mutant 'wildcard: its port' '(line->port == port || line->port == ANY_PORT)' true
+in_file relay/dns.c
+caught_by denials 'a name with odd bytes'
+mutant 'dns: a dot inside a label' "message[at] == '.' || " ''
+in_file relay/resolver.c
+mutant 'dns: only host names are told' '!is_host_name(question->name)' false
+in_file relay/relay.c
+caught_by denials 'a plugin that exits on a refusal'
+mutant 'last denials: all are read' 'MAX_LAST_KNOCKS = 1024' 'MAX_LAST_KNOCKS = 0'
+in_file $SUPERVISOR/children.c
+mutant 'last denials: the relay is awaited' 'let_relay_finish(launch);' '(void)let_relay_finish;'
+mutant 'last denials: not for good' '&hang_up, 1, GRACE_MS' '&hang_up, 1, -1'
+caught_by denials 'the relay is not awaited'
+mutant 'last denials: only once the plugin is gone' '0) == COUNT(ended)' '0) > 0'
+
+in_file $SUPERVISOR/start-up.c
+caught_by shares 'callers: only they'
+mutant 'callers: the check' 'check_caller(&launch->brief, request->caller_uid);' ''
+in_file helpers/folders.c
+mutant 'callers: a share needs them' 'brief->callers.count == 0' false
+in_file $SUPERVISOR/seal.c
+caught_by shares 'a protected folder that is swapped'
+mutant 'protect: confirmed' 'confirm_protected(&brief->protected.items[i]);' ';'
+caught_by shares 'a later mount on its workspace'
+mutant 'protect: later mounts' 'STOPS_TRUNCATION || brief->protected.count > 0' STOPS_TRUNCATION
+
 # ---- The last steps of a start-up ----
 in_file $SUPERVISOR/seal.c
-mutant 'seal: without Landlock' 'set_on_all_below("/", 0);' ''
+caught_by outside 'nor is one below'
+mutant 'seal: without Landlock' 'set_on_all_below("/", 0);' ';'
+caught_by outside 'nor can a file there be truncated'
+mutant 'seal: with an early Landlock' 'STOPS_TRUNCATION = 3' 'STOPS_TRUNCATION = 1'
 caught_by outside 'a file system that is mounted later'
 mutant 'seal: private' '.propagation = MS_PRIVATE' ''
 caught_by outside 'a mount that arrives as'
 mutant 'seal: read-only' 'MOUNT_ATTR_RDONLY | MOUNT_ATTR_NOSUID' MOUNT_ATTR_NOSUID
 caught_by outside 'a manifest that appears'
+mutant 'seal: a manifest that was written over' 'memcmp(now, text, size) == 0' 'true'
 mutant 'seal: a manifest that appeared' 'is_unchanged = !exists' 'is_unchanged = true'
+mutant 'seal: a manifest that came and went' 'stat(launch->brief.files, &files) == 0' true
 mutant 'seal: a manifest that was replaced' 'named.st_ino == opened.st_ino' true
 in_file loader.c
 caught_by watch 'the launch is logged'
@@ -223,6 +282,10 @@ caught_by outside "a caller's negative"
 mutant 'limit: oom_score_adj' "adjustment[0] == '-'" false
 mutant 'limit: real time' 'policy == SCHED_FIFO' false
 mutant 'limit: real-time I/O' 'disk >> IO_CLASS_SHIFT == IO_REAL_TIME' false
+
+in_file $SUPERVISOR/main.c
+caught_by lifetime "the caller's INT"
+mutant 'signals: passed on' 'launch.plugin_fd, number' 'launch.plugin_fd, number & 0'
 
 in_file $SUPERVISOR/stderr.c
 caught_by stderr 'a logger that cannot start'
@@ -247,11 +310,20 @@ mutant 'stopped: woken by the death of its caller' 'prctl(PR_SET_PDEATHSIG, SIGC
 in_file loader.c
 caught_by watch 'a stopped supervisor'
 mutant 'stopped: the time limit' 'alarm(orders->seconds_to_live);' ''
+in_file helpers/supervisor/rlimits.c
+caught_by outside 'a caller that lowers'
+mutant "limit: the plugin's own priority" 'getpriority(PRIO_PROCESS, plugin)' 'getpriority(PRIO_PROCESS, 0)'
+in_file loader.c
+caught_by watch 'a flood of signals'
+mutant 'stopped: the alarm under a flood' 'sigismember(&pending, SIGALRM)' false
 caught_by watch 'if the rules vanish while'
 mutant "stopped: pid 1's watch on IPv4" '!probe_leaves(&orders->probes[0])' true
 mutant "stopped: pid 1's watch on IPv6" '!probe_leaves(&orders->probes[1])' true
 in_file relay/relay.c
-mutant "stopped: the relay's watch" 'watch_rules(probes, jail);' ''
+mutant "stopped: the relay's watch" 'watch_rules(jail);' ''
+in_file loader.h
+caught_by watch 'with the last UDP ports'
+mutant "stopped: the probe's own port" 'bind(probe->fd, (struct sockaddr *)&any_port, sizeof any_port) == 0' true
 in_file launcher.c
 caught_by watch "a caller's timer slack"
 mutant 'probe: timer slack' 'prctl(PR_SET_TIMERSLACK, USUAL_SLACK_NS, 0, 0, 0) == 0' true
@@ -263,3 +335,6 @@ mutant 'limit: memory without a cgroup' 'if (memory_is_used_up(&wait_ms))' 'if (
 in_file helpers/additions.c
 caught_by commands 'a link in the plugin'
 mutant 'scratch: links' '!same(real, folder)' false
+in_file loader.c
+caught_by commands 'a command starts with room'
+mutant 'command: room for descriptors' 'close(fcntl(STDIN_FILENO, F_DUPFD, 255));' ''

@@ -4,6 +4,9 @@ in_file tools/mkfilter.c
 caught_by jail "another architecture's calls"
 [[ $HOSTTYPE != x86_64 ]] || mutant 'filter: other architectures' SCMP_ACT_KILL_PROCESS SCMP_ACT_ALLOW
 
+caught_by lifetime 'a plugin cannot hold the lock'
+mutant 'filter: splicing with no offset' 'SCMP_ACT_ERRNO(EINVAL)' SCMP_ACT_ALLOW
+
 in_file loader.c
 caught_by jail 'dangerous and unlisted'
 mutant 'filter: all of it' 'prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, filter, 0, 0) == 0' true

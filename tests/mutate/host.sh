@@ -13,10 +13,12 @@ products_of() {
     case $1 in
     *rules.v[46]) echo "build/${1##*/}" ;;
     loader.[ch] | tools/mkfilter.c | syscalls.h) echo loader ;;
-    launcher.c | jail.c | plan.c | profiles.h) echo launcher ;;
-    helpers/additions.c) echo build/outfitter ;;
-    relay/*) echo build/relay ;;
+    launcher.c | plan.c | profiles.h) echo launcher ;;
+    jail.c) echo launcher build/outfitter ;;
+    helpers/additions.c | helpers/folders.c | helpers/home.c) echo build/outfitter ;;
     helpers/supervisor/*) echo build/supervisor ;;
+    helpers/*.c) echo build/supervisor build/outfitter ;;
+    relay/*) echo build/relay ;;
     *) echo launcher build/supervisor ;;
     esac
 }

@@ -12,6 +12,8 @@ var child = Process.Start(new ProcessStartInfo("echo", "child") { RedirectStanda
 Console.Write(child.StandardOutput.ReadToEnd());
 var file = Path.GetTempFileName();
 File.WriteAllText(file, "file");
-Console.WriteLine(File.ReadAllText(file));
+// To another file system, where a runtime falls back on sendfile.
+File.Copy(file, "/dev/shm/ordinary");
+Console.WriteLine(File.ReadAllText("/dev/shm/ordinary"));
 foreach (var url in args)
     Console.WriteLine((int)(await new HttpClient().GetAsync(url)).StatusCode);

@@ -14,7 +14,8 @@ public class Ordinary {
         Process child = new ProcessBuilder("echo", "child").start();
         System.out.print(new String(child.getInputStream().readAllBytes()));
         Path file = Files.writeString(Files.createTempFile("ordinary", null), "file");
-        System.out.println(Files.readString(file));
+        // To another file system, where a runtime falls back on sendfile.
+        System.out.println(Files.readString(Files.copy(file, Path.of("/dev/shm/ordinary"))));
         for (String url : urls) {
             HttpRequest request = HttpRequest.newBuilder(URI.create(url)).build();
             System.out.println(HttpClient.newHttpClient()

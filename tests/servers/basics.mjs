@@ -2,7 +2,7 @@
 // Node, Deno and Bun all run this.
 import { execFileSync } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, readFileSync, writeFileSync } from "node:fs";
+import { copyFileSync, mkdtempSync, readFileSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import process from "node:process";
 import { isMainThread, parentPort, Worker } from "node:worker_threads";
@@ -14,7 +14,10 @@ if (isMainThread) {
   console.log(execFileSync("echo", ["child"]).toString().trim());
   const file = `${mkdtempSync(`${tmpdir()}/ordinary`)}/file`;
   writeFileSync(file, "file");
-  console.log(readFileSync(file, "utf8"));
+  // To another file system, where a runtime falls back on sendfile.
+  const copy = `${mkdtempSync("/dev/shm/ordinary")}/file`;
+  copyFileSync(file, copy);
+  console.log(readFileSync(copy, "utf8"));
   for (const url of process.argv.slice(2)) console.log(String((await fetch(url)).status));
   process.exit(0);
 } else {

@@ -3,6 +3,7 @@ package main
 
 import (
 	"fmt"
+	"io"
 	"net/http"
 	"os"
 	"os/exec"
@@ -26,7 +27,10 @@ func main() {
 	fmt.Print(string(must(exec.Command("echo", "child").Output())))
 	file := must(os.CreateTemp("", "ordinary"))
 	must(file.WriteString("file"))
-	fmt.Println(string(must(os.ReadFile(file.Name()))))
+	// To another file system, where a runtime falls back on sendfile.
+	copied := must(os.CreateTemp("/dev/shm", "ordinary"))
+	must(io.Copy(copied, must(os.Open(file.Name()))))
+	fmt.Println(string(must(os.ReadFile(copied.Name()))))
 	if len(os.Args) > 1 {
 		fmt.Println(must(http.Get(os.Args[1])).StatusCode)
 	}

@@ -8,7 +8,8 @@ WORDS='Sandboxed browsers render readable text'
 
 setup_file() {
     mkdir /opt/plugins/browser /srv/www
-    tar -C /run/lab/checkout/tests/real -c --exclude=@oven node_modules | tar -C /opt/plugins/browser -x --no-same-owner
+    tar -C /run/lab/checkout/tests/real -c --exclude={@oven,'node2?-*'} node_modules |
+        tar -C /opt/plugins/browser -x --no-same-owner
     chmod -R a+rX,go-w /opt/plugins/browser
     echo "<body style='font: 40px sans-serif'>$WORDS" >/srv/www/index.html
     ip netns exec world /usr/bin/python3 -m http.server -d /srv/www 8080 &>/dev/null 3>&- &

@@ -56,6 +56,15 @@ stand_in() {
     printf '#!/bin/bash\n%s\n' "$2" | install /dev/stdin "/usr/local/sbin/$1"
 }
 
+# more_links 'NAME KIND [REMOTE]'...: a stand-in for ip lists these after the real ones.
+more_links() {
+    local more=$BATS_TEST_TMPDIR/links
+    printf '%s\n' "$@" | jq -Rn '[inputs | split(" ") |
+        {ifname: .[0], linkinfo: {info_kind: .[1], info_data: {remote: .[2]}}}]' >"$more"
+    stand_in ip '[[ $* == "-j -d link show" ]] || exec /usr/sbin/ip "$@"
+        /usr/sbin/ip "$@" | jq -s add - '"$more"
+}
+
 # hide PROGRAM: from every folder that has it.
 hide() {
     local file
@@ -107,22 +116,28 @@ hide() {
 @test "WireGuard's peers are named, unless a daemon sends for them" {
     stand_in wg 'printf "%s\t%s\t%s\n" wg0 a= 203.0.113.10:51820 wg0 b= "(none)" wg0 c= "[fd77::1]:7" \
         wg1 d= "[fe80::7%eth0]:8" go e= 203.0.113.11:9'
-    stand_in ip '[[ $* == *"type tun" ]] && echo "9: go: <UP>" || exec /usr/sbin/ip "$@"'
+    more_links 'go tun'
     suggests 'allow local 203.0.113.10 51820' 'allow external fd77::1 7' 'allow '{local,external}' fe80::7 8'
     follow_the_advice
     suggests
 }
 
 @test "GRE, ipip and sit need the whole address, which a rule for one port does not give" {
-    stand_in ip '[[ $* == "-d -o link show" ]] || exec /usr/sbin/ip "$@"
-        printf "7: %s@NONE: <NOARP> mtu 1476 group default \\\\    link/%s 0.0.0.0 \\\\    %s local any ttl 64\n" \
-            a gre "gre remote 203.0.113.10" b ipip "ipip ipip remote 10.77.0.1" \
-            c sit "sit ip6ip remote 203.0.113.11" d gre6 "ip6gre remote 2001:db8:2::10" \
-            sit0 sit "sit ip6ip remote any" ip6tnl0 tunnel6 "ip6tnl ip6ip6 remote ::"'
+    more_links 'a gre 203.0.113.10' 'b ipip 10.77.0.1' 'c sit 203.0.113.11' 'd ip6gre 2001:db8:2::10' \
+        'sit0 sit any' 'ip6tnl0 ip6tnl ::'
     echo 'allow local 203.0.113.10 65535' >$SITE && mcp-admin setup
     suggests 'allow local '{203.0.113.{10,11},2001:db8:2::10} 'allow external 10.77.0.1'
     follow_the_advice
     suggests
+}
+
+@test "an open IPv6 endpoint is not called closed when the kernel is late with the trial's own address" {
+    stand_in wg 'printf "wg0\ta=\t[2001:db8:2::10]:7\n"'
+    stand_in ip '[[ $* == "address add dev near 100::1 "* ]] || exec /usr/sbin/ip "$@"
+        /usr/sbin/ip "$@" && touch '"$BATS_TEST_TMPDIR/late"'
+        until /usr/sbin/ip -6 route delete local 100::1 dev near table local; do sleep 0.02; done'
+    suggests 'allow local 2001:db8:2::10 7'
+    [[ -e $BATS_TEST_TMPDIR/late ]]
 }
 
 @test "the suggested line gives local DNS from a public or link-local resolver" {
@@ -169,7 +184,7 @@ hide() {
 @test "a missing tool or a failed trial is a reason to skip, and no failure" {
     vxlan 198.51.100.2 203.0.113.10 10.88.0
     stand_in ip 'case $* in
-        *"type wireguard") echo "9: wg0: <UP>" ;;
+        *"link show") /usr/sbin/ip "$@" | jq ". + [{ifname: \"wg0\", linkinfo: {info_kind: \"wireguard\"}}]" ;;
         *veth*) echo "Error: Unknown device type." >&2 && exit 2 ;;
         *) exec /usr/sbin/ip "$@" ;;
         esac'

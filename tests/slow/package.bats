@@ -101,6 +101,7 @@ weather_answers() {
     clean_host
     undo quietly dpkg --purge mcp-launcher
     run -0 setpriv --bounding-set=-net_admin dpkg --install "$DEB"
+    has "$output" 'needs CAP_NET_ADMIN'
     has "$output" 'installed but not ready'
     [[ ! -u /usr/bin/mcp-launcher ]]
     run -0 setpriv --bounding-set=-net_admin dpkg --remove mcp-launcher

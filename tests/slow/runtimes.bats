@@ -17,12 +17,24 @@ everywhere() {
     everywhere node20
 }
 
+@test "Node 21" {
+    everywhere node21
+}
+
 @test "Node 22" {
     everywhere node22
 }
 
+@test "Node 23" {
+    everywhere node23
+}
+
 @test "Node 24" {
     everywhere node24
+}
+
+@test "Node 25" {
+    everywhere node25
 }
 
 @test "Node 26" {
@@ -71,6 +83,17 @@ everywhere() {
         manifest heap "${settings[@]}" "arg := ${churn/LENGTH/6000}"
         run ! --separate-stderr launch disconnected heap
         has "${stderr_lines[-1]}" 'raise memory-mb in /opt/plugins/heap.conf'
+    done
+}
+
+@test "each Node sizes its heap at about three quarters of the limit, whichever way it is told" {
+    for version in {20..26}; do
+        for limit in 256 342 512 2730 8000; do
+            manifest heap 'command = node' "ro-bind = /opt/runtimes/node$version:/runtime" "memory-mb = $limit" \
+                'arg = -p' "arg = Math.round(v8.getHeapStatistics().heap_size_limit / 2 ** 20 / $limit * 100)"
+            percent=$(launch disconnected heap)
+            ((percent >= 74 && percent < 100))
+        done
     done
 }
 

@@ -10,8 +10,8 @@ install_release() {
     mkdir "$old"
     git -c safe.directory='*' -C /run/lab/checkout archive -o "$old.tar" "$1" || skip 'this checkout has no history'
     tar -C "$old" -xf "$old.tar"
-    make -C "$SOURCE" uninstall
-    make -C "$old" -j2 install
+    make -s -C "$SOURCE" uninstall
+    make -s -C "$old" -j2 install
     usermod -aG mcp-launch lab-member
 }
 
@@ -21,20 +21,21 @@ install_release() {
     run -0 add . --env=KEY=kept -- 'one # two'
     folder /srv/work external
     manifest sh $'\xef\xbb\xbfState = Yes\r' 'env = TOKEN= spaced' 'env := NOTE="quoted"' 'bind = /srv/work:/project' \
-        'memory-mb = 100' 'host = www.lab.test:7000'
+        'memory-mb = 100' 'profiles = external' 'host = www.lab.test:7000'
     cp /opt/plugins/sh.so /opt/plugins/plain.so
     echo 'allow external 10.77.0.1 7000' >>/etc/mcp-launcher/site.conf
     mcp-admin setup
     jailed external 'echo token >~/kept'
     observe() {
         call tell
-        jailed external "cat ~/kept; echo \"[\$TOKEN] \$NOTE\"; touch /project/file; $REACH tcp,{www,other}.lab.test,7000"
+        jailed external "cat ~/kept; echo \"[\$TOKEN] \$NOTE\"; touch /project/file; $REACH tcp,www.lab.test,7000 tcp,other.lab.test,7000"
         launch external plain <<<"$REACH tcp,10.77.0.1,7000 tcp,172.16.7.7,7000"
         mcp-admin list
         mcp-admin client-config
     }
     before=$(observe)
     has "$before" $'"args":["one # two"],"key":"kept"}\ntoken\n[ spaced] "quoted"'
+    has "$before" $'www.lab.test,7000 open\ntcp,other.lab.test,7000 unknown'
     has "$before" $'10.77.0.1,7000 open\ntcp,172.16.7.7,7000 refused'
     stored=$(cat /opt/plugins/*.conf /etc/mcp-launcher/*)
     start external plain

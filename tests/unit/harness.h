@@ -20,7 +20,7 @@ void start_afresh(void);
 
 extern struct plan plan;
 extern struct brief brief;
-extern struct hosts hosts;
+extern const struct hosts *hosts;
 extern size_t fixed_mounts; /* how many of the plan's mounts come before the workspaces */
 
 struct pretence {

@@ -34,9 +34,9 @@ TEST(flags_in_both_forms) {
     assert_true(request.dry_run);
 }
 
+/* main answers them when they do: see command-line.bats. */
 TEST(help_and_version_stand_alone) {
-    assert_int_equal(PARSE("--help"), 0);
-    assert_true(request.help && !request.version);
+    assert_refused(PARSE("--help", "--version"), "--help");
     assert_refused(PARSE("--version", "--plugin=a"), "--version");
 }
 
@@ -208,7 +208,7 @@ TEST(a_wrong_line_is_named_and_no_value_repeated) {
         {"env = =secret", "bad name"},
         {"env = A=secret\xe9", "UTF-8"},
         {"# old Mac\rstate = yes", "stray byte"},
-        {"host = example.org", "only for external"},
+        {"host = a*.example.org", "bad wildcard"},
         {"bind = work", "plain path"},
         {"bind = /", "plain path"},
         {"bind = /a//b", "plain path"},
@@ -222,6 +222,8 @@ TEST(a_wrong_line_is_named_and_no_value_repeated) {
         {"ro-bind = /b:/w/b\nbind = /a:/w", "overlaps /w/b"},
         {"bind = /a\nro-bind = /a/b:/b", "/a/b nests with"},
         {"bind = /usr:" JAIL_RUNTIME, "no runtime"},
+        {"bind = /usr:" JAIL_RUNTIME "/bin", "no runtime"},
+        {"ro-bind = /usr:/etc/ld.so.preload", "outside the filter"},
         {"ro-bind = " STATE_DIR "/local:/w", "would expose"},
         {"ro-bind = " PLUGIN_DIR ":/w", "would expose"},
         {"ro-bind = /proc/1:/w", "would expose"},

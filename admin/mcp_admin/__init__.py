@@ -1,0 +1,1 @@
+"""The operator's tool. Begin with cli.py; each command is a module in commands/."""

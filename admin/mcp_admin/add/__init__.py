@@ -1,0 +1,1 @@
+"""The parts of `mcp-admin add`. Begin with install.py."""

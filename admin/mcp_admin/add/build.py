@@ -1,0 +1,196 @@
+"""Turns a source into files that belong to root: which steps there are, and in what order."""
+
+import os
+import pwd
+import shutil
+import time
+from dataclasses import replace
+from pathlib import Path
+
+from ..files import remove_trees
+from ..jail.order import Order
+from ..operator_files import Opened, opened
+from ..registries import read_registries
+from ..run import SYSTEM_PATH, run
+from ..terminal import Failure, say
+from ..versions import LIBRARY
+from ..versions import TREE as TREE_NAME
+from . import copying
+from .known import Known
+from .request import Options, Request
+from .source import Kind, Source
+from .steps import TOOLS, TREE, Steps
+
+WORKSPACE_FILES = "package.json", "pyproject.toml", "pnpm-workspace.yaml"
+WORKSPACE_MARKS = r'"workspaces" *:|^\[tool\.uv\.workspace\]|^packages:'
+
+
+def is_native(source: Source) -> bool:
+    return source.kind == Kind.LIBRARY or (source.kind == Kind.FOLDER and Path(source.location, LIBRARY).is_file())
+
+
+def tell_of_workspace(folder: Opened) -> None:
+    """Only the folder is copied, so a registry might answer for one of its fellow members."""
+    files = [str(above / name) for above in folder.path.parents for name in WORKSPACE_FILES]
+    search = ["grep", "-lsE", "--devices=skip", WORKSPACE_MARKS, "--", *filter(os.path.isfile, files), os.devnull]
+    if found := run(search, user=folder.owner, seconds=5).output:
+        top = Path(found.split("\n")[0]).parent
+        say(
+            f"{top} is a workspace, but its other members, lock file and registries are not used; "
+            f"if this is a member, add 'git:{top}#subdirectory={os.path.relpath(folder.path, top)}' instead"
+        )
+
+
+def copy_project(steps: Steps, source: Source, options: Options) -> str:
+    with opened(source.location, options.reader) as folder:
+        # An environment was made for another path, and is made afresh.
+        copying.copy_folder(folder, TREE, [*copying.PRIVATE, *([] if options.as_is else ["./.venv"])])
+        if not options.as_is and (TREE / "package.json").is_file():
+            copying.copy_safe_npmrc(folder)
+        if not options.as_is:
+            tell_of_workspace(folder)
+        steps.order.moved[str(folder.path)] = "/app"
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
+
+
+def clone_local(steps: Steps, source: Source) -> str:
+    inner, copy = Path(source.location, ".git"), TOOLS / "repository"
+    if inner.is_file():
+        raise Failure(f"{source.location} is a worktree or submodule; name its main repository")
+    if not inner.is_dir() and not Path(source.location, "HEAD").is_file():
+        raise Failure(f"{source.location} is not the top of a repository; name that, or leave out git:")
+    copy.mkdir()
+    with opened(inner if inner.is_dir() else source.location) as repository:
+        copying.copy_folder(repository, copy, ["./config", "./hooks"])
+    run(["chmod", "-R", "a+rX", copy])
+    order = replace(steps.order, step="git.clone", git_url="/mcp-add/repository")
+    answer = steps.carry_out("getting the source", order, None)
+    remove_trees(copy)
+    return answer["version"]
+
+
+def get_source(steps: Steps, source: Source, options: Options) -> str:
+    """Returns its version."""
+    say(f"getting {source.origin}")
+    if source.kind == Kind.GIT:
+        order = replace(steps.order, step="git.clone", git_url=source.location, has_credentials=True)
+        return steps.carry_out("getting the source", order, read_registries("git"))["version"]
+    try:
+        return clone_local(steps, source) if source.kind == Kind.LOCAL_GIT else copy_project(steps, source, options)
+    except copying.NoRoom:
+        raise Failure(f"{source.origin}: {steps.too_large()}") from None
+
+
+def review_scripts(steps: Steps, options: Options) -> None:
+    if steps.offline("reading the project's scripts", "survey.review") and not options.allow_scripts:
+        raise Failure("the scripts above fetch and run code; if you accept that, add --allow-scripts")
+
+
+def build_node(steps: Steps, options: Options) -> str:
+    site = read_registries("npm")
+    say("downloading packages")
+    version = steps.download("node.download", site).get("version", "")
+    review_scripts(steps, options)
+    if not steps.order.ignore_scripts:
+        say("running install scripts, with a network")
+        steps.online("an install script", "node.run_install_scripts", site)
+    say("building, with no network")
+    steps.offline("the build", "node.build")
+    return version
+
+
+def provide_uv(runtime: Path | None) -> None:
+    """uv is only ever run in the jail, so it may come from the operator's own PATH."""
+    if runtime and (runtime / "bin/uv").is_file():
+        return
+    try:
+        home = pwd.getpwnam(os.environ.get("SUDO_USER", "root")).pw_dir
+    except KeyError:
+        home = "/root"
+    found = shutil.which("uv", path=f"{os.environ.get('PATH', '')}:{SYSTEM_PATH}:{home}/.local/bin")
+    if not found:
+        raise Failure("a Python server needs uv; install it, for instance with 'pipx install uv'")
+    with opened(os.path.realpath(found) if os.lstat(found).st_uid == 0 else found) as file:
+        copying.copy_file(file, TOOLS / "uv", 0o755)
+
+
+def build_python(steps: Steps, options: Options) -> str:
+    site = read_registries("uv")
+    provide_uv(steps.runtime)
+    if not steps.order.package:
+        review_scripts(steps, options)
+    say("choosing a Python, and downloading any build tools")
+    answer = steps.download("python.download_tools", site)
+    steps.order = replace(steps.order, python=answer.get("python", ""))
+    # Offline steps must find the same projects, so they too know the names of the site's indexes.
+    steps.order.indexes.extend({"name": index.name, "url": index.url} for index in site.public().indexes)
+    if answer.get("builds") == "yes":
+        say("building, with no network")
+        if steps.offline("the build", "python.build"):
+            say("downloading the further tools that the build asks for")
+            steps.download("python.download_tools", site)
+            steps.order = replace(steps.order, last_try=True)
+            steps.offline("the build", "python.build")
+    say("downloading packages")
+    steps.download("python.download", site)
+    return steps.offline("finding what to start", "python.finish").get("version", "")
+
+
+def build_executable(steps: Steps, source: Source, options: Options) -> str:
+    name = os.path.basename(source.location).lstrip(".")
+    with opened(source.location, options.reader) as file:
+        if file.status.st_size > steps.size_limit << 20:
+            raise Failure(f"{source.origin}: {steps.too_large()}")
+        version = copying.copy_file(file, TREE / name, 0o755)
+    steps.order = replace(steps.order, entry=name)
+    steps.offline("writing its start script", "start.executable")
+    return version
+
+
+def build_tree(steps: Steps, source: Source, options: Options) -> str:
+    if source.kind == Kind.EXECUTABLE:
+        return build_executable(steps, source, options)
+    if source.is_published:
+        return build_node(steps, options) if source.kind == Kind.NPM else build_python(steps, options)
+    version = get_source(steps, source, options)
+    if is_native(source):
+        return version
+    if options.as_is:
+        steps.offline("finding what to start", "as_is.prepare")
+    elif steps.offline("reading the project", "survey.language").get("language") == "python":
+        build_python(steps, options)
+    else:
+        build_node(steps, options)
+    return version
+
+
+def build(request: Request, known: Known, runtime: Path | None, stage: Path) -> tuple[Path, str]:
+    """Returns the files, which lie in the stage, and their version."""
+    source, options = request.source, request.options
+    if source.kind == Kind.LIBRARY:
+        with opened(source.location, options.reader) as file:
+            if file.status.st_size > (options.size_limit or known.size_limit) << 20:
+                raise Failure(f"{source.origin} is too large; raise --size-limit")
+            return stage / LIBRARY, copying.copy_file(file, stage / LIBRARY, 0o644)
+    order = Order(
+        package=source.location if source.is_published else "",
+        subdirectory=source.subdirectory,
+        entry=options.entry,
+        arguments=known.arguments,
+        ignore_scripts=options.ignore_scripts or known.ignore_scripts,
+        git_ref=source.ref,
+        moved={str(runtime): "/runtime"} if runtime else {},
+    )
+    steps = Steps(
+        request.name,
+        order,
+        known.build_env | dict(variable.split("=", 1) for variable in options.build_env),
+        runtime,
+        "local" if options.local_registry else "external",
+        options.time_limit or known.time_limit,
+        options.size_limit or known.size_limit,
+    )
+    steps.prepare()
+    version = build_tree(steps, source, options)
+    copying.take_ownership(stage / TREE_NAME)
+    return stage / TREE_NAME, version or "unknown"

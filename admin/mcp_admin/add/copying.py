@@ -1,0 +1,139 @@
+"""Root's own part of a build: it only copies, into the tree and out of it."""
+
+import hashlib
+import os
+import re
+import select
+import stat
+import subprocess
+from pathlib import Path, PurePosixPath
+
+from ..files import remove_trees
+from ..jail import npmrc
+from ..manifest import Manifest
+from ..operator_files import Opened
+from ..run import User, die_with_parent, run, started
+from ..terminal import Failure, say
+from .steps import TREE
+
+# What is private to the operator stays behind.
+PRIVATE = ".git", ".env", ".env.*", ".npmrc", ".netrc", ".pypirc"
+MAX_TOLD = 10
+
+
+class NoRoom(Failure):
+    pass
+
+
+def copy_with_tar(source: str, target: Path, pack: list[str], unpack: list[str], user: User | None = None) -> None:
+    """tar follows no link, and leaves ACLs and attributes behind. Its first error ends the copy."""
+    packing = ["tar", "--create", "--sparse", "--warning=none", *pack, "."]
+    unpacking = ["tar", "--extract", "--warning=none", "--no-same-owner", f"--directory={target}", *unpack]
+    with (
+        started(packing, stdin=subprocess.DEVNULL, cwd=source, user=user, prepare=die_with_parent) as packer,
+        started(unpacking, stdin=packer.stdout, stdout=subprocess.DEVNULL, prepare=die_with_parent) as unpacker,
+    ):
+        speaking = [pipe for pipe in (packer.stderr, unpacker.stderr) if pipe]
+        while speaking:
+            pipe = select.select(speaking, [], [])[0][0]
+            if error := pipe.readline(4096).decode(errors="replace").removeprefix("tar: ").strip():
+                is_full = re.search("No space left|quota exceeded|Wrote only", error)
+                raise (
+                    NoRoom(f"{target.parent} is full; free some space there")
+                    if is_full
+                    else Failure(
+                        f"cannot copy {error}" + (f"; it is read as its owner, uid {user.uid}" if user else "")
+                    )
+                )
+            speaking.remove(pipe)
+        if packer.wait() != 0 or unpacker.wait() != 0:
+            raise Failure("the files changed while they were copied; try again")
+
+
+def copy_folder(folder: Opened, target: Path, left_out: list[str]) -> None:
+    excluded = [f"--exclude={pattern}" for pattern in left_out]
+    copy_with_tar(folder.handle, target, excluded, ["--no-same-permissions"], folder.owner)
+
+
+def copy_safe_npmrc(folder: Opened) -> None:
+    """It may hold a token, but without it a private package would be sought in the public registry."""
+    with started(["head", "-c", "65536", ".npmrc"], cwd=folder.handle, user=folder.owner) as reader:
+        try:
+            text = reader.communicate(timeout=5)[0].decode("utf-8-sig", errors="replace")
+        except subprocess.TimeoutExpired:
+            raise Failure(f"{folder.path}/.npmrc cannot be read; make it a plain file") from None
+    safe, lost = npmrc.safe_part(text)
+    if lost:
+        raise Failure(
+            f"{folder.path}/.npmrc:{lost[0]}: this registry has a password or a variable in it; "
+            "write a plain URL, and see Registries in mcp-admin(8) for its credential"
+        )
+    if re.search(r"(?m)^\s*(//.*:)?_(auth|password)", text):
+        say(f"the credential in {folder.path}/.npmrc is not used; see Registries in mcp-admin(8)")
+    if safe:
+        with (TREE / ".npmrc").open("x") as file:
+            file.write(safe)
+
+
+def copy_file(file: Opened, target: Path, mode: int) -> str:
+    """Returns what stands for its version."""
+    if not stat.S_ISREG(file.status.st_mode):
+        raise Failure(f"{file.path} is not a plain file; name one")
+    digest = hashlib.sha256()
+    try:
+        with open(file.handle, "rb") as source, target.open("xb") as copy:
+            while block := source.read(1 << 20):
+                digest.update(block)
+                copy.write(block)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(target.parent)) from None
+    target.chmod(mode)
+    return f"sha256:{digest.hexdigest()[:16]}"
+
+
+def stays_inside(link: str, target: str) -> bool:
+    """A .. after a name might follow another link, so it could lead anywhere."""
+    if target.startswith("/") and not re.match(r"/(app|usr|bin|runtime)(/|$)", target):
+        return False
+    steps = target.split("/")
+    climbs = next((number for number, step in enumerate(steps) if step != ".."), len(steps))
+    return climbs <= link.count("/") and ".." not in steps[climbs:]
+
+
+def remove_stray_links() -> None:
+    with started(["find", TREE, "-type", "l", "-printf", r"%P\0%l\0"]) as finder:
+        words = [os.fsdecode(word) for word in finder.communicate()[0].split(b"\0")[:-1]]
+    if finder.returncode != 0:
+        raise Failure("its folders are too deep to examine, so nothing was changed")
+    stray = [link for link, target in zip(words[::2], words[1::2], strict=True) if not stays_inside(link, target)]
+    for link in stray:
+        (TREE / link).unlink()
+    for link in stray[:MAX_TOLD]:
+        say(f"removed the link {link}, which leads out of the plugin")
+    if len(stray) > MAX_TOLD:
+        say(f"removed {len(stray) - MAX_TOLD} more such links")
+
+
+def take_ownership(target: Path) -> None:
+    """No process of the build is left, and nothing here follows a link."""
+    remove_trees(TREE / ".mcp-step", TREE / ".mcp-build", TREE / ".git")
+    result = run(["find", TREE, "!", "-type", "f", "!", "-type", "d", "!", "-type", "l", "-delete"])
+    if result.status != 0:
+        raise Failure(result.last_error)
+    remove_stray_links()
+    target.mkdir()
+    copy_with_tar(str(TREE), target, ["--owner=0", "--group=0", "--mode=u+rwX,go+rX,go-w,a-st"], ["--touch"])
+
+
+def make_scratch_folders(meaning: Manifest, files: Path) -> None:
+    for scratch in meaning.scratch if files.is_dir() else ():
+        make_scratch_folder(files, scratch.path)
+
+
+def make_scratch_folder(tree: Path, jail_path: str) -> None:
+    folder = tree
+    for name in PurePosixPath(jail_path).relative_to("/app").parts:
+        folder /= name
+        if folder.is_symlink() or (folder.exists() and not folder.is_dir()):
+            raise Failure(f"--scratch: {jail_path} is no folder, or has a link in it; name another")
+        folder.mkdir(exist_ok=True)

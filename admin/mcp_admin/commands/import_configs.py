@@ -1,0 +1,141 @@
+"""Sandbox the servers in your clients' configs. It shows what each will be granted and
+asks, adds and tries each, and rewrites only those entries to run through the launcher.
+With no FILE, it finds the configs of the user who ran sudo."""
+
+import argparse
+import grp
+import os
+import pwd
+from dataclasses import replace
+from pathlib import Path
+
+from .. import plugins
+from ..add.install import install
+from ..add.request import Request
+from ..cli import Parser
+from ..clients import CLIENTS
+from ..config import GROUP, LAUNCHER
+from ..importing import config_file, plan, rewrite
+from ..importing.command_lines import Stays
+from ..importing.config_file import Config, Place, Start
+from ..importing.plan import Candidate
+from ..run import User
+from ..terminal import Failure, Misuse, confirm, say, show
+
+MAX_SERVERS = 200
+
+
+def home_of(user: User) -> Path:
+    try:
+        return Path(os.path.realpath(pwd.getpwuid(user.uid).pw_dir))
+    except KeyError:
+        raise Failure(f"uid {user.uid} has no account; run it with sudo as the config's user") from None
+
+
+def find_configs(files: list[Path]) -> list[Config]:
+    """Without sudo, a file that is named is its owner's. The owner of a link is whoever made the link."""
+    uid = os.environ.get("SUDO_UID", "")
+    user = User.with_uid(int(uid)) if uid.isdecimal() and int(uid) != 0 else None
+    if not files and not user:
+        raise Misuse("run it with sudo as the client's user, or name the config")
+    if not files and user:
+        usual = [home_of(user) / file for client in CLIENTS.values() for file in client.files]
+        with config_file.acting_as(user):
+            files = [file for file in usual if os.path.lexists(file)]
+        if not files:
+            raise Failure(f"no client's config was found in {home_of(user)}; name it")
+    configs = [config_file.read(file, user or User.with_uid(file.lstat().st_uid)) for file in files]
+    for config in configs:
+        if len(config.entries()) > MAX_SERVERS:
+            raise Failure(f"{config.path} has more than {MAX_SERVERS} servers; split it")
+    return list({config.path: config for config in configs}.values())
+
+
+def show_plan(config: Config, others: list[Path], taken: dict[str, Request], yes: bool) -> dict[Place, Candidate]:
+    show(f"{config.path}:")
+    found = {}
+    for place, entry in config.entries().items():
+        try:
+            candidate = plan.candidate_for(entry, config.user, home_of(config.user), others)
+            if candidate.risks and yes:
+                raise Stays(f"it would {candidate.risks[0]}; import without --yes to decide on that")
+        except Stays as reason:
+            show(f"  {place[-1]}: stays as it is: {reason}")
+            continue
+        found[place] = replace(candidate, request=plan.named(candidate.request, place[-1], taken))
+        show(f"  {place[-1]}: {found[place]}")
+        for risk in candidate.risks:
+            show(f"      it would {risk}; you will be asked")
+        if candidate.grants.has_secret_argument:
+            show("      an argument looks like a secret, which every user can see while it runs; prefer a variable")
+    return found
+
+
+def add_each(candidates: dict[Place, Candidate], failed: set[str]) -> dict[Place, Start]:
+    """Several configs may have one server, which is tried, and asked about, only once."""
+    changes = {}
+    for place, candidate in candidates.items():
+        request = candidate.request
+        try:
+            if request.name in failed:
+                raise Failure("see above")
+            if not plugins.exists(request.name):
+                for risk in candidate.risks:
+                    confirm(f"That could lead out of the jail: for {place[-1]}, {risk}?", False)
+                say(f"adding {request.name}")
+                install(request, only_if_new=True)
+            elif not plan.is_same_plugin(request.name, request):
+                raise Failure(f"another plugin has just been named {request.name}; import again")
+        except (Failure, Misuse, OSError) as fault:
+            failed.add(request.name)
+            say(f"{place[-1]} stays as it is: {str(fault).removesuffix(' or add --yes')}")
+        else:
+            changes[place] = str(LAUNCHER), [f"--profile={candidate.grants.profile}", f"--plugin={request.name}"]
+    return changes
+
+
+def import_all(configs: list[Config], options: argparse.Namespace) -> int:
+    taken: dict[str, Request] = {}
+    plans = [show_plan(config, [one.path for one in configs], taken, options.yes) for config in configs]
+    if options.dry_run or not any(plans):
+        return 0
+    for config, candidates in zip(configs, plans, strict=True):
+        user = config.user
+        if candidates and user.uid != 0 and grp.getgrnam(GROUP).gr_gid not in user.groups:
+            fix = f"run 'sudo usermod -aG {GROUP} {pwd.getpwuid(user.uid).pw_name}', log in again, and import"
+            raise Failure(f"the user of {config.path} could not launch these; {fix}")
+    confirm("Add these, and rewrite their entries?", options.yes)
+    failed: set[str] = set()
+    for config, candidates in zip(configs, plans, strict=True):
+        if changes := add_each(candidates, failed):
+            rewrite.point_at_launcher(config, changes)
+            say(f"rewrote {len(changes)} of the entries in {config.path}; restart its client, or --undo")
+    if any("*" in one.grants.hosts for candidates in plans for one in candidates.values()):
+        say("once a server with 'host *' has been used, narrow it with 'sudo mcp-admin hosts NAME --keep'")
+    return 1 if failed else 0
+
+
+def undo_all(configs: list[Config], is_dry_run: bool) -> None:
+    for config in configs:
+        backup = config.backup()
+        names = [place[-1] for place in rewrite.imported(config, backup)] if backup else []
+        show(f"{config.path}: " + (f"back as they were: {', '.join(names)}" if names else "nothing to put back"))
+        if names and not is_dry_run:
+            rewrite.undo(config)
+            say("their plugins stay installed; see 'mcp-admin list' and 'mcp-admin remove'")
+
+
+def main(words: list[str]) -> int:
+    parser = Parser("import [FILE...] [--yes | --dry-run] [--undo]", __doc__)
+    parser.add_argument("files", nargs="*", metavar="FILE", type=Path, help="a client's config, in JSON or TOML")
+    parser.add_argument("--yes", action="store_true", help="do not ask, and leave what would need a question")
+    parser.add_argument("--dry-run", action="store_true", help="only show the plan")
+    parser.add_argument("--undo", action="store_true", help="put the entries back as they were")
+    options = parser.read(words)
+    plugins.need_root()
+    plugins.need_setup()
+    configs = find_configs(options.files)
+    if not options.undo:
+        return import_all(configs, options)
+    undo_all(configs, options.dry_run)
+    return 0

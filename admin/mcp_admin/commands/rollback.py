@@ -1,0 +1,29 @@
+"""Go back to the version before. It needs no network, and keeps the plugin's state and
+grants. Servers that are running go on. A second rollback undoes the first."""
+
+from .. import manifest, plugins, rehearsal, versions
+from ..add.copying import make_scratch_folders
+from ..add.install import switch
+from ..cli import Parser
+from ..draft import Draft
+from ..terminal import Failure, say
+
+
+def main(words: list[str]) -> None:
+    parser = Parser("rollback NAME", __doc__)
+    parser.add_argument("name", metavar="NAME", type=plugins.checked_name, help="a plugin")
+    name = parser.read(words).name
+    plugins.need_root()
+    plugins.need_plugin(name)
+    with plugins.locked(name):
+        version = versions.previous(name)
+        if not version:
+            raise Failure(f"no earlier version of {name} is kept; add the one that you want")
+        record, files = versions.read_record(version), versions.files_of(version)
+        draft = Draft(name, manifest.read_text(name) or b"")
+        draft.note_origin(f"{record.origin} {record.version}" if record.origin else "")
+        make_scratch_folders(draft.meaning(), files)
+        with rehearsal.workshop():
+            rehearsal.check(draft, files)
+        switch(draft, version)
+    say(f"{name} is now {record.origin or 'what it was before'} {record.version}; restart its client for that to apply")

@@ -1,0 +1,54 @@
+"""Change a plugin's grants and limits, without installing it again. Comments and other
+lines stay. The result is checked before it replaces the manifest.
+Each ARG after -- replaces the server's arguments."""
+
+from .. import grants, kernel, plugins
+from ..change import changing
+from ..cli import Parser
+from ..draft import REPEATING_KEYS, SINGLE_KEYS, Draft
+from ..terminal import Failure, Misuse, say
+
+
+def checked_unset(word: str) -> tuple[str, str | None]:
+    key, sign, value = word.partition("=")
+    key = "profiles" if key == "profile" else key
+    if key not in (*REPEATING_KEYS, *SINGLE_KEYS):
+        raise Misuse(f"--unset: there is no key '{key}'")
+    return key, value if sign else None
+
+
+def unset(draft: Draft, key: str, value: str | None) -> None:
+    if not draft.remove(key, value):
+        subject = key if value is None else f"{key} line for {value.partition('=')[0]}"
+        raise Failure(f"{draft.name} has no {subject}, so nothing was changed; see its manifest")
+
+
+def main(words: list[str]) -> None:
+    kernel.replace_command_line("mcp-admin set")  # it may hold a secret
+    parser = Parser("set NAME --KEY=VALUE... --unset=KEY[=VALUE]... [-- ARG...]", __doc__)
+    parser.add_argument("name", metavar="NAME", type=plugins.checked_name, help="a plugin")
+    grants.add_options(parser)
+    parser.add_argument(
+        "--unset",
+        metavar="KEY[=VALUE]",
+        type=checked_unset,
+        action="append",
+        default=[],
+        help="remove that line, or every line with that key",
+    )
+    end = words.index("--") if "--" in words else None
+    options = parser.read(words[:end])
+    wanted = grants.from_options(options, None if end is None else words[end + 1 :])
+    if wanted == grants.Grants() and not options.unset:
+        raise Misuse("set needs something to change")
+    with changing(options.name) as draft:
+        before = draft.meaning()
+        for key, value in options.unset:
+            unset(draft, key, value)
+        wanted.apply(draft)
+        after = draft.meaning()
+        if before.hosts and not before.values("host") and after.values("host"):
+            say("it could reach every name, and now reaches only what you have listed; --host='*' gives that back")
+        if before.values("host") and not after.values("host") and after.profiles != ("disconnected",):
+            say("with no host line it may reach all that its profile allows; --profile=disconnected allows nothing")
+    say(f"changed {options.name}; a server that is running keeps what it had until it is started again")

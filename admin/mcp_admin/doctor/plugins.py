@@ -1,0 +1,86 @@
+"""What doctor says about each plugin."""
+
+import os
+
+from .. import reachable
+from ..config import LAUNCHER
+from ..files import others_can_read
+from ..plugins import manifest_path, names, tree_path
+from .report import Report
+from .survey import DryRun, Plugin, examine_all
+
+
+def check_secrets(report: Report, plugin: Plugin) -> None:
+    if plugin.manifest is None:
+        report.skip(f"plugin {plugin.name}: the profiles and env of its manifest")
+        return
+    if not plugin.manifest.set_env:
+        return
+    path = manifest_path(plugin.name)
+    if others_can_read(path.stat()):
+        report.fail(
+            f"plugin {plugin.name}: its manifest holds a value in env, and others can read it",
+            f"run 'sudo chmod 600 {path}', and replace any secret that it holds",
+        )
+
+
+def check_command_was_seen(report: Report, plugin: Plugin) -> None:
+    if any(one.command_hidden for one in plugin.dry_runs):
+        report.skip(f"plugin {plugin.name}: its command")
+
+
+def check_hosts(report: Report, plugin: Plugin) -> None:
+    """A host is worth a note only if none of the plugin's profiles can reach it."""
+    profiles = [one.profile for one in plugin.dry_runs if not one.problem]
+    for warning in reachable.warnings(plugin.manifest, profiles) if plugin.manifest else ():
+        report.note(f"plugin {plugin.name}: {warning}")
+
+
+# What is said about a plugin before the verdict on it.
+REMARKS = (check_secrets, check_command_was_seen, check_hosts)
+
+
+def most_telling(refused: list[DryRun]) -> DryRun:
+    """If we cannot read the manifest, we also try the profiles that it rules out."""
+    telling = [one for one in refused if "is not among its profiles" not in str(one.problem)]
+    return telling[0] if telling else refused[-1]
+
+
+def check_plugin(report: Report, plugin: Plugin, launch_error: str | None) -> None:
+    topic, before = f"plugin {plugin.name}", report.failures
+    for remark in REMARKS:
+        remark(report, plugin)
+
+    refused = [one for one in plugin.dry_runs if one.problem]
+    working = [one.profile for one in plugin.dry_runs if not one.problem]
+    # A manifest that names no profile promises only that one of them works.
+    all_must_work = plugin.manifest is not None and bool(plugin.manifest.profiles)
+    if plugin.leads_nowhere:
+        report.fail(
+            f"{topic}: the link {tree_path(plugin.name)} leads nowhere",
+            f"add the plugin again, or run 'sudo mcp-admin remove {plugin.name}'",
+        )
+    elif any(one.problem == launch_error for one in refused):
+        report.skip(topic, "mend the launch first")
+    elif any("is not among its callers" in str(one.problem) for one in refused):
+        report.skip(topic)
+    elif refused and (all_must_work or not working):
+        worst = most_telling(refused)
+        report.refusal(f"{topic}: under {worst.profile}, {worst.problem}")
+    elif report.failures == before:
+        report.ok(f"{topic}: accepted under {' '.join(working)}")
+
+
+def check(report: Report, launch_error: str | None) -> None:
+    if not os.access(LAUNCHER, os.X_OK):
+        report.skip("plugins", "they need the launcher")
+        return
+    try:
+        installed = names()
+    except PermissionError:
+        report.skip("plugins")
+        return
+    examined = list(examine_all(installed))
+    reachable.look_up_all([plugin.manifest for plugin in examined if plugin.manifest])
+    for plugin in examined:
+        check_plugin(report, plugin, launch_error)

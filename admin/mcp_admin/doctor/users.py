@@ -1,0 +1,41 @@
+"""Look-ups of users and groups. Like getent, they take a name or a number."""
+
+import grp
+import os
+import pwd
+
+
+def find_user(word: str) -> pwd.struct_passwd | None:
+    try:
+        return pwd.getpwuid(int(word)) if word.isdecimal() else pwd.getpwnam(word)
+    except KeyError:
+        return None
+
+
+def find_group(word: str) -> grp.struct_group | None:
+    try:
+        return grp.getgrgid(int(word)) if word.isdecimal() else grp.getgrnam(word)
+    except (KeyError, OverflowError):
+        return None
+
+
+def user_name(uid: int) -> str:
+    user = find_user(str(uid))
+    return user.pw_name if user else str(uid)
+
+
+def group_name(gid: int) -> str:
+    group = find_group(str(gid))
+    return group.gr_name if group else str(gid)
+
+
+def own_name() -> str:
+    return user_name(os.geteuid())
+
+
+def groups_of(user: pwd.struct_passwd) -> tuple[int, ...]:
+    return tuple(os.getgrouplist(user.pw_name, user.pw_gid))
+
+
+def is_member(user: pwd.struct_passwd, group: str) -> bool:
+    return group in map(group_name, groups_of(user))

@@ -1,0 +1,43 @@
+"""Takes one order, carries it out, and prints its answer. Nothing else goes to stdout."""
+
+import importlib
+import json
+import os
+import subprocess
+import sys
+
+from .common import APP, Stop
+from .order import EXPLAINED, Answer, Order
+
+
+def prepare_environment(order: Order) -> None:
+    os.environ["PATH"] += ":/mcp-add"
+    # A build needs the runtime's own search paths, and more heap than a server.
+    os.environ["NODE_OPTIONS"] = "--use-openssl-ca"
+    os.environ.update(order.build_env)
+
+
+def main() -> int:
+    (APP / ".mcp-step").unlink()
+    order = Order(**json.load(sys.stdin))
+    results = os.fdopen(os.dup(1), "w")
+    os.dup2(2, 1)
+    prepare_environment(order)
+    module, function = order.step.split(".")
+    try:
+        answer: Answer = getattr(importlib.import_module(f".{module}", __package__), function)(order)
+    except subprocess.CalledProcessError as error:
+        status = error.returncode if error.returncode > 0 else 128 - error.returncode
+        return 1 if status == EXPLAINED else status
+    except ModuleNotFoundError as error:
+        print(f"Python lacks its module {error.name}; install python3-{error.name}", file=sys.stderr)
+        return EXPLAINED
+    except Stop as stop:
+        print(stop, file=sys.stderr)
+        return EXPLAINED
+    except OSError as error:
+        print(error, file=sys.stderr)
+        return 1
+    with results:
+        json.dump(answer, results)
+    return 0

@@ -1,0 +1,112 @@
+"""npm's settings, by the rules of its packages `ini` and `@npmcli/config`."""
+
+import contextlib
+import json
+import os
+import re
+from dataclasses import replace
+from pathlib import Path
+
+from . import settings
+from .settings import Setting
+
+REGISTRY = re.compile(r"(@[\w.~-]+:)?registry")
+CREDENTIAL = re.compile(r"//[^\s=;#${}\\]+:(_auth|_authToken|username|_password)")
+OTHER = re.compile(r"strict-ssl|nodedir|disturl|[a-z0-9_-]*mirror|before|min-release-age")
+PROXY = re.compile(r"(https-)?proxy|noproxy")
+CERTIFICATE = re.compile(r"ca|cafile|cert|key|//.*:(certfile|keyfile)")
+VARIABLE = re.compile(r"(?<!\\)(\\*)\$\{([^${}?]+)(\?)?\}")
+
+
+def unquote(text: str) -> str:
+    text = text.strip()
+    if not re.fullmatch(r"\".*\"|'.*'", text):
+        before_comment = re.split(r"(?<!\\)[;#]", text)[0]
+        return re.sub(r"\\([\\;#])", r"\1", before_comment).strip()
+    with contextlib.suppress(ValueError):
+        return str(json.loads(text))
+    return text[1:-1]
+
+
+def expand(text: str) -> str:
+    """As in npm, an unset ${NAME} stays as it is, and an unset ${NAME?} is empty."""
+
+    def value(match: re.Match[str]) -> str:
+        slashes, name, optional = match.groups()
+        if len(slashes) % 2:
+            return match[0][(len(slashes) + 1) // 2 :]
+        return slashes[len(slashes) // 2 :] + os.getenv(name, "" if optional else "${" + name + "}")
+
+    return VARIABLE.sub(value, text)
+
+
+def parse(path: Path, text: str) -> list[Setting]:
+    """The keys under a [section] keep it as a prefix, so that they match nothing."""
+    found: list[Setting] = []
+    section = ""
+    for number, line in enumerate(text.split("\n"), 1):
+        name, _, value = line.partition("=")
+        key, value = unquote(name), unquote(value)
+        if re.fullmatch(r"\[[^\]]*\]\s*", line):
+            section = "[] "
+        elif key == "noproxy[]" and found and found[-1].key == "noproxy":
+            found[-1] = replace(found[-1], value=f"{found[-1].value},{value}")
+        elif key:
+            found.append(Setting(section + key.removesuffix("[]"), value, f"{path}:{number}"))
+    return found
+
+
+def expanded(found: list[Setting]) -> list[Setting]:
+    return [Setting(expand(one.key), expand(one.value).strip(), one.where) for one in found]
+
+
+def read_file(path: Path) -> list[Setting]:
+    return expanded(parse(path, settings.read_text(path)))
+
+
+def from_environment() -> list[Setting]:
+    keys = {}
+    for name in sorted(os.environ):
+        if name.lower().startswith("npm_config_"):
+            key = name[len("npm_config_") :]
+            keys[name] = key if key.startswith("//") else re.sub("(?!^)_", "-", key).lower()
+    return expanded(settings.from_variables(keys))
+
+
+def from_files() -> list[Setting]:
+    variables = {one.key: one for one in from_environment()}
+    named = variables.get("userconfig")
+    user = read_file(settings.named_file(named) if named else Path.home() / ".npmrc")
+    chosen = {one.key: one for one in user} | variables
+    paths = [settings.ROOT / prefix / "etc/npmrc" for prefix in ("", "usr", "usr/local")]
+    if "globalconfig" in chosen:
+        paths = [settings.named_file(chosen["globalconfig"])]
+    elif "prefix" in chosen:
+        paths.append(Path(os.path.expanduser(chosen["prefix"].value), "etc/npmrc"))
+    return [one for path in paths for one in read_file(path)] + user
+
+
+def is_known(key: str) -> bool:
+    return any(kind.fullmatch(key) for kind in (REGISTRY, CREDENTIAL, OTHER, PROXY, CERTIFICATE))
+
+
+def choose(found: list[Setting]) -> dict[str, str]:
+    """Only keys that we know: the rest may name the operator's files, or a program to run."""
+    chosen = {}
+    for key, one in {one.key: one for one in found}.items():
+        if CERTIFICATE.fullmatch(key):
+            settings.warn_of_certificate(one)
+        elif REGISTRY.fullmatch(key) and not one.value:
+            one.warn(f"{key} is empty, so the default registry is used; give it a URL, or remove it")
+        elif REGISTRY.fullmatch(key):
+            chosen[key] = settings.checked_url(one)
+        elif CREDENTIAL.fullmatch(key) or OTHER.fullmatch(key):
+            if "${" in one.value:
+                one.warn(f"this is not used, as a variable in it has no value; {settings.SET_VARIABLE}")
+            elif OTHER.fullmatch(key) and "@" in one.value and not re.match(r"/|\w+://", one.value):
+                one.warn("this is not used, as a password in it would not be recognised; begin it with https://")
+            elif one.value:
+                chosen[key] = one.value
+        elif re.search(r"(^|[\s:])(registry($|[\s:])|_auth|_password)", key, re.IGNORECASE):
+            one.warn("npm ignores this; write registry=URL or //HOST/:_authToken=TOKEN, above any [section]")
+    return chosen

@@ -1,0 +1,71 @@
+"""Launching a plugin that is not in place yet, or under a manifest that is not."""
+
+import contextlib
+import os
+import tempfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from . import kernel
+from .config import HELPER_DIR, LAUNCHER, PLUGIN_DIR, RUN_DIR, STATE_DIR, UID_OF
+from .draft import Draft
+from .manifest import usual_profile
+from .run import run
+from .terminal import Failure
+
+WORK = RUN_DIR / "add"
+INSTANCE = "add-trial"
+NO_FILES = 127
+
+
+@contextlib.contextmanager
+def workshop() -> Iterator[None]:
+    """Within it WORK is empty and ours alone. Nothing is left of it, even if we are killed."""
+    WORK.mkdir(parents=True, exist_ok=True)
+    with contextlib.ExitStack() as stack:
+        try:
+            stack.enter_context(kernel.private_mounts())
+        except PermissionError:
+            raise Failure("this needs CAP_SYS_ADMIN; see CONTAINERS in mcp-admin(8)") from None
+        kernel.mount_tmpfs(WORK, "mode=755")
+        yield
+
+
+def stand_in(name: str, manifest: bytes, files: Path | None, has_homes: bool = False) -> Callable[[], None]:
+    """For `prepare`. To that child the plugin has this manifest and these files."""
+    folder = Path(tempfile.mkdtemp(dir=WORK))
+    folder.chmod(0o755)
+    (folder / f"{name}.conf").touch(0o600)
+    (folder / f"{name}.conf").write_bytes(manifest)
+    place = folder / (name if files and files.is_dir() else f"{name}.so")
+    if files:
+        place.mkdir() if files.is_dir() else place.touch()
+
+    def prepare() -> None:
+        kernel.unshare_mounts()
+        if files:
+            kernel.bind(files, place)
+        kernel.bind(folder, PLUGIN_DIR)
+        for profile, uid in UID_OF.items():
+            if os.path.isdir(STATE_DIR / profile) and not has_homes:
+                kernel.mount_tmpfs(STATE_DIR / profile, f"mode=700,uid={uid},gid={uid},size=1g")
+
+    return prepare
+
+
+def launch_command(name: str, profile: str, instance: str = INSTANCE) -> list[str]:
+    return [str(LAUNCHER), f"--profile={profile}", f"--plugin={name}", f"--instance={instance}"]
+
+
+def trial_command(draft: Draft) -> list[str]:
+    """A stand-in has none of the host's mounts for shares, so it makes its own."""
+    meaning = draft.meaning()
+    command = launch_command(draft.name, usual_profile(draft.name, meaning))
+    return [str(HELPER_DIR / "shares"), "sync", draft.name, *command] if meaning.shares else command
+
+
+def check(draft: Draft, files: Path | None) -> None:
+    """Refuses what the launcher would."""
+    result = run([*trial_command(draft), "--dry-run"], prepare=stand_in(draft.name, draft.text, files))
+    if result.status != 0 and (files or result.status != NO_FILES):
+        raise draft.refusal(result.last_error)

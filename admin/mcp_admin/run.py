@@ -1,0 +1,122 @@
+"""Every child process starts here: an argument list, an environment built from nothing, and
+optionally another user."""
+
+import contextlib
+import os
+import pwd
+import signal
+import subprocess
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+from . import kernel
+
+SYSTEM_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+Command = Sequence[str | Path]
+Stream = int | IO[bytes] | None
+
+
+@dataclass(frozen=True)
+class User:
+    uid: int
+    gid: int
+    groups: tuple[int, ...] = ()
+
+    @classmethod
+    def with_uid(cls, uid: int) -> "User":
+        try:
+            entry = pwd.getpwuid(uid)
+        except KeyError:
+            return cls(uid, uid)
+        return cls(uid, entry.pw_gid, tuple(os.getgrouplist(entry.pw_name, entry.pw_gid)))
+
+
+@dataclass(frozen=True)
+class Result:
+    status: int
+    output: str
+    errors: str
+
+    @property
+    def last_error(self) -> str:
+        """The last line of stderr, without the launcher's name before it."""
+        return self.errors.rstrip("\n").rpartition("\n")[2].removeprefix("mcp-launcher: ")
+
+
+@contextlib.contextmanager
+def started(
+    command: Command,
+    *,
+    stdin: Stream = subprocess.PIPE,
+    stdout: Stream = subprocess.PIPE,
+    variables: Mapping[str, str] | None = None,
+    user: User | None = None,
+    cwd: str | None = None,
+    keep_fds: Sequence[int] = (),
+    prepare: Callable[[], None] | None = None,
+) -> Iterator["subprocess.Popen[bytes]"]:
+    """The child never has our terminal, and does not outlive the block. `prepare` runs in it just
+    before the exec, and must not be used beside threads."""
+    child = subprocess.Popen(
+        command,
+        bufsize=0,
+        stdin=stdin,
+        stdout=stdout,
+        stderr=subprocess.PIPE,
+        env={"PATH": SYSTEM_PATH, "LC_ALL": "C", **(variables or {})},
+        user=user.uid if user else None,
+        group=user.gid if user else None,
+        extra_groups=user.groups if user else None,
+        cwd=cwd,
+        pass_fds=keep_fds,
+        preexec_fn=prepare,  # noqa: PLW1509
+        start_new_session=True,
+    )
+    try:
+        yield child
+    finally:
+        end(child)
+
+
+def end(child: "subprocess.Popen[bytes]") -> None:
+    for pipe in child.stdin, child.stdout, child.stderr:
+        if pipe:
+            pipe.close()
+    child.terminate()
+    try:
+        child.wait(0.5)
+    except subprocess.TimeoutExpired:
+        child.kill()
+        child.wait()
+
+
+def die_with_parent() -> None:
+    """For `prepare`, so that a long copy does not go on after we are killed."""
+    kernel.set_parent_death_signal(signal.SIGKILL)
+
+
+def run(
+    command: Command,
+    *,
+    feed: bytes = b"",
+    seconds: float | None = None,
+    user: User | None = None,
+    keep_fds: Sequence[int] = (),
+    prepare: Callable[[], None] | None = None,
+) -> Result:
+    """Statuses are a shell's: 124 after the time limit, 126 or 127 if the command cannot run."""
+    try:
+        with started(command, user=user, keep_fds=keep_fds, prepare=prepare) as child:
+            output, errors = child.communicate(feed, seconds)
+    except subprocess.TimeoutExpired:
+        return Result(124, "", f"{command[0]} took more than {seconds} seconds")
+    except (FileNotFoundError, PermissionError) as error:
+        status = 127 if isinstance(error, FileNotFoundError) else 126
+        return Result(status, "", f"cannot run {command[0]}: {error.strerror}")
+    return Result(shell_status(child.returncode), output.decode(errors="replace"), errors.decode(errors="replace"))
+
+
+def shell_status(returncode: int) -> int:
+    return returncode if returncode >= 0 else 128 - returncode

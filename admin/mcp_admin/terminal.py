@@ -1,0 +1,47 @@
+"""All that we tell the operator, and the two ways in which a command fails."""
+
+import sys
+import unicodedata
+
+
+class Failure(Exception):
+    """Ends the command with status 1. Its text is 'CAUSE; FIX'."""
+
+
+class Misuse(Exception):
+    """Ends the command with status 2: the command line is wrong."""
+
+
+def harmless(text: str) -> str:
+    """One line that a terminal only displays. Text from a package or a server passes here."""
+    if text.isprintable():
+        return text
+    return "".join(
+        one if one.isprintable() else " " if one == "\t" or unicodedata.category(one) == "Zs" else "?" for one in text
+    )
+
+
+def show(line: str) -> None:
+    """A line of a command's result."""
+    print(harmless(line), flush=True)
+
+
+def say(line: str) -> None:
+    print("mcp-admin:", harmless(line), file=sys.stderr, flush=True)
+
+
+def quote(line: str) -> None:
+    """Somebody else's words are indented, so that they cannot pass for ours."""
+    print("    " + harmless(line), file=sys.stderr, flush=True)
+
+
+def confirm(question: str, yes: bool) -> None:
+    """Returns only if the operator agrees, or has given --yes."""
+    if yes:
+        return
+    print(harmless(question), "[y/N] ", end="", file=sys.stderr, flush=True)
+    answer = sys.stdin.readline() if sys.stdin else ""
+    if not answer or not sys.stdin.isatty():
+        print(file=sys.stderr)
+    if answer.strip().lower() not in ("y", "yes"):
+        raise Failure("nothing was changed; to go ahead, answer y or add --yes")

@@ -1,0 +1,104 @@
+/* An id-mapped mount of one user's folder. */
+#include "shares.h"
+#include <linux/mount.h>
+#include <linux/openat2.h>
+#include <pwd.h>
+#include <sched.h>
+#include <signal.h>
+#include <sys/param.h>
+#include <sys/wait.h>
+
+/* Above the range for people lie nobody, the profiles and systemd's passing users. */
+enum { USUAL_FIRST_USER = 1000, FIRST_RESERVED = 61184, LAST_RESERVED = 65535 };
+
+static bool is_system_account(uid_t uid) {
+    const char *settings = read_text(AT_FDCWD, "/etc/login.defs");
+    const char *line = settings ? strstr(settings, "\nUID_MIN") : NULL;
+    long first = line ? strtol(line + strlen("\nUID_MIN"), NULL, 10) : USUAL_FIRST_USER;
+    for (size_t i = 0; i < COUNT(PROFILES); i++)
+        if (uid == PROFILES[i].uid)
+            return true;
+    return uid == 0 || uid < first || (uid >= FIRST_RESERVED && uid <= LAST_RESERVED);
+}
+
+bool is_caller(const struct brief *brief, uid_t uid) {
+    return contains(&brief->callers, format("%u", uid));
+}
+
+struct shared_folder open_shared_folder(const struct brief *brief, const struct mount *share) {
+    struct open_how how = {.flags = O_PATH | O_DIRECTORY, .resolve = RESOLVE_NO_SYMLINKS};
+    const char *place = share->place, *path = share->source;
+    struct stat found;
+    int fd = (int)syscall(SYS_openat2, AT_FDCWD, path, &how, sizeof how);
+    if (fd < 0 && errno == ELOOP)
+        refuse("%s: %.400s has a link in it; name the folder itself", place, path);
+    if (fd < 0 || fstat(fd, &found) != 0)
+        refuse("%s: cannot share %.400s: %m; name a folder that is there", place, path);
+    if (is_system_account(found.st_uid))
+        refuse("%s: %.400s belongs to root or a system account; use bind or ro-bind for it", place,
+            path);
+    if (!is_caller(brief, found.st_uid))
+        refuse(
+            "%s: %.400s belongs to uid %u, who is not among its callers; if they agree, add them",
+            place, path, found.st_uid);
+    /* At boot a directory service may not answer yet. */
+    const struct passwd *user = getpwuid(found.st_uid);
+    return (struct shared_folder){fd, found.st_uid, user ? user->pw_gid : found.st_gid};
+}
+
+static bool write_map(pid_t holder, const char *which, const char *map) {
+    int fd = open(format("/proc/%d/%s", holder, which), O_WRONLY);
+    must(fd >= 0, "open a map of ids");
+    bool was_taken = write(fd, map, strlen(map)) == (ssize_t)strlen(map);
+    close(fd);
+    return was_taken;
+}
+
+/* Ids from `first` to before `end` stay as they are. */
+static const char *unchanged(unsigned first, unsigned end) {
+    return first < end ? format("%u %u %u\n", first, first, end - first) : "";
+}
+
+/* The kernel lets nobody change a file whose group has no number, so every group has one. */
+static const char *swapped(unsigned one, unsigned other) {
+    unsigned low = MIN(one, other), high = MAX(one, other);
+    return format("%s%u %u 1\n%s%u %u 1\n%s", unchanged(0, low), low, high,
+        unchanged(low + 1, high), high, low, unchanged(high + 1, (unsigned)-1));
+}
+
+/* Only the owner is mapped, so the plugin can change no file of any other user. */
+static int make_mapping(struct shared_folder folder, uid_t profile) {
+    pid_t holder = (pid_t)syscall(SYS_clone, CLONE_NEWUSER | SIGCHLD, 0, 0, 0, 0);
+    must(holder >= 0, "make a user namespace");
+    if (holder == 0) {
+        close_range(0, ~0U, 0);
+        sleep(60);
+        _exit(0);
+    }
+    bool has_users = write_map(holder, "uid_map", format("%u %u 1\n", folder.owner, profile));
+    /* A container may not have all groups to give. */
+    bool has_groups = write_map(holder, "gid_map", swapped(folder.group, profile)) ||
+        write_map(holder, "gid_map", format("%u %u 1\n", folder.group, profile));
+    int mapping = open(format("/proc/%d/ns/user", holder), O_RDONLY);
+    kill(holder, SIGKILL);
+    waitpid(holder, NULL, 0);
+    must(has_users && has_groups && mapping >= 0, "map the owner's ids");
+    return mapping;
+}
+
+/* What is mounted below the folder, now or later, is left out. */
+void mount_as_profile(struct shared_folder folder, const struct mount *share,
+    const struct profile *profile, int above, const char *name) {
+    struct mount_attr change = {.attr_set = MOUNT_ATTR_IDMAP | MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV,
+        .propagation = MS_PRIVATE,
+        .userns_fd = make_mapping(folder, profile->uid)};
+    int copy = (int)syscall(SYS_open_tree, folder.fd, "", OPEN_TREE_CLONE | AT_EMPTY_PATH);
+    must(copy >= 0, "copy a shared folder's mount");
+    if (syscall(SYS_mount_setattr, copy, "", AT_EMPTY_PATH, &change, sizeof change) != 0)
+        refuse(
+            "%s: the file system of %.400s cannot map ids (%m); use bind, with the setfacl recipe "
+            "in mcp-manifest(5)",
+            share->place, share->source);
+    must(syscall(SYS_move_mount, copy, "", above, name, MOVE_MOUNT_F_EMPTY_PATH) == 0,
+        "mount a shared folder");
+}

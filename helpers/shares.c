@@ -1,0 +1,191 @@
+/* Mounts the folders that manifests share. Root runs it at boot and from mcp-admin, never a launch.
+ *
+ *   shares sync [NAME [COMMAND...]]  makes the mounts match each manifest, or that one
+ *   shares drop [NAME]               ends them all, or that plugin's
+ *
+ * Each is at STATE_DIR/PROFILE/.shares/NAME/HOST-PATH. Nothing here deletes a user's file, or
+ * enters a mount. */
+#include "shares.h"
+#include <dirent.h>
+#include <sys/mount.h>
+#include <sys/wait.h>
+
+enum { FOLDER = O_RDONLY | O_DIRECTORY | O_NOFOLLOW };
+
+static const struct mounts NONE;
+
+/* With a COMMAND, the manifest is only being tried, so its grants are not put on record. */
+static bool is_rehearsal;
+
+static bool is_mount(int folder, const char *name) {
+    struct statx found;
+    return statx(folder, name, AT_SYMLINK_NOFOLLOW, 0, &found) == 0 &&
+        (found.stx_attributes & STATX_ATTR_MOUNT_ROOT);
+}
+
+/* A server that is running keeps its own copy of the mount. */
+static void unmount(int folder, const char *name) {
+    const char *path = format("/proc/self/fd/%d/%s", folder, name);
+    while (is_mount(folder, name))
+        must(umount2(path, MNT_DETACH | UMOUNT_NOFOLLOW) == 0, "unmount a share");
+}
+
+/* `path` is the host's folder that this entry stands for. */
+static void prune(int parent, const char *name, const char *path, const struct mounts *wanted) {
+    for (size_t i = 0; i < wanted->count; i++)
+        if (same(path, wanted->items[i].source))
+            return;
+    unmount(parent, name);
+    DIR *folder = fdopendir(openat(parent, name, FOLDER));
+    for (const struct dirent *entry; folder && (entry = readdir(folder));)
+        if (!same(entry->d_name, ".") && !same(entry->d_name, ".."))
+            prune(dirfd(folder), entry->d_name, format("%s/%s", path, entry->d_name), wanted);
+    if (folder)
+        closedir(folder);
+    unlinkat(parent, name, AT_REMOVEDIR); /* this fails if a share is still below it */
+}
+
+/* The folder above is the profile's, so this one must be seen to be ours. -1 if there is none. */
+static int open_shares(const struct profile *profile, bool makes) {
+    const char *path = format(STATE_DIR "/%s/.shares", profile->name);
+    struct stat found;
+    if (makes && mkdir(path, 0755) != 0 && errno != EEXIST)
+        refuse("cannot make %s: %m; run 'sudo mcp-admin setup'", path);
+    int fd = open(path, FOLDER);
+    if (fd < 0 && errno == ENOENT)
+        return -1;
+    if (fd < 0 || fstat(fd, &found) != 0)
+        refuse("cannot open %s: %m; move it away", path);
+    check_owner(path, &found);
+    return fd;
+}
+
+/* Makes the folders down to the one that holds the mount point, and opens that. */
+static int open_above(int shares, const char *plugin, const char *host_path) {
+    char *steps = format("%s%s", plugin, host_path);
+    strrchr(steps, '/')[0] = '\0';
+    int at = dup(shares);
+    for (const char *step; (step = strsep(&steps, "/"));) {
+        must(mkdirat(at, step, 0755) == 0 || errno == EEXIST, "make a share's mount point");
+        must(!is_mount(at, step), "make a mount point inside another share");
+        int next = openat(at, step, FOLDER);
+        must(next >= 0 && close(at) == 0, "open a share's mount point");
+        at = next;
+    }
+    return at;
+}
+
+static bool is_in_place(int above, const char *name, const struct mount *share, uid_t profile) {
+    struct stat mounted, named;
+    return is_mount(above, name) && fstatat(above, name, &mounted, AT_SYMLINK_NOFOLLOW) == 0 &&
+        lstat(share->source, &named) == 0 && mounted.st_dev == named.st_dev &&
+        mounted.st_ino == named.st_ino && mounted.st_uid == profile;
+}
+
+/* Whatever is refused here is left unmounted. */
+static void mount_share(int shares, const char *plugin, const struct brief *brief,
+    const struct mount *share, const struct profile *profile) {
+    int above = open_above(shares, plugin, share->source);
+    const char *name = basename(share->source);
+    struct stat named;
+    bool is_allowed = lstat(share->source, &named) == 0 && is_caller(brief, named.st_uid);
+    if (is_allowed && is_in_place(above, name, share, profile->uid))
+        return;
+    unmount(above, name);
+    struct shared_folder folder = open_shared_folder(brief, share);
+    check_same_owner(plugin, share, folder.owner, !is_rehearsal);
+    must(mkdirat(above, name, 0755) == 0 || errno == EEXIST, "make a share's mount point");
+    mount_as_profile(folder, share, profile, above, name);
+}
+
+/* A refusal ends a process, and one plugin's fault must not keep the others from their folders. */
+static bool in_parent(int *status) {
+    pid_t child = fork();
+    must(child >= 0, "fork");
+    int result = 0;
+    if (child > 0 && (waitpid(child, &result, 0) != child || result != 0))
+        *status = EXIT_REFUSED;
+    return child > 0;
+}
+
+static int sync_profile(
+    const char *plugin, const struct brief *brief, const struct profile *profile) {
+    const struct list *allowed = &brief->profiles;
+    bool may_run = allowed->count == 0 || contains(allowed, profile->name);
+    const struct mounts *wanted = may_run ? &brief->shares : &NONE;
+    int shares = open_shares(profile, wanted->count > 0), status = 0;
+    if (shares < 0)
+        return 0;
+    prune(shares, plugin, "", wanted);
+    for (size_t i = 0; i < wanted->count; i++) {
+        if (in_parent(&status))
+            continue;
+        mount_share(shares, plugin, brief, &wanted->items[i], profile);
+        exit(0);
+    }
+    close(shares);
+    return status;
+}
+
+/* With `reads` false, or no manifest, it shares nothing. */
+static int sync_plugin(const char *plugin, bool reads) {
+    static struct brief brief;
+    const char *path = format(MANIFEST_PATH, plugin);
+    int fd = reads ? open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY) : -1, status = 0;
+    read_manifest(&brief.manifest, path, fd);
+    read_permissions(&brief);
+    read_own_settings(&brief);
+    if (reads && !is_rehearsal)
+        forget_other_owners(plugin, &brief.shares);
+    for (size_t i = 0; i < COUNT(PROFILES); i++)
+        if (!in_parent(&status))
+            exit(sync_profile(plugin, &brief, &PROFILES[i]));
+    return status;
+}
+
+static void add_names(struct list *names, const char *path, const char *ending) {
+    DIR *folder = opendir(path);
+    for (const struct dirent *entry; folder && (entry = readdir(folder));) {
+        char *name = format("%s", entry->d_name), *dot = strchrnul(name, '.');
+        bool has_ending = same(dot, ending);
+        *dot = '\0';
+        if (has_ending && name[0] && !contains(names, name))
+            append(names, name);
+    }
+    if (folder)
+        closedir(folder);
+}
+
+/* A manifest that does not speak of shares is not parsed, so its faults are not told here. */
+static bool speaks_of_shares(const char *plugin) {
+    const char *text = read_text(AT_FDCWD, format(MANIFEST_PATH, plugin));
+    return text && strcasestr(text, "share");
+}
+
+static int sync_all(bool reads) {
+    struct list manifests = {0}, names = {0};
+    int status = 0;
+    for (size_t i = 0; i < COUNT(PROFILES); i++)
+        add_names(&names, format(STATE_DIR "/%s/.shares", PROFILES[i].name), "");
+    add_names(&manifests, PLUGIN_DIR, ".conf");
+    for (size_t i = 0; reads && i < manifests.count; i++)
+        if (!contains(&names, manifests.items[i]) && speaks_of_shares(manifests.items[i]))
+            append(&names, manifests.items[i]);
+    for (size_t i = 0; i < names.count; i++)
+        if (!in_parent(&status))
+            exit(sync_plugin(names.items[i], reads));
+    return status;
+}
+
+int main(int argc, char *argv[]) {
+    umask(022);
+    bool reads = argc >= 2 && same(argv[1], "sync");
+    if (argc < 2 || (!reads && !same(argv[1], "drop")) || (argc > 2 && strpbrk(argv[2], "./")))
+        refuse("usage: shares sync|drop [NAME]; mcp-admin setup runs it for you");
+    is_rehearsal = argc > 3;
+    int status = argc == 2 ? sync_all(reads) : sync_plugin(argv[2], reads);
+    if (status != 0 || argc <= 3)
+        return status;
+    execv(argv[3], argv + 3);
+    refuse("cannot execute %s: %m; reinstall it", argv[3]);
+}

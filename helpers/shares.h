@@ -1,0 +1,25 @@
+/* One shared folder, for shares.c. Each of these returns or refuses. */
+#pragma once
+#include "helpers.h"
+
+struct shared_folder {
+    int fd;
+    uid_t owner;
+    gid_t group; /* what the plugin's new files get */
+};
+
+/* ---- id-map.c ---- */
+
+bool is_caller(const struct brief *brief, uid_t uid);
+
+/* It follows no link, and checks the very folder that it has opened. */
+struct shared_folder open_shared_folder(const struct brief *brief, const struct mount *share);
+
+/* Mounts it on that entry of `above`, so that the owner's files appear there as the profile's. */
+void mount_as_profile(struct shared_folder folder, const struct mount *share,
+    const struct profile *profile, int above, const char *name);
+
+/* ---- share-owners.c ---- */
+
+void check_same_owner(const char *plugin, const struct mount *share, uid_t owner, bool remembers);
+void forget_other_owners(const char *plugin, const struct mounts *shares);
