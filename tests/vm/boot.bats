@@ -5,13 +5,6 @@ load helpers
 
 moment() { systemctl show --value -p "$1TimestampMonotonic" "$2"; }
 
-rules_are_in() {
-    local table
-    for table in {iptables,ip6tables}\ -t\ {filter,mangle}; do
-        [[ $($table -S) == *'-j MCP-LAUNCHER'* ]] || return
-    done
-}
-
 @test "after a reboot weather answers, in a cgroup, with no manual step" {
     start external weather
     tell '{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"bats","version":"1"}}}'
@@ -41,4 +34,12 @@ rules_are_in() {
         fi
     done
     run -0 launch external pong <<<ping
+}
+
+@test "after a reboot a share is mounted, for its owner alone, and its .git is still protected" {
+    run -1 launch disconnected sharer <<<'cat /project/closed && touch /project/new && touch /project/.git/hook'
+    same "${lines[0]} $(stat -c %U /home/lab-member/project/new)" 'guest lab-member'
+    has "${lines[1]}" 'Read-only file system'
+    refused 125 'is not among its callers' setpriv --reuid=4321 --regid=mcp-launch --clear-groups \
+        mcp-launcher --profile=disconnected --plugin=sharer
 }

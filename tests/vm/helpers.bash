@@ -1,6 +1,6 @@
 # shellcheck shell=bash disable=SC2034,SC2154
 # What the guest's tests need beyond the lab's helpers.
-load ../helpers
+load "$(dirname "${BASH_SOURCE[0]}")/../helpers"
 
 CGROUPS=/run/mcp-launcher/cgroup
 PROBE=/usr/local/lib/lab/probe.py
@@ -29,3 +29,10 @@ counter() { awk -v name="$2" '$1 == name { print $2 }' "$1"; }
 holds() { (($1)) || { echo "false: $1" >&2 && return 1; }; }
 
 cgroups() { find "$CGROUPS/" -mindepth 1 -type d -printf '%f\n'; }
+
+rules_are_in() {
+    local table
+    for table in {iptables,ip6tables}\ -t\ {filter,mangle}; do
+        [[ $($table -w -S) == *'-j MCP-LAUNCHER'* ]] || return
+    done
+}

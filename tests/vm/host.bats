@@ -21,6 +21,7 @@ events() {
 # The rules fail a send at once, so nothing has to listen.
 may_ask() { jailed external "bash -c 'echo >/dev/udp/$1/53'"; }
 in_rules() { [[ $(iptables -t mangle -S MCP-RESOLVERS) == *"$1"* ]]; }
+has_reloaded() { [[ $(systemctl show --value -p ActiveState mcp-launcher-resolvers.service) == inactive ]]; }
 
 @test "the rules follow resolv.conf, whether it is rewritten or replaced" {
     run -0 may_ask 127.0.0.53
@@ -30,6 +31,7 @@ in_rules() { [[ $(iptables -t mangle -S MCP-RESOLVERS) == *"$1"* ]]; }
     run -0 may_ask 127.0.0.54
     run -1 may_ask 127.0.0.53
 
+    eventually has_reloaded # systemd drops a change that comes while the service runs
     echo 'nameserver 127.0.0.53' >/etc/resolv.new
     mv /etc/resolv.new /etc/resolv.conf
     eventually in_rules 127.0.0.53
@@ -41,7 +43,7 @@ in_rules() { [[ $(iptables -t mangle -S MCP-RESOLVERS) == *"$1"* ]]; }
     every=$(printf '%s\n' {socket,socketpair}\ {STREAM,DGRAM,SEQPACKET})
     same "$(jailed local "$PROBE sockets")" "$every"
     expected=$'socketpair STREAM\nsocketpair SEQPACKET'
-    if printf '6.12\n%s\n' "$(uname -r)" | sort -CV; then expected=$every; fi
+    if linux_at_least 6.12; then expected=$every; fi
     same "$(jailed external "$PROBE sockets")" "$expected"
     manifest sh 'host = www.lab.test'
     same "$(jailed external "$PROBE sockets")" "$every"

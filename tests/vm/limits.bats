@@ -39,6 +39,7 @@ memory_cap() {
     memory_cap private
 }
 
+# bats test_tags=thorough
 @test "memory-mb does the same for a shared mapping" {
     memory_cap shared
 }
@@ -91,18 +92,22 @@ io_cap() {
     holds "${taken[0]} >= 4 && ${taken[1]} < 2"
 }
 
+# bats test_tags=thorough
 @test "io-read-mbps slows reading, and io-write-mbps does not" {
     io_cap io-read-mbps io-write-mbps 'if=/project/file iflag=direct of=/dev/null'
 }
 
+# bats test_tags=thorough
 @test "io-write-mbps slows writing, and io-read-mbps does not" {
     io_cap io-write-mbps io-read-mbps 'if=/dev/zero of=/project/new oflag=direct'
 }
 
+# bats test_tags=thorough
 @test "io-write-mbps holds for writes through the page cache too" {
     io_cap io-write-mbps io-read-mbps 'if=/dev/zero of=/project/new conv=fsync'
 }
 
+# bats test_tags=thorough
 @test "a neighbour of the same profile answers during a spin, and after a storm and a memory kill" {
     running disconnected
     neighbour=("$launcher" "$input" "$out")
