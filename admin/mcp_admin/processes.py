@@ -12,9 +12,9 @@ Status = dict[str, list[str]]
 
 
 def read_proc(pid: int, name: str) -> str:
-    """Nothing, if the process has gone."""
+    """Nothing, if the process has gone. In text mode a carriage return in a name would start a line."""
     try:
-        return Path(f"/proc/{pid}/{name}").read_text(errors="replace")
+        return Path(f"/proc/{pid}/{name}").read_bytes().decode(errors="replace")
     except (FileNotFoundError, ProcessLookupError):
         return ""
 

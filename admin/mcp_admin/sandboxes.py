@@ -51,15 +51,23 @@ def version_in(family: list[int], table: dict[int, Status]) -> str | None:
     return found[1] if found else None
 
 
+def is_supervisor(pid: int, table: dict[int, Status], children: dict[int, list[int]]) -> bool:
+    """A plugin can take our name, but has a profile's real uid and a pid namespace. A supervisor's fork has our
+    name too, and no child. The parent alone says nothing, as a caller can become a launcher itself."""
+    status = table[pid]
+    may_be_plugin = len(status["NSpid"]) > 1 and int(status["Uid"][0]) in UID_OF.values()
+    may_be_fork = int(status["PPid"][0]) in table and pid not in children
+    return status["Name"] == ["mcp-launcher"] and not may_be_plugin and not may_be_fork
+
+
 def running() -> list[Sandbox]:
     table = dict(processes.of_profiles())
     children = processes.children_in(table)
+    supervisors = {pid for pid in table if is_supervisor(pid, table, children)}
+    own_children = {pid: [one for one in listed if one not in supervisors] for pid, listed in children.items()}
     found = []
-    for pid, status in table.items():
-        # A plugin can take any name, but its parent has a profile's uid too.
-        if status["Name"] != ["mcp-launcher"] or int(status["PPid"][0]) in table or len(status["NSpid"]) > 1:
-            continue
-        request, family, caller = request_of(pid), processes.family_of(pid, children), int(status["Uid"][0])
+    for pid in supervisors:
+        request, family, caller = request_of(pid), processes.family_of(pid, own_children), int(table[pid]["Uid"][0])
         if request.plugin and not request.dry_run:
             found.append(
                 Sandbox(
