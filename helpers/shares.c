@@ -1,7 +1,8 @@
 /* Mounts the folders that manifests share. Root runs it at boot and from mcp-admin, never a launch.
  *
- *   shares sync [NAME [COMMAND...]]  makes the mounts match each manifest, or that one
- *   shares drop [NAME]               ends them all, or that plugin's
+ *   shares sync [NAME]  makes the mounts match each manifest, or that one
+ *   shares try NAME     the same for a manifest that is only being tried, which is not put on record
+ *   shares drop [NAME]  ends them all, or that plugin's
  *
  * Each is at STATE_DIR/PROFILE/.shares/NAME/HOST-PATH. Nothing here deletes a user's file, or
  * enters a mount. */
@@ -14,8 +15,7 @@ enum { FOLDER = O_RDONLY | O_DIRECTORY | O_NOFOLLOW };
 
 static const struct mounts NONE;
 
-/* With a COMMAND, the manifest is only being tried, so its grants are not put on record. */
-static bool is_rehearsal;
+static bool is_trial;
 
 static bool is_mount(int folder, const char *name) {
     struct statx found;
@@ -93,7 +93,7 @@ static void mount_share(int shares, const char *plugin, const struct brief *brie
         return;
     unmount(above, name);
     struct shared_folder folder = open_shared_folder(brief, share);
-    check_same_owner(plugin, share, folder.owner, !is_rehearsal);
+    check_same_owner(plugin, share, folder.owner, !is_trial);
     must(mkdirat(above, name, 0755) == 0 || errno == EEXIST, "make a share's mount point");
     mount_as_profile(folder, share, profile, above, name);
 }
@@ -135,7 +135,7 @@ static int sync_plugin(const char *plugin, bool reads) {
     read_manifest(&brief.manifest, path, fd);
     read_permissions(&brief);
     read_own_settings(&brief);
-    if (reads && !is_rehearsal)
+    if (reads && !is_trial)
         forget_other_owners(plugin, &brief.shares);
     for (size_t i = 0; i < COUNT(PROFILES); i++)
         if (!in_parent(&status))
@@ -179,13 +179,10 @@ static int sync_all(bool reads) {
 
 int main(int argc, char *argv[]) {
     umask(022);
-    bool reads = argc >= 2 && same(argv[1], "sync");
-    if (argc < 2 || (!reads && !same(argv[1], "drop")) || (argc > 2 && strpbrk(argv[2], "./")))
-        refuse("usage: shares sync|drop [NAME]; mcp-admin setup runs it for you");
-    is_rehearsal = argc > 3;
-    int status = argc == 2 ? sync_all(reads) : sync_plugin(argv[2], reads);
-    if (status != 0 || argc <= 3)
-        return status;
-    execv(argv[3], argv + 3);
-    refuse("cannot execute %s: %m; reinstall it", argv[3]);
+    is_trial = argc == 3 && same(argv[1], "try");
+    bool reads = is_trial || (argc >= 2 && same(argv[1], "sync"));
+    bool is_known = reads || (argc >= 2 && same(argv[1], "drop"));
+    if (!is_known || argc > 3 || (argc == 3 && strpbrk(argv[2], "./")))
+        refuse("usage: shares sync|try|drop [NAME]; mcp-admin setup runs it for you");
+    return argc == 2 ? sync_all(reads) : sync_plugin(argv[2], reads);
 }

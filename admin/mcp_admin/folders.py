@@ -1,5 +1,6 @@
 """The folders that a plugin is granted. helpers/shares.c makes the mounts, and has the last word."""
 
+import glob
 import os
 import shlex
 from pathlib import Path
@@ -7,6 +8,7 @@ from pathlib import Path
 from .config import HELPER_DIR, UID_OF
 from .draft import Draft
 from .manifest import Mount, usual_profile
+from .operator_files import acting_as
 from .run import User, run
 from .terminal import Failure, say
 
@@ -34,30 +36,27 @@ def sync_shares(name: str) -> None:
         raise Failure(result.last_error)
 
 
-def is_readable(file: Path, profile: str) -> bool:
-    return run(["test", "-r", file], user=User(UID_OF[profile], UID_OF[profile])).status == 0
-
-
-def point_out_in(draft: Draft, workspace: Mount, is_share: bool) -> None:
-    meaning, folder = draft.meaning(), Path(workspace.source or "")
-    git = f"{workspace.path}/.git"
-    if (
-        workspace.kind == "bind"
-        and os.path.lexists(folder / ".git")
-        and git not in [one.path for one in meaning.protect]
-    ):
-        can_protect = (folder / ".git").is_dir() and not (folder / ".git").is_symlink()
+def point_out_in(draft: Draft, workspace: Mount, reader: User | None) -> None:
+    """It sees what the plugin will."""
+    folder, git = Path(workspace.source or ""), f"{workspace.path}/.git"
+    with acting_as(reader):
+        has_git, can_protect = os.path.lexists(folder / ".git"), os.path.isdir(folder / ".git")
+        can_protect &= not os.path.islink(folder / ".git")
+        secrets = [
+            file
+            for file in sorted(glob.glob(glob.escape(str(folder)) + "/.env*"))
+            if not file.endswith((".example", ".sample"))
+            and os.path.isfile(file)
+            and os.access(file, os.R_OK, effective_ids=True)
+        ]
+    if workspace.kind == "bind" and has_git and git not in [one.path for one in draft.meaning().protect]:
         fix = f"run: sudo mcp-admin set {draft.name} {shlex.quote('--protect=' + git)}"
         say(
             f"it can write {folder}/.git, whose hooks run outside the jail; "
             + (f"to stop that, {fix}" if can_protect else "that is no folder, so it cannot be protected")
         )
-    secrets = [
-        one for one in sorted(folder.glob(".env*")) if one.suffix not in (".example", ".sample") and one.is_file()
-    ]
     for file in secrets[:5]:
-        if is_share or is_readable(file, usual_profile(draft.name, meaning)):
-            say(f"it can read {file}; move any secret that it should not have")
+        say(f"it can read {file}; move any secret that it should not have")
 
 
 def point_out(draft: Draft) -> None:
@@ -66,4 +65,6 @@ def point_out(draft: Draft) -> None:
     new_places = {subject[1] for subject in draft.new_subjects if subject[0] == "place"}
     for workspace in (*meaning.workspaces, *meaning.shares):
         if workspace.path in new_places:
-            point_out_in(draft, workspace, workspace in meaning.shares)
+            is_share = workspace in meaning.shares
+            uid = owner_of(workspace.source or "") if is_share else UID_OF[usual_profile(draft.name, meaning)]
+            point_out_in(draft, workspace, User.with_uid(uid))

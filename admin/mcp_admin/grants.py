@@ -10,7 +10,7 @@ from typing import Any
 
 from . import folders
 from .draft import REPEATING_KEYS, SINGLE_KEYS, Draft, written
-from .operator_files import read_file
+from .operator_files import read_file_or_pipe
 from .plugins import checked_profile
 from .terminal import Failure, Misuse, say
 
@@ -84,7 +84,7 @@ def decoded(data: bytes) -> str:
 def read_env_file(path: str) -> list[str]:
     """NAME=value or a bare NAME on each line, as in a .env file. No error repeats a value."""
     try:
-        text = decoded(read_file(path, MAX_ENV_FILE))
+        text = decoded(read_file_or_pipe(path, MAX_ENV_FILE))
     except UnicodeError:
         raise Failure(f"{path} has a stray byte; save it as UTF-8") from None
     variables = []

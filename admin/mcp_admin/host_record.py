@@ -11,15 +11,17 @@ import struct
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from .config import PROFILES, STATE_DIR
+from .config import PROFILES, STATE_DIR, UID_OF
 from .manifest import Host
+from .operator_files import acting_as
+from .run import User
 
 ENTRY = struct.Struct("=QqHH260s")
 MAX_REACHED, MAX_ENTRIES = 1024, 1280
 OUTCOMES = {1: "reached", 2: "failed", 3: "denied", 4: "forbidden"}
 NAME = re.compile(r"(?=.{1,253}$)[a-z0-9_][a-z0-9_-]*(\.[a-z0-9_-]+)*")
 LAST_PLAUSIBLE_TIME = 1 << 35
-NOT_A_RECORD = errno.ENOENT, errno.ELOOP, errno.ENOTDIR, errno.ENXIO, errno.EISDIR
+NOT_A_RECORD = errno.ENOENT, errno.ELOOP, errno.ENOTDIR, errno.ENXIO, errno.EISDIR, errno.EACCES
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,7 @@ def unless_absent() -> Iterator[None]:
 
 
 def read_bytes(name: str, profile: str) -> bytes:
-    with unless_absent(), folder_of(profile) as folder:
+    with unless_absent(), acting_as(User.with_uid(UID_OF[profile])), folder_of(profile) as folder:
         descriptor = os.open(name, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=folder)
         with open(descriptor, "rb") as file:
             found = os.fstat(descriptor)

@@ -1,4 +1,8 @@
-"""Opening a path that the operator names. Whoever made a link on it may not be the operator."""
+"""The one way in which root opens a path that someone else may have a hand in.
+
+It goes one name at a time, with the ids of whoever could have changed the path so far: root's, then those of
+the first user whose folder or link it meets, and then nobody's if there is anyone else. So no link or swap
+leads to more than its maker could read, and what is checked afterwards is the descriptor."""
 
 import contextlib
 import errno
@@ -8,20 +12,21 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from .run import User
+from .run import NOBODY, User, unless_root
 from .terminal import Failure
 
 MAX_LINKS = 40
 
 
+class Closed(Failure):
+    """Those who can change the path may not read what it leads to."""
+
+
 @dataclass(frozen=True)
 class Opened:
-    descriptor: int  # O_PATH
-    path: Path  # with no link in it
-    status: os.stat_result
-    links: tuple[tuple[Path, int], ...]  # each that led here, with its owner
-    is_public: bool  # every user could have read it
-    reader: int | None = None
+    descriptor: int
+    reader: User | None  # whom to read it as; None if only root can change the path
+    link: str  # the first that led here, if any
 
     @property
     def handle(self) -> str:
@@ -29,70 +34,134 @@ class Opened:
         return f"/proc/self/fd/{self.descriptor}"
 
     @property
-    def owner(self) -> User | None:
-        """Whom to read it as."""
-        uid = self.status.st_uid if self.reader is None else self.reader
-        return User.with_uid(uid) if uid != 0 else None
+    def path(self) -> Path:
+        """With no link in it."""
+        return Path(os.readlink(self.handle))
+
+    @property
+    def status(self) -> os.stat_result:
+        return os.fstat(self.descriptor)
 
 
 @contextlib.contextmanager
-def resolved(path: str | Path) -> Iterator[Opened]:
-    """Goes one name at a time, so that we see each link, and nothing can be swapped behind us."""
-    steps = list(Path(os.getcwd() if not os.path.isabs(path) else "/", path).parts[1:])
-    trail = [(Path("/"), os.open("/", os.O_PATH))]
-    links: list[tuple[Path, int]] = []
+def acting_as(user: User | None) -> Iterator[None]:
+    """The kernel then grants what it would grant that user, who still cannot signal or trace us."""
+    if user is None or os.geteuid() != 0:
+        yield
+        return
+    groups, gid = os.getgroups(), os.getegid()
     try:
-        while steps:
-            name, (place, folder) = steps.pop(0), trail[-1]
-            if name == "..":
-                if len(trail) > 1:
-                    os.close(trail.pop()[1])
-                continue
-            trail.append((place / name, os.open(name, os.O_PATH | os.O_NOFOLLOW, dir_fd=folder)))
-            if stat.S_ISLNK((status := os.fstat(trail[-1][1])).st_mode):
-                links.append((place / name, status.st_uid))
-                if len(links) > MAX_LINKS:
-                    raise OSError(errno.ELOOP, os.strerror(errno.ELOOP))
-                target = Path(os.readlink("", dir_fd=trail[-1][1]))
-                os.close(trail.pop()[1])
-                steps[:0] = [".."] * len(trail) + list(target.parts[1:]) if target.is_absolute() else target.parts
-    except OSError as error:
-        for _, descriptor in trail:
-            os.close(descriptor)
-        raise OSError(error.errno, error.strerror, str(path)) from None
-    modes = [os.fstat(descriptor).st_mode for _, descriptor in trail]
-    is_public = all(mode & stat.S_IXOTH for mode in modes[:-1]) and bool(modes[-1] & stat.S_IROTH)
-    try:
-        yield Opened(trail[-1][1], trail[-1][0], os.fstat(trail[-1][1]), tuple(links), is_public)
+        os.setgroups(user.groups)
+        os.setegid(user.gid)
+        os.seteuid(user.uid)
+        yield
     finally:
-        for _, descriptor in trail:
-            os.close(descriptor)
+        os.seteuid(0)
+        os.setegid(gid)
+        os.setgroups(groups)
+
+
+def in_common(reader: User | None, other: User | None) -> User | None:
+    """Ids that can read no more than either."""
+    if not reader or not other or reader == other:
+        return reader or other
+    return replace(NOBODY, groups=tuple(sorted(set(reader.groups) & set(other.groups))))
+
+
+def other_writers(folder: Opened) -> User | None:
+    """Stands for all but its owner who may put something in it. An ACL shows in the group's bits."""
+    status, own_groups = folder.status, (0, folder.reader.gid if folder.reader else 0)
+    group_writes = status.st_mode & stat.S_IWGRP
+    if status.st_mode & stat.S_IWOTH or (group_writes and "system.posix_acl_access" in os.listxattr(folder.handle)):
+        return NOBODY
+    return replace(NOBODY, groups=(status.st_gid,)) if group_writes and status.st_gid not in own_groups else None
+
+
+def open_as(at: Opened, name: str, flags: int, path: str | Path) -> int:
+    try:
+        with acting_as(at.reader):
+            return os.open(name, flags, dir_fd=at.descriptor)
+    except OSError as error:
+        if error.errno != errno.EACCES or not at.reader or os.getuid() != 0:
+            raise OSError(error.errno, error.strerror, str(path)) from None
+    if at.link:
+        raise Closed(f"{at.link} is a link to something private; name that itself if you mean it")
+    who = "the others who can change that path" if at.reader.uid == NOBODY.uid else f"uid {at.reader.uid}"
+    raise Closed(f"{path} is closed to {who}, and is read as them; keep it where only its owner can write")
+
+
+def walk(path: str | Path, at: Opened, descriptors: contextlib.ExitStack) -> Opened:
+    """It only looks names up, so its descriptor is O_PATH."""
+    names, links = list(Path(path).parts), 0
+    while names:
+        name = names.pop(0)
+        # In a sticky folder only its owner can replace an entry.
+        if stat.S_ISDIR(at.status.st_mode) and not at.status.st_mode & stat.S_ISVTX:
+            at = replace(at, reader=in_common(at.reader, other_writers(at)))
+        entry = open_as(at, name, os.O_PATH | os.O_NOFOLLOW, path)
+        descriptors.callback(os.close, entry)
+        status = os.fstat(entry)
+        at = replace(at, reader=in_common(at.reader, unless_root(status.st_uid)))
+        if not stat.S_ISLNK(status.st_mode):
+            at = replace(at, descriptor=entry)
+        elif (links := links + 1) > MAX_LINKS:
+            raise OSError(errno.ELOOP, os.strerror(errno.ELOOP), str(path))
+        else:
+            at = replace(at, link=at.link or str(at.path / name))
+            names[:0] = Path(os.readlink("", dir_fd=entry)).parts
+    return at
 
 
 @contextlib.contextmanager
-def opened(path: str | Path, reader: int | None = None) -> Iterator[Opened]:
-    """Refuses a link to what its maker could not read. Even root's link may have come with a clone, so
-    it may lead to a user's files, as /home may, but not to root's own secrets. A `reader` gets only
-    what is public or their own."""
-    with resolved(path) as found:
-        owner = found.status.st_uid
-        for link, maker in found.links:
-            if not found.is_public and (owner == 0 or maker not in (0, owner)):
-                raise Failure(f"{link} is a link to something private, {found.path}; name that if you mean it")
-        if reader and reader != owner and not found.is_public:
-            raise Failure(f"{found.path} is not uid {reader}'s, nor public; add it yourself if you mean it")
-        yield replace(found, reader=reader)
+def opened(
+    path: str | Path, origin: Opened | User | None = None, *, trusts_roots_links: bool = False, waits: bool = False
+) -> Iterator[Opened]:
+    """`origin` is the folder that the path was found in, or the user who named it, if the operator did not.
+    Even a link of root's may have come with a clone, so it leads to root's private files only if it is trusted.
+    `waits` is for the writer of a pipe."""
+    with contextlib.ExitStack() as descriptors:
+        if isinstance(origin, Opened):
+            start = replace(origin, link="")
+        else:
+            start, path = Opened(os.open("/", os.O_PATH), origin, ""), Path(path).absolute()
+            descriptors.callback(os.close, start.descriptor)
+        found = walk(path, start, descriptors)
+        if found.link and not found.reader and not trusts_roots_links:
+            found = walk(path, replace(start, reader=NOBODY, link=found.link), descriptors)
+        if not found.reader and stat.S_ISDIR(found.status.st_mode):  # such as /tmp, which holds everyone's files
+            found = replace(found, reader=other_writers(found))
+        flags = os.O_RDONLY | os.O_NOCTTY | (0 if waits else os.O_NONBLOCK)
+        descriptor = open_as(found, found.handle, flags, path)
+        descriptors.callback(os.close, descriptor)
+        yield replace(found, descriptor=descriptor)
 
 
-def read_file(path: str, limit: int) -> bytes:
-    """A pipe will do too, as from a password manager."""
-    with contextlib.ExitStack() as stack:
-        is_descriptor = path == "/dev/stdin" or path.startswith("/dev/fd/")
-        name = path if is_descriptor else stack.enter_context(opened(path)).handle
-        if os.path.isdir(name):
-            raise Failure(f"{path} is a folder; name a file")
-        with open(name, "rb") as file:
-            data = file.read(limit + 1)
+def read_limited(descriptor: int, limit: int, path: str | Path) -> bytes:
+    with open(descriptor, "rb", closefd=False) as file:
+        data = file.read(limit + 1)
     if len(data) > limit:
-        raise Failure(f"{path} is larger than {limit // 1024} KiB; shorten it")
+        size = f"{limit >> 20} MB" if limit >> 20 else f"{limit >> 10} KiB"
+        raise Failure(f"{path} is larger than {size}; shorten it")
     return data
+
+
+def read_file(
+    path: str | Path, limit: int, origin: Opened | User | None = None, *, trusts_roots_links: bool = False
+) -> bytes:
+    """Nothing, unless a plain file is there."""
+    try:
+        with opened(path, origin, trusts_roots_links=trusts_roots_links) as file:
+            return read_limited(file.descriptor, limit, file.path) if stat.S_ISREG(file.status.st_mode) else b""
+    except (FileNotFoundError, NotADirectoryError):
+        return b""
+
+
+def read_file_or_pipe(path: str, limit: int) -> bytes:
+    """A pipe may come from a password manager, as a descriptor that we have inherited."""
+    if path == "/dev/stdin" or path.startswith(("/dev/fd/", "/proc/self/fd/")):
+        with open(path, "rb") as pipe:
+            return read_limited(pipe.fileno(), limit, path)
+    with opened(path, waits=True) as file:
+        if stat.S_ISDIR(file.status.st_mode):
+            raise Failure(f"{path} is a folder; name a file")
+        return read_limited(file.descriptor, limit, path)

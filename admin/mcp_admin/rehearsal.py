@@ -3,7 +3,7 @@
 import contextlib
 import os
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 from . import kernel
@@ -31,41 +31,42 @@ def workshop() -> Iterator[None]:
         yield
 
 
-def stand_in(name: str, manifest: bytes, files: Path | None, has_homes: bool = False) -> Callable[[], None]:
-    """For `prepare`. To that child the plugin has this manifest and these files."""
+@contextlib.contextmanager
+def stand_in(name: str, manifest: bytes, files: Path | None, has_homes: bool = False) -> Iterator[None]:
+    """To a child that is started within it, the plugin has this manifest and these files."""
     folder = Path(tempfile.mkdtemp(dir=WORK))
     folder.chmod(0o755)
     (folder / f"{name}.conf").touch(0o600)
     (folder / f"{name}.conf").write_bytes(manifest)
-    place = folder / (name if files and files.is_dir() else f"{name}.so")
-    if files:
-        place.mkdir() if files.is_dir() else place.touch()
-
-    def prepare() -> None:
-        kernel.unshare_mounts()
+    with kernel.private_mounts():
         if files:
+            place = folder / (name if files.is_dir() else f"{name}.so")
+            place.mkdir() if files.is_dir() else place.touch()
             kernel.bind(files, place)
         kernel.bind(folder, PLUGIN_DIR)
         for profile, uid in UID_OF.items():
             if os.path.isdir(STATE_DIR / profile) and not has_homes:
                 kernel.mount_tmpfs(STATE_DIR / profile, f"mode=700,uid={uid},gid={uid},size=1g")
-
-    return prepare
+        yield
 
 
 def launch_command(name: str, profile: str, instance: str = INSTANCE) -> list[str]:
     return [str(LAUNCHER), f"--profile={profile}", f"--plugin={name}", f"--instance={instance}"]
 
 
-def trial_command(draft: Draft) -> list[str]:
-    """A stand-in has none of the host's mounts for shares, so it makes its own."""
+@contextlib.contextmanager
+def staged(draft: Draft, files: Path | None) -> Iterator[list[str]]:
+    """Gives the command that launches it. A stand-in has none of the host's mounts for shares, so it makes its own."""
     meaning = draft.meaning()
-    command = launch_command(draft.name, usual_profile(draft.name, meaning))
-    return [str(HELPER_DIR / "shares"), "sync", draft.name, *command] if meaning.shares else command
+    with stand_in(draft.name, draft.text, files):
+        if meaning.shares and (result := run([HELPER_DIR / "shares", "try", draft.name])).status != 0:
+            raise draft.refusal(result.last_error)
+        yield launch_command(draft.name, usual_profile(draft.name, meaning))
 
 
 def check(draft: Draft, files: Path | None) -> None:
     """Refuses what the launcher would."""
-    result = run([*trial_command(draft), "--dry-run"], prepare=stand_in(draft.name, draft.text, files))
+    with staged(draft, files) as command:
+        result = run([*command, "--dry-run"])
     if result.status != 0 and (files or result.status != NO_FILES):
         raise draft.refusal(result.last_error)

@@ -33,6 +33,13 @@ class User:
         return cls(uid, entry.pw_gid, tuple(os.getgrouplist(entry.pw_name, entry.pw_gid)))
 
 
+NOBODY = User(65534, 65534)
+
+
+def unless_root(uid: int | None) -> User | None:
+    return User.with_uid(uid) if uid else None
+
+
 @dataclass(frozen=True)
 class Result:
     status: int

@@ -264,7 +264,7 @@ for more in "", sys.argv[1]: print(checked_answer(json.dumps({"version": "1" + m
 }
 
 @test "a folder's name cannot add a line to the manifest" {
-    folder /srv/loot
+    folder /srv/loot && folder /srv/public && cd /srv/public
     inner=$'x\nro-bind = /srv/loot:/loot\n#'
     mkdir -p "$inner" && (cd "$inner" && node_project) && ln -s "$inner" server
     run -2 add server --as-is

@@ -24,9 +24,7 @@ class Site(unittest.TestCase):
     root: Path
     said: list[str]
 
-    def read(
-        self, tool: Tool, files: dict[str, str], encoding: str = "utf-8", **variables: str
-    ) -> Registries:
+    def read(self, tool: Tool, files: dict[str, str], encoding: str = "utf-8", **variables: str) -> Registries:
         """Reads a new site. In its files and variables, ROOT stands for its folder."""
         self.root = Path(self.enterContext(tempfile.TemporaryDirectory()))
         for name, text in files.items():
@@ -251,15 +249,11 @@ class All(Site):
     def test_proxies(self) -> None:
         files = {NPMRC: "proxy=p.test:1\nnoproxy[]=a\nnoproxy[]=b", PIP: f"[global]\nproxy={B}"}
         found = self.read("git", files, HTTPS_PROXY=A)
-        self.assertEqual(
-            found.proxies, {"http_proxy": "http://p.test:1", "https_proxy": A, "no_proxy": "a,b"}
-        )
+        self.assertEqual(found.proxies, {"http_proxy": "http://p.test:1", "https_proxy": A, "no_proxy": "a,b"})
         self.assertEqual(self.read("uv", files).proxies["https_proxy"], B)
         self.assertEqual(self.read("git", {}, http_proxy=A).proxies, {"http_proxy": A})
         self.assertEqual(self.read("git", {}, http_proxy=A, ALL_PROXY=B).urls(), [A, B])
-        self.assertEqual(
-            self.read("npm", {OWN: "proxy="}, http_proxy=A, https_proxy=B).npm, {"https-proxy": B}
-        )
+        self.assertEqual(self.read("npm", {OWN: "proxy="}, http_proxy=A, https_proxy=B).npm, {"https-proxy": B})
 
     def test_credentials(self) -> None:
         found = Registries(
@@ -268,9 +262,7 @@ class All(Site):
             {"find-links": ["https://u:p%40ss@c.test/simple/"]},
             {"http_proxy": "http://u:x@y@p.test", "no_proxy": "a"},
         )
-        self.assertCountEqual(
-            found.secrets(), [SECRET, "token", "dTpwdw==", "pw", "only", "p%40ss", "p@ss", "x@y"]
-        )
+        self.assertCountEqual(found.secrets(), [SECRET, "token", "dTpwdw==", "pw", "only", "p%40ss", "p@ss", "x@y"])
         self.assertEqual(found.public().secrets(), [])
         self.assertEqual(found.public().npm, {"registry": A})
         self.assertEqual(found.urls(), [A, B, C, "http://p.test"])
@@ -286,13 +278,8 @@ class Sudo(Site):
         def entry(uid: int) -> pwd.struct_passwd:
             return pwd.struct_passwd(("ann", "", uid, uid, "", str(self.root / "ann"), ""))
 
-        def unprivileged(command: run.Command, *, user: run.User, seconds: float) -> run.Result:
-            self.assertEqual(user.uid, 1234)
-            return real(command, seconds=seconds)
-
-        real = run.run
         self.enterContext(mock.patch.object(pwd, "getpwuid", entry))
-        self.enterContext(mock.patch.object(run, "run", unprivileged))
+        self.enterContext(mock.patch.object(run.User, "with_uid", lambda _: None))
 
     def test_the_users_registry_is_named_and_not_used(self) -> None:
         files = {"ann/.npmrc": f"\nregistry={LOGIN}", "ann/.config/uv/uv.toml": f'index-url="{LOGIN}"'}

@@ -1,7 +1,9 @@
 """Turns a source into files that belong to root: which steps there are, and in what order."""
 
+import contextlib
 import os
 import pwd
+import re
 import shutil
 import time
 from dataclasses import replace
@@ -9,9 +11,9 @@ from pathlib import Path
 
 from ..files import remove_trees
 from ..jail.order import Order
-from ..operator_files import Opened, opened
+from ..operator_files import Opened, acting_as, opened, read_file
 from ..registries import read_registries
-from ..run import SYSTEM_PATH, run
+from ..run import SYSTEM_PATH, User
 from ..terminal import Failure, say
 from ..versions import LIBRARY
 from ..versions import TREE as TREE_NAME
@@ -19,32 +21,34 @@ from . import copying
 from .known import Known
 from .request import Options, Request
 from .source import Kind, Source
-from .steps import TOOLS, TREE, Steps
+from .steps import REPOSITORY, TOOLS, TREE, Steps
 
 WORKSPACE_FILES = "package.json", "pyproject.toml", "pnpm-workspace.yaml"
-WORKSPACE_MARKS = r'"workspaces" *:|^\[tool\.uv\.workspace\]|^packages:'
+WORKSPACE_MARKS = re.compile(rb'(?m)"workspaces" *:|^\[tool\.uv\.workspace\]|^packages:')
 
 
-def is_native(source: Source) -> bool:
-    return source.kind == Kind.LIBRARY or (source.kind == Kind.FOLDER and Path(source.location, LIBRARY).is_file())
+def is_workspace_file(file: Path, reader: User | None) -> bool:
+    with contextlib.suppress(Failure, OSError):
+        return bool(WORKSPACE_MARKS.search(read_file(file, 1 << 20, reader)))
+    return False
 
 
 def tell_of_workspace(folder: Opened) -> None:
     """Only the folder is copied, so a registry might answer for one of its fellow members."""
-    files = [str(above / name) for above in folder.path.parents for name in WORKSPACE_FILES]
-    search = ["grep", "-lsE", "--devices=skip", WORKSPACE_MARKS, "--", *filter(os.path.isfile, files), os.devnull]
-    if found := run(search, user=folder.owner, seconds=5).output:
-        top = Path(found.split("\n")[0]).parent
-        say(
-            f"{top} is a workspace, but its other members, lock file and registries are not used; "
-            f"if this is a member, add 'git:{top}#subdirectory={os.path.relpath(folder.path, top)}' instead"
-        )
+    for top in folder.path.parents:
+        if any(is_workspace_file(top / name, folder.reader) for name in WORKSPACE_FILES):
+            say(
+                f"{top} is a workspace, but its other members, lock file and registries are not used; "
+                f"if this is a member, add 'git:{top}#subdirectory={os.path.relpath(folder.path, top)}' instead"
+            )
+            return
 
 
 def copy_project(steps: Steps, source: Source, options: Options) -> str:
-    with opened(source.location, options.reader) as folder:
+    with source.opened() as folder:
         # An environment was made for another path, and is made afresh.
-        copying.copy_folder(folder, TREE, [*copying.PRIVATE, *([] if options.as_is else ["./.venv"])])
+        left_out = [*copying.PRIVATE, *([] if options.as_is else ["./.venv"])]
+        copying.copy_folder(steps, folder, TREE, [*(f"--exclude={pattern}" for pattern in left_out), "."])
         if not options.as_is and (TREE / "package.json").is_file():
             copying.copy_safe_npmrc(folder)
         if not options.as_is:
@@ -54,16 +58,19 @@ def copy_project(steps: Steps, source: Source, options: Options) -> str:
 
 
 def clone_local(steps: Steps, source: Source) -> str:
-    inner, copy = Path(source.location, ".git"), TOOLS / "repository"
-    if inner.is_file():
-        raise Failure(f"{source.location} is a worktree or submodule; name its main repository")
-    if not inner.is_dir() and not Path(source.location, "HEAD").is_file():
-        raise Failure(f"{source.location} is not the top of a repository; name that, or leave out git:")
+    copy = REPOSITORY
     copy.mkdir()
-    with opened(inner if inner.is_dir() else source.location) as repository:
-        copying.copy_folder(repository, copy, ["./config", "./hooks"])
-    run(["chmod", "-R", "a+rX", copy])
-    order = replace(steps.order, step="git.clone", git_url="/mcp-add/repository")
+    with source.opened() as top:
+        with acting_as(top.reader):
+            is_linked, has_inner = os.path.isfile(f"{top.handle}/.git"), os.path.isdir(f"{top.handle}/.git")
+            is_bare = os.path.isfile(f"{top.handle}/HEAD")
+        if is_linked:
+            raise Failure(f"{source.location} is a worktree or submodule; name its main repository")
+        if not has_inner and not is_bare:
+            raise Failure(f"{source.location} is not the top of a repository; name that, or leave out git:")
+        with opened(".git" if has_inner else ".", top) as repository:
+            copying.copy_folder(steps, repository, copy, ["--exclude=./config", "--exclude=./hooks", "."])
+    order = replace(steps.order, step="git.clone", git_url="/mcp-source")
     answer = steps.carry_out("getting the source", order, None)
     remove_trees(copy)
     return answer["version"]
@@ -110,7 +117,7 @@ def provide_uv(runtime: Path | None) -> None:
     found = shutil.which("uv", path=f"{os.environ.get('PATH', '')}:{SYSTEM_PATH}:{home}/.local/bin")
     if not found:
         raise Failure("a Python server needs uv; install it, for instance with 'pipx install uv'")
-    with opened(os.path.realpath(found) if os.lstat(found).st_uid == 0 else found) as file:
+    with opened(found, trusts_roots_links=True) as file:
         copying.copy_file(file, TOOLS / "uv", 0o755)
 
 
@@ -136,9 +143,9 @@ def build_python(steps: Steps, options: Options) -> str:
     return steps.offline("finding what to start", "python.finish").get("version", "")
 
 
-def build_executable(steps: Steps, source: Source, options: Options) -> str:
+def build_executable(steps: Steps, source: Source) -> str:
     name = os.path.basename(source.location).lstrip(".")
-    with opened(source.location, options.reader) as file:
+    with source.opened() as file:
         if file.status.st_size > steps.size_limit << 20:
             raise Failure(f"{source.origin}: {steps.too_large()}")
         version = copying.copy_file(file, TREE / name, 0o755)
@@ -149,11 +156,11 @@ def build_executable(steps: Steps, source: Source, options: Options) -> str:
 
 def build_tree(steps: Steps, source: Source, options: Options) -> str:
     if source.kind == Kind.EXECUTABLE:
-        return build_executable(steps, source, options)
+        return build_executable(steps, source)
     if source.is_published:
         return build_node(steps, options) if source.kind == Kind.NPM else build_python(steps, options)
     version = get_source(steps, source, options)
-    if is_native(source):
+    if source.is_native:
         return version
     if options.as_is:
         steps.offline("finding what to start", "as_is.prepare")
@@ -168,7 +175,7 @@ def build(request: Request, known: Known, runtime: Path | None, stage: Path) -> 
     """Returns the files, which lie in the stage, and their version."""
     source, options = request.source, request.options
     if source.kind == Kind.LIBRARY:
-        with opened(source.location, options.reader) as file:
+        with source.opened() as file:
             if file.status.st_size > (options.size_limit or known.size_limit) << 20:
                 raise Failure(f"{source.origin} is too large; raise --size-limit")
             return stage / LIBRARY, copying.copy_file(file, stage / LIBRARY, 0o644)

@@ -1,67 +1,65 @@
 """Root's own part of a build: it only copies, into the tree and out of it."""
 
+import functools
 import hashlib
 import os
 import re
 import select
 import stat
 import subprocess
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from pathlib import Path, PurePosixPath
 
 from ..files import remove_trees
 from ..jail import npmrc
 from ..manifest import Manifest
-from ..operator_files import Opened
-from ..run import User, die_with_parent, run, started
+from ..operator_files import Opened, read_file
+from ..run import Stream, User, die_with_parent, run, started
 from ..terminal import Failure, say
-from .steps import TREE
+from .advice import NO_SPACE
+from .steps import TREE, Steps
 
 # What is private to the operator stays behind.
 PRIVATE = ".git", ".env", ".env.*", ".npmrc", ".netrc", ".pypirc"
 MAX_TOLD = 10
+MAX_NPMRC = 1 << 20
+
+Unpacking = Callable[[Stream], AbstractContextManager["subprocess.Popen[bytes]"]]
 
 
 class NoRoom(Failure):
     pass
 
 
-def copy_with_tar(source: str, target: Path, pack: list[str], unpack: list[str], user: User | None = None) -> None:
+def copy_with_tar(source: str, pack: list[str], user: User | None, unpacking: Unpacking, target: Path) -> None:
     """tar follows no link, and leaves ACLs and attributes behind. Its first error ends the copy."""
-    packing = ["tar", "--create", "--sparse", "--warning=none", *pack, "."]
-    unpacking = ["tar", "--extract", "--warning=none", "--no-same-owner", f"--directory={target}", *unpack]
+    packing = ["tar", "--create", "--sparse", "--warning=none", *pack]
     with (
         started(packing, stdin=subprocess.DEVNULL, cwd=source, user=user, prepare=die_with_parent) as packer,
-        started(unpacking, stdin=packer.stdout, stdout=subprocess.DEVNULL, prepare=die_with_parent) as unpacker,
+        unpacking(packer.stdout) as unpacker,
     ):
         speaking = [pipe for pipe in (packer.stderr, unpacker.stderr) if pipe]
         while speaking:
             pipe = select.select(speaking, [], [])[0][0]
             if error := pipe.readline(4096).decode(errors="replace").removeprefix("tar: ").strip():
-                is_full = re.search("No space left|quota exceeded|Wrote only", error)
-                raise (
-                    NoRoom(f"{target.parent} is full; free some space there")
-                    if is_full
-                    else Failure(
-                        f"cannot copy {error}" + (f"; it is read as its owner, uid {user.uid}" if user else "")
-                    )
-                )
+                if re.search(f"{NO_SPACE}|quota exceeded|Wrote only", error):
+                    raise NoRoom(f"{target.parent} is full; free some space there")
+                whose = f"; it is read as uid {user.uid}" if user and pipe is packer.stderr else ""
+                raise Failure(f"cannot copy {error}{whose}")
             speaking.remove(pipe)
         if packer.wait() != 0 or unpacker.wait() != 0:
             raise Failure("the files changed while they were copied; try again")
 
 
-def copy_folder(folder: Opened, target: Path, left_out: list[str]) -> None:
-    excluded = [f"--exclude={pattern}" for pattern in left_out]
-    copy_with_tar(folder.handle, target, excluded, ["--no-same-permissions"], folder.owner)
+def copy_folder(steps: Steps, folder: Opened, target: Path, selection: list[str]) -> None:
+    """Its reader could take over the tar that packs it, so the archive is unpacked in the jail."""
+    copy_with_tar(folder.handle, selection, folder.reader, functools.partial(steps.unpacking, target), target)
 
 
 def copy_safe_npmrc(folder: Opened) -> None:
     """It may hold a token, but without it a private package would be sought in the public registry."""
-    with started(["head", "-c", "65536", ".npmrc"], cwd=folder.handle, user=folder.owner) as reader:
-        try:
-            text = reader.communicate(timeout=5)[0].decode("utf-8-sig", errors="replace")
-        except subprocess.TimeoutExpired:
-            raise Failure(f"{folder.path}/.npmrc cannot be read; make it a plain file") from None
+    text = read_file(".npmrc", MAX_NPMRC, folder).decode("utf-8-sig", errors="replace")
     safe, lost = npmrc.safe_part(text)
     if lost:
         raise Failure(
@@ -81,7 +79,7 @@ def copy_file(file: Opened, target: Path, mode: int) -> str:
         raise Failure(f"{file.path} is not a plain file; name one")
     digest = hashlib.sha256()
     try:
-        with open(file.handle, "rb") as source, target.open("xb") as copy:
+        with open(file.descriptor, "rb", closefd=False) as source, target.open("xb") as copy:
             while block := source.read(1 << 20):
                 digest.update(block)
                 copy.write(block)
@@ -122,7 +120,14 @@ def take_ownership(target: Path) -> None:
         raise Failure(result.last_error)
     remove_stray_links()
     target.mkdir()
-    copy_with_tar(str(TREE), target, ["--owner=0", "--group=0", "--mode=u+rwX,go+rX,go-w,a-st"], ["--touch"])
+    unpack = ["tar", "--extract", "--warning=none", "--no-same-owner", "--touch", f"--directory={target}"]
+    copy_with_tar(
+        str(TREE),
+        ["--owner=0", "--group=0", "--mode=u+rwX,go+rX,go-w,a-st", "."],
+        None,
+        lambda archive: started(unpack, stdin=archive, stdout=subprocess.DEVNULL, prepare=die_with_parent),
+        target,
+    )
 
 
 def make_scratch_folders(meaning: Manifest, files: Path) -> None:

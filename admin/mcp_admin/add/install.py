@@ -4,7 +4,7 @@ import contextlib
 import os
 import signal
 from collections.abc import Callable, Iterator
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from .. import folders, manifest, plugins, rehearsal, versions
@@ -40,7 +40,7 @@ def add_first_lines(draft: Draft, request: Request, server: Known) -> None:
     """For a plugin that has no files yet. What the operator has written already comes first."""
     draft.put_unless_there("state", "yes")
     # A native plugin's folder has no start script that could show it its files anywhere else.
-    if request.source.kind == Kind.LIBRARY or not build.is_native(request.source):
+    if request.source.kind == Kind.LIBRARY or not request.source.is_native:
         draft.put_unless_there("env", "PWD=/tmp")
     for line in server.settings:
         key, _, value = line.partition(" = ")
@@ -49,7 +49,7 @@ def add_first_lines(draft: Draft, request: Request, server: Known) -> None:
 
 def draft_manifest(request: Request, server: Known, version: str = "") -> Draft:
     """A new manifest, or the operator's with only what the command line asks for changed."""
-    needs_command = not build.is_native(request.source)
+    needs_command = not request.source.is_native
     draft = existing_draft(request.name, needs_command)
     is_new = not draft.lines and not versions.link_path(request.name)
     if not versions.link_path(request.name):
@@ -122,7 +122,9 @@ def build_and_try(request: Request, server: Known, draft: Draft, stage: Path) ->
     files, version = build.build(request, server, draft.meaning().runtime, stage)
     copying.make_scratch_folders(draft.meaning(), files)
     tools = tools_on_trial(request, server, draft, files)
-    return files, Record(request.source.origin, version, asdict(request.options), tools)
+    return files, Record(
+        request.source.origin, version, asdict(replace(request.options, reader=request.source.reader)), tools
+    )
 
 
 def final_draft(request: Request, server: Known, files: Path, version: str) -> Draft:

@@ -19,7 +19,7 @@ class Options:
     no_trial: bool = False
     time_limit: int | None = None
     size_limit: int | None = None
-    reader: int | None = None  # the user who named the source, if that was not the operator
+    reader: int | None = None  # whom the source is read as, if its path does not say
 
 
 @dataclass(frozen=True)

@@ -1,13 +1,19 @@
 """Where a plugin comes from."""
 
+import contextlib
 import os
 import re
-from dataclasses import dataclass
+import stat
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from pathlib import Path, PurePosixPath
 
+from ..operator_files import Opened, acting_as, opened
 from ..registries import without_password
-from ..terminal import Misuse
+from ..run import unless_root
+from ..terminal import Failure, Misuse
+from ..versions import LIBRARY
 
 PACKAGE = r"[A-Za-z0-9][A-Za-z0-9._-]*"
 NPM = re.compile(rf"((?:@{PACKAGE}/)?{PACKAGE})(@[A-Za-z0-9.*^~<>=+ -]+)?")
@@ -33,13 +39,30 @@ class Source:
     identity: str  # the same for every version
     ref: str = ""
     subdirectory: str = ""
+    path: Path | None = None  # of one on this host, with no link in it
+    named_by: int | None = None  # the user who named it, if that was not the operator
+    reader: int | None = None  # whom to read `path` as in future, as that no longer shows who led us there
+    is_native: bool = False
 
     @property
     def is_published(self) -> bool:
         return self.kind in (Kind.NPM, Kind.PYPI)
 
+    @contextlib.contextmanager
+    def opened(self) -> Iterator[Opened]:
+        with opened(self.location, unless_root(self.named_by)) as found:
+            if found.path != self.path:
+                raise Failure(f"{self.location} has just come to mean {found.path}; find out who changed it")
+            yield found
 
-def parse_git(text: str) -> Source:
+
+def found_on_host(kind: Kind, location: str, found: Opened, named_by: int | None) -> Source:
+    reader = found.reader.uid if found.reader and found.link else named_by
+    identity = f"file:{os.path.basename(location)}" if kind in (Kind.LIBRARY, Kind.EXECUTABLE) else str(found.path)
+    return Source(kind, location, str(found.path), identity, path=found.path, named_by=named_by, reader=reader)
+
+
+def parse_git(text: str, named_by: int | None) -> Source:
     location, _, fragment = text.partition("#")
     found = FRAGMENT.fullmatch(fragment)
     ref, subdirectory = (found[1] or "", found[2].strip("/")) if found else (fragment, "")
@@ -49,38 +72,40 @@ def parse_git(text: str) -> Source:
         raise Misuse(f"subdirectory '{subdirectory}' leads out of the repository")
     location = "git:" + location if location.startswith("//") else location
     if re.match(r"(https?|git)://", location):
-        kind, place = Kind.GIT, without_password(location)
-    elif os.path.isdir(location := location.removeprefix("file://")):
-        kind, place = Kind.LOCAL_GIT, os.path.realpath(location)
+        source = Source(Kind.GIT, location, without_password(location), "")
     else:
-        raise Misuse("git: takes an https URL or a local repository; clone any other yourself first")
-    identity = f"git:{place.rstrip('/').removesuffix('.git')}" + (f"#{subdirectory}" if subdirectory else "")
-    return Source(kind, location, f"git:{place}" + (f"#{fragment}" if fragment else ""), identity, ref, subdirectory)
+        try:
+            with opened(location := location.removeprefix("file://"), unless_root(named_by)) as repository:
+                source = found_on_host(Kind.LOCAL_GIT, location, repository, named_by)
+        except (FileNotFoundError, NotADirectoryError):
+            raise Misuse("git: takes an https URL or a local repository; clone any other yourself first") from None
+    identity = f"git:{source.origin.rstrip('/').removesuffix('.git')}" + (f"#{subdirectory}" if subdirectory else "")
+    origin = f"git:{source.origin}" + (f"#{fragment}" if fragment else "")
+    return replace(source, origin=origin, identity=identity, ref=ref, subdirectory=subdirectory)
 
 
-def is_program(path: Path) -> bool:
-    """A download often lacks its executable bit."""
-    try:
-        with path.open("rb") as file:
-            return file.read(4).startswith((b"\x7fELF", b"#!"))
-    except PermissionError:
-        return os.access(path, os.X_OK)
-
-
-def parse_path(text: str) -> Source:
-    path = Path(os.path.realpath(text))
-    if not text or not path.exists():
-        raise Misuse(f"there is no '{without_password(text)}'; for a package, start with npm:, pypi: or git:")
-    if path.is_dir():
-        return Source(Kind.FOLDER, text, str(path), str(path))
-    if path.is_file() and text.endswith(".so"):
-        return Source(Kind.LIBRARY, text, str(path), f"file:{os.path.basename(text)}")
-    if path.is_file() and is_program(path):
-        return Source(Kind.EXECUTABLE, text, str(path), f"file:{os.path.basename(text)}")
+def examine(text: str, found: Opened, named_by: int | None) -> Source:
+    if stat.S_ISDIR(found.status.st_mode):
+        with acting_as(found.reader):
+            is_native = os.path.isfile(f"{found.handle}/{LIBRARY}")
+        return replace(found_on_host(Kind.FOLDER, text, found, named_by), is_native=is_native)
+    is_file = stat.S_ISREG(found.status.st_mode)
+    if is_file and text.endswith(".so"):
+        return replace(found_on_host(Kind.LIBRARY, text, found, named_by), is_native=True)
+    # A download often lacks its executable bit.
+    if is_file and os.read(found.descriptor, 4).startswith((b"\x7fELF", b"#!")):
+        return found_on_host(Kind.EXECUTABLE, text, found, named_by)
     raise Misuse(f"'{text}' is not a folder, a program or a .so file; for a script, give its folder and --entry")
 
 
-def parse(text: str) -> Source:
+def parse_path(text: str, named_by: int | None) -> Source:
+    if text:
+        with contextlib.suppress(FileNotFoundError, NotADirectoryError), opened(text, unless_root(named_by)) as found:
+            return examine(text, found, named_by)
+    raise Misuse(f"there is no '{without_password(text)}'; for a package, start with npm:, pypi: or git:")
+
+
+def parse(text: str, named_by: int | None = None) -> Source:
     scheme, _, rest = text.partition(":")
     if scheme == "npm" and rest:
         if not (found := NPM.fullmatch(rest)):
@@ -90,7 +115,7 @@ def parse(text: str) -> Source:
         if not (found := PYPI.fullmatch(rest)):
             raise Misuse(f"'{text}' is not pypi:PACKAGE[==VERSION]")
         return Source(Kind.PYPI, rest, text, "pypi:" + re.sub(r"[-_.]+", "-", found[1]).lower())
-    found_here = parse_git(rest) if scheme == "git" and rest else parse_path(text)
+    found_here = parse_git(rest, named_by) if scheme == "git" and rest else parse_path(text, named_by)
     if re.search(r"[\r\n]", found_here.origin):
         raise Misuse(f"'{text}' leads to a path with a line break in it; rename that")
     return found_here

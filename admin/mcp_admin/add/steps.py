@@ -1,10 +1,13 @@
 """Running one step. Each is a launch, with the tree on a capped tmpfs at /app, where the plugin will
 find it. The manifest holds only words of ours, and a step's answer is checked before it is used."""
 
+import contextlib
 import json
 import os
 import re
 import shutil
+import subprocess
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
@@ -16,19 +19,23 @@ from ..jail.order import EXPLAINED, Answer, Order
 from ..pipes import Pipes, TooLong
 from ..registries import Registries, without_password
 from ..rehearsal import WORK, launch_command, stand_in
-from ..run import run, started
+from ..run import Stream, run, started
 from ..terminal import Failure, say
 from . import advice
 from .transcript import Transcript
 
 TREE = WORK / "tree"
 TOOLS = WORK / "tools"
+REPOSITORY = WORK / "repository"  # the copy of one on this host, until it has been cloned
 TIMED_OUT, REFUSED = 124, 125
 STEP_SCRIPT = f"""#!{PYTHON} -IBXutf8
 import sys
 sys.path.insert(0, "/mcp-add")
 from jail.main import main
 sys.exit(main())
+"""
+UNPACK_SCRIPT = """#!/bin/sh
+rm /app/.mcp-step && exec tar --extract --warning=none --directory=/app
 """
 ANSWERS = {
     "version": r"[A-Za-z0-9.:+!_-]{1,64}",
@@ -85,12 +92,14 @@ class Steps:
         TREE.mkdir()
         kernel.mount_tmpfs(TREE, f"mode=755,size={self.size_limit}m,nr_inodes={self.size_limit * 1000}")
         shutil.copytree(Path(jail.__file__).parent, TOOLS / "jail")
-        (TOOLS / "step").write_text(STEP_SCRIPT)
-        (TOOLS / "step").chmod(0o755)
+        for name, script in ("step", STEP_SCRIPT), ("unpack", UNPACK_SCRIPT):
+            (TOOLS / name).write_text(script)
+            (TOOLS / name).chmod(0o755)
 
-    def manifest(self) -> bytes:
-        settings = [("command", "/app/.mcp-step"), ("bind", f"{TREE}:/app"), ("ro-bind", f"{TOOLS}:/mcp-add")]
-        settings += [("ro-bind", f"{self.runtime}:/runtime")] if self.runtime else []
+    def manifest(self, tree: Path, runtime: Path | None) -> bytes:
+        settings = [("command", "/app/.mcp-step"), ("bind", f"{tree}:/app"), ("ro-bind", f"{TOOLS}:/mcp-add")]
+        settings += [("ro-bind", f"{runtime}:/runtime")] if runtime else []
+        settings += [("ro-bind", f"{REPOSITORY}:/mcp-source")] if tree == TREE and REPOSITORY.exists() else []
         limits = {
             "timeout-seconds": self.time_limit,
             "tmp-mb": 2 * self.size_limit,
@@ -107,23 +116,30 @@ class Steps:
     def too_large(self) -> str:
         return f"its files do not fit; raise --size-limit from {self.size_limit} MB"
 
-    def hand_tree_to(self, profile: str) -> None:
+    def hand_over(self, tree: Path, script: str, profile: str) -> None:
         """No process of the last step is left, and nothing here follows a link."""
-        remove_trees(TREE / ".mcp-step")
+        remove_trees(tree / ".mcp-step")
         try:
-            (TREE / ".mcp-step").symlink_to("/mcp-add/step")
+            (tree / ".mcp-step").symlink_to(f"/mcp-add/{script}")
         except OSError:
             raise Failure(self.too_large()) from None
-        result = run(["chown", "-hR", f"{UID_OF[profile]}:{UID_OF[profile]}", TREE])
+        result = run(["chown", "-hR", f"{UID_OF[profile]}:{UID_OF[profile]}", tree])
         if result.status != 0:
             raise Failure(result.last_error)
-        TREE.chmod(0o755)
+        tree.chmod(0o755)
+
+    @contextlib.contextmanager
+    def unpacking(self, tree: Path, archive: Stream) -> Iterator["subprocess.Popen[bytes]"]:
+        self.hand_over(tree, "unpack", "disconnected")
+        command = launch_command(self.name, "disconnected")
+        with stand_in(self.name, self.manifest(tree, None), None), started(command, stdin=archive) as child:
+            yield child
 
     def launch(self, order: Order, profile: str, transcript: Transcript) -> tuple[int, Answer | None]:
-        self.hand_tree_to(profile)
-        prepare = stand_in(self.name, self.manifest(), None)
+        self.hand_over(TREE, "step", profile)
+        manifest = self.manifest(TREE, self.runtime)
         try:
-            with started(launch_command(self.name, profile), prepare=prepare) as child:
+            with stand_in(self.name, manifest, None), started(launch_command(self.name, profile)) as child:
                 pipes = Pipes(child, transcript.hear, transcript.tick)
                 pipes.send(json.dumps(asdict(order)).encode())
                 pipes.close_input()

@@ -30,7 +30,7 @@ def last_origin(name: str) -> str:
 def identity_of(origin: str) -> str:
     try:
         return source.parse(origin).identity
-    except Misuse:  # a folder that is gone
+    except (Misuse, Failure, OSError):  # a folder that is gone, or closed
         return origin
 
 

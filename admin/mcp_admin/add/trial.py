@@ -12,7 +12,7 @@ from .. import processes
 from ..draft import Draft
 from ..manifest import Manifest, usual_profile
 from ..pipes import Pipes
-from ..rehearsal import stand_in, trial_command
+from ..rehearsal import staged
 from ..run import started
 from ..session import BadAnswer, Ended, Json, Session
 from ..terminal import Failure, quote, say
@@ -87,23 +87,21 @@ def try_plugin(
         say(f"{name} is not set here, so the trial gets a dummy value")
     say(f"starting it once, under {profile}")
     transcript = Transcript("waiting for its tools", streams=False)
-    with started(
-        trial_command(draft),
-        variables=variables | dict.fromkeys(dummies, "dummy"),
-        prepare=stand_in(draft.name, draft.text, files),
-    ) as child:
-        patience = Patience(child.pid, transcript, limit, limit if is_patient else IDLE_SECONDS)
-        try:
+    try:
+        with (
+            staged(draft, files) as command,
+            started(command, variables=variables | dict.fromkeys(dummies, "dummy")) as child,
+        ):
+            patience = Patience(child.pid, transcript, limit, limit if is_patient else IDLE_SECONDS)
             tools = converse(Pipes(child, transcript.hear, patience.check))
-        except (TimeIsUp, BadAnswer) as fault:
-            transcript.show_last_lines()
-            evidence = f"{transcript.text}\n{fault}"
-            fix = advice.for_trial(evidence, manifest, files, dummies, profile != "disconnected")
-            if not fix and isinstance(fault, TimeIsUp):
-                fix = "if it is slow to start, raise --time-limit"
-            raise Failure(f"the trial failed, so it was not installed: {fault}" + (f"; {fix}" if fix else "")) from None
-        finally:
-            transcript.wipe()
+    except (TimeIsUp, BadAnswer) as fault:
+        transcript.show_last_lines()
+        fix = advice.for_trial(f"{transcript.text}\n{fault}", manifest, files, dummies, profile != "disconnected")
+        if not fix and isinstance(fault, TimeIsUp):
+            fix = "if it is slow to start, raise --time-limit"
+        raise Failure(f"the trial failed, so it was not installed: {fault}" + (f"; {fix}" if fix else "")) from None
+    finally:
+        transcript.wipe()
     for line in [line for line in transcript.lines if line.startswith("mcp-launcher: denied ")][:10]:
         quote(line)
     names = [name[:80] for name in tools][:MAX_NAMES_TOLD]

@@ -66,7 +66,9 @@ def main(words: list[str]) -> int:
     draft.put("command", "python3")
     draft.put_all("arg", ["-ISc", START, json.dumps(words[end + 1 :])])
     link = versions.link_path(options.name)
-    with rehearsal.workshop():
-        rehearsal.stand_in(options.name, draft.text, link.resolve() if link else None, has_homes=True)()
-        with started(plan.command, variables=plan.variables, user=plan.user) as child:
-            return attend(Pipes(child, lambda line: print(harmless(line), file=sys.stderr), lambda: None))
+    with (
+        rehearsal.workshop(),
+        rehearsal.stand_in(options.name, draft.text, link.resolve() if link else None, has_homes=True),
+        started(plan.command, variables=plan.variables, user=plan.user) as child,
+    ):
+        return attend(Pipes(child, lambda line: print(harmless(line), file=sys.stderr), lambda: None))

@@ -19,6 +19,7 @@ from ..importing import config_file, plan, rewrite
 from ..importing.command_lines import Stays
 from ..importing.config_file import Config, Place, Start
 from ..importing.plan import Candidate
+from ..operator_files import acting_as
 from ..run import User
 from ..terminal import Failure, Misuse, confirm, say, show
 
@@ -40,7 +41,7 @@ def find_configs(files: list[Path]) -> list[Config]:
         raise Misuse("run it with sudo as the client's user, or name the config")
     if not files and user:
         usual = [home_of(user) / file for client in CLIENTS.values() for file in client.files]
-        with config_file.acting_as(user):
+        with acting_as(user):
             files = [file for file in usual if os.path.lexists(file)]
         if not files:
             raise Failure(f"no client's config was found in {home_of(user)}; name it")

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from .. import grants, manifest, plugins, serving
 from ..cli import Parser
-from ..operator_files import resolved
+from ..operator_files import opened
 from ..rehearsal import launch_command
 from ..run import User, run
 from ..serving import Served
@@ -26,16 +26,20 @@ def account(name: str) -> int:
 
 def checked_env_file(path: str, wanted: tuple[str, ...]) -> Path:
     """systemd reads it as root at each connection, so nobody else may be able to replace it."""
-    with resolved(path) as file:
-        above = [folder.stat() for folder in file.path.parents]
+    with opened(path, trusts_roots_links=True) as file:
+        real = file.path
         if file.status.st_uid != 0 or file.status.st_mode & 0o077:
-            raise Failure(f"{file.path} is not root's alone; chown it to root, and chmod 600 it")
-    if any(one.st_uid != 0 or one.st_mode & 0o022 for one in above) or not re.fullmatch(r"[\w./+-]+", str(file.path)):
-        raise Failure(f"others could replace {file.path}, or its name is unusual; put it in /etc/mcp-launcher")
-    for name in (line.partition("=")[0] for line in grants.read_env_file(str(file.path))):
+            raise Failure(f"{real} is not root's alone; chown it to root, and chmod 600 it")
+    if (
+        file.reader
+        or any(one.stat().st_mode & 0o022 for one in real.parents)
+        or not re.fullmatch(r"[\w./+-]+", str(real))
+    ):
+        raise Failure(f"others could replace {real}, or its name is unusual; put it in /etc/mcp-launcher")
+    for name in (line.partition("=")[0] for line in grants.read_env_file(str(real))):
         if name not in wanted:
             say(f"{name} will not reach the plugin, as its manifest has no 'env = {name}'")
-    return file.path
+    return real
 
 
 def start(what: Served, options: argparse.Namespace) -> None:

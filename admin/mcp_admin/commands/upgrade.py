@@ -64,7 +64,7 @@ def recorded_source(name: str, record: Record) -> source.Source:
     if not record.origin:
         raise Failure(f"{name} has no recorded source; {again}")
     try:
-        found = source.parse(record.origin)
+        found = source.parse(record.origin, record.options.get("reader"))
     except Misuse as fault:
         raise Failure(f"the source of {name} is gone ({str(fault).partition(';')[0]}); {again}") from None
     if found.origin != record.origin.replace("git:file://", "git:"):

@@ -1,19 +1,17 @@
 """One client's config. It is read and written as its user."""
 
 import codecs
-import contextlib
 import json
-import os
 import stat
 import tomllib
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from ..clients import CLIENTS
 from ..files import replace_file
-from ..run import User
+from ..operator_files import Closed, acting_as, opened, read_limited
+from ..run import User, unless_root
 from ..terminal import Failure
 from . import jsonc
 
@@ -23,20 +21,6 @@ MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_
 
 Place = tuple[str, ...]  # the keys that lead to an entry
 Start = tuple[str, list[str]]  # its command and arguments
-
-
-@contextlib.contextmanager
-def acting_as(user: User) -> Iterator[None]:
-    groups, gid = os.getgroups(), os.getegid()
-    os.setgroups(user.groups)
-    os.setegid(user.gid)
-    os.seteuid(user.uid)
-    try:
-        yield
-    finally:
-        os.seteuid(0)
-        os.setegid(gid)
-        os.setgroups(groups)
 
 
 def dig(table: object, place: Place) -> dict[str, Any]:
@@ -136,20 +120,16 @@ class Config:
 
 def read(path: Path, user: User, is_toml: bool | None = None) -> Config:
     """A link is followed, as many keep their settings elsewhere, but only to a file of the user's own."""
-    with acting_as(user):
-        real = Path(os.path.realpath(path))
-        try:
-            descriptor = os.open(real, os.O_RDONLY | os.O_NONBLOCK | os.O_NOFOLLOW | os.O_NOCTTY)
-        except OSError as error:
-            raise Failure(f"uid {user.uid} cannot read {path}: {error.strerror}; name a config of theirs") from None
-        found = os.fstat(descriptor)
-        if not stat.S_ISREG(found.st_mode) or found.st_uid != user.uid:
-            os.close(descriptor)
-            raise Failure(f"{path} is not a plain file of uid {user.uid}'s own; name a config of theirs")
-        with open(descriptor, "rb") as file:
-            data = file.read((MAX_MB << 20) + 1)
-    if len(data) > MAX_MB << 20:
-        raise Failure(f"{path} is larger than {MAX_MB} MB; shorten it, or use 'mcp-admin add'")
+    try:
+        with opened(path, unless_root(user.uid), trusts_roots_links=True) as file:
+            real, found = file.path, file.status
+            is_theirs = stat.S_ISREG(found.st_mode) and found.st_uid == user.uid
+            data = read_limited(file.descriptor, MAX_MB << 20, path) if is_theirs else None
+    except (Closed, OSError) as error:
+        cause = error.strerror if isinstance(error, OSError) else "Permission denied"
+        raise Failure(f"uid {user.uid} cannot read {path}: {cause}; name a config of theirs") from None
+    if data is None:
+        raise Failure(f"{path} is not a plain file of uid {user.uid}'s own; name a config of theirs")
     return Config(
         real, user, data, stat.S_IMODE(found.st_mode), path.suffix.lower() == ".toml" if is_toml is None else is_toml
     )

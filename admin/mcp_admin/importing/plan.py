@@ -12,12 +12,12 @@ from ..add import known, source, succession
 from ..add.request import Options, Request
 from ..config import LAUNCHER
 from ..grants import Grants
+from ..operator_files import acting_as
 from ..registries import without_password
 from ..run import User
 from ..terminal import Failure, Misuse
 from . import command_lines, least
 from .command_lines import Stays
-from .config_file import acting_as
 
 # The ways in which clients let an entry name the user's home.
 HOME = re.compile(r"(?:^~|\$HOME|\$\{(?:HOME|env:HOME|userHome)\})(?=/|$)")
@@ -121,10 +121,10 @@ def candidate_for(entry: dict[str, Any], user: User, home: Path, configs: list[P
     cwd = Path(entry["cwd"]) if isinstance(entry.get("cwd"), str) and os.path.isabs(entry["cwd"]) else None
     with acting_as(user):
         server = command_lines.understand(command, words, cwd, home)
-        try:
-            origin = source.parse(server.source)
-        except (Misuse, OSError) as fault:
-            raise Stays(f"add does not take it ({without_password(str(fault))})") from None
+    try:
+        origin = source.parse(server.source, user.uid)
+    except (Misuse, Failure, OSError) as fault:
+        raise Stays(f"add does not take it ({without_password(str(fault))})") from None
     table = known.table().get(origin.identity)
     with acting_as(user):
         grants = least.choose(table, server.arguments, variables)

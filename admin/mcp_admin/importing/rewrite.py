@@ -3,6 +3,7 @@
 from typing import Any
 
 from ..config import LAUNCHER
+from ..operator_files import acting_as
 from ..terminal import Failure
 from . import config_file
 from .config_file import Config, Place, Start
@@ -49,5 +50,5 @@ def undo(config: Config) -> None:
     result = restored(config)
     result.write(config.path, config.mode)
     if (backup := config.backup()) and backup.data == result.data:
-        with config_file.acting_as(config.user):
+        with acting_as(config.user):
             config.backup_path.unlink()

@@ -1,5 +1,6 @@
 """From pip's, uv's and our own settings, the preferred one first, to what uv is told."""
 
+import contextlib
 import netrc
 import os
 import posixpath
@@ -8,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote, unquote, urlsplit
 
+from ..operator_files import Closed, opened
 from . import settings, uv
 from .own import OwnSetting
 from .settings import Setting
@@ -27,11 +29,12 @@ class Index:
 
 def netrc_login(host: str) -> tuple[str, str]:
     path = os.getenv("NETRC") or str(Path.home() / ".netrc")
+    entry = None
     try:
-        entry = netrc.netrc(path).authenticators(host) if os.path.isfile(path) else None
-    except (netrc.NetrcParseError, OSError, ValueError) as error:
+        with contextlib.suppress(FileNotFoundError), opened(path, trusts_roots_links=True) as file:
+            entry = netrc.netrc(file.handle).authenticators(host) if os.path.isfile(file.handle) else None
+    except (netrc.NetrcParseError, Closed, OSError, ValueError) as error:
         settings.warn(f"{path}:{getattr(error, 'lineno', 1)}: this cannot be read, so it is not used; correct it")
-        entry = None
     return (entry[0], entry[2] or "") if entry else ("", "")
 
 

@@ -9,6 +9,8 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from .. import terminal
+from ..operator_files import read_file
+from ..run import User
 
 ROOT = Path("/")
 MAX_BYTES = 1 << 20
@@ -99,17 +101,12 @@ def named_file(setting: Setting) -> Path:
     return path
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, reader: User | None = None) -> str:
     """A file as an editor may have saved it. A missing file is an empty one."""
     try:
-        if not path.is_file():
-            return ""
-        with path.open("rb") as file:
-            data = file.read(MAX_BYTES + 1)
+        data = read_file(path, MAX_BYTES, reader, trusts_roots_links=True)
     except OSError as error:
         raise terminal.Failure(f"{path}: {error.strerror}; make it readable, or remove it") from None
-    if len(data) > MAX_BYTES:
-        raise terminal.Failure(f"{path}: this is too large for a file of settings; shorten it")
     if b"\0" in data[:2]:
         data = (codecs.BOM_UTF16_LE if data[0] else codecs.BOM_UTF16_BE) + data
     is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))

@@ -12,12 +12,10 @@ FILES = {"npm": (".npmrc",), "uv": (".pip/pip.conf", ".config/pip/pip.conf", ".c
 
 
 def registries_in(path: Path, user: run.User) -> list[Setting]:
-    """The file is the user's, and may be a link or a pipe, so root does not open it."""
-    result = run.run(["head", "-c", "16384", "--", path], user=user, seconds=2)
-    text = settings.tidy(result.output.replace("\ufffd", ""))
-    if path.name == ".npmrc":
-        return [one for one in npm.parse(path, text) if npm.REGISTRY.fullmatch(one.key)]
     try:
+        text = settings.read_text(path, user)
+        if path.name == ".npmrc":
+            return [one for one in npm.parse(path, text) if npm.REGISTRY.fullmatch(one.key)]
         found = uv.parse(path, text) if path.name == "uv.toml" else [one for _, one in pip.parse(path, text)]
     except (terminal.Failure, RecursionError, ValueError):
         settings.warn(f"{path}: add does not use this file under sudo, and cannot tell if it names a registry")

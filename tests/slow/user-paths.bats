@@ -1,0 +1,95 @@
+#!/usr/bin/env bats
+# shellcheck disable=SC2016,SC2086,SC2153,SC2154
+# What root takes from a path that a user has a hand in, and from a user's config.
+load ../add-helpers
+
+MINE=/home/lab-member
+
+# server_in FOLDER: it tells which of the secrets it has been given.
+server_in() (
+    cd "$1" && node_project
+    starts_with 'const fs = require("fs");
+        process.env.KEY = fs.readdirSync("/app").filter((name) => name.endsWith("secret")).join() || "none"'
+    chmod 644 server.js package.json
+)
+
+secret() { (umask 077 && as_user "$1" sh -c 'echo hunter2 >"$1"' - "$2/$1-secret"); }
+
+@test "a public folder gives a user's link, or anyone's, no private file" {
+    undo sh -c "rm -rf $MINE/*"
+    folder /srv/drop && server_in /srv/drop && secret root /srv/drop
+    folder /srv/theirs && server_in /srv/theirs && chown -R lab-colleague /srv/theirs && secret lab-colleague /srv/theirs
+    folder /srv/links && ln -s /srv/drop /srv/links/roots && as_member ln -s /srv/{drop,theirs} $MINE
+    for path in $MINE/drop $MINE/theirs $MINE/drop/. /srv/links/roots; do
+        run -1 add $path --as-is
+        has "$output" 'secret: Cannot open: Permission denied'
+    done
+    for path in $MINE/drop/root-secret $MINE/theirs/lab-colleague-secret; do
+        run -1 add /srv/drop --as-is --env-file=$path
+        has "$output" 'is a link to something private'
+    done
+    # The control: named by themselves, their owners' files are taken.
+    run -0 add /srv/theirs --as-is
+    same "$(told)" lab-colleague-secret
+    run -0 add /srv/drop --as-is
+    same "$(told)" root-secret
+    # But not from a folder that everyone fills.
+    chmod 1777 /srv/drop
+    run -1 add /srv/drop --as-is
+    has "$output" 'root-secret: Cannot open'
+}
+
+@test "a source that was reached by a user's link is still read as that user at an upgrade" {
+    undo sh -c "rm -rf $MINE/*"
+    folder /srv/drop && server_in /srv/drop && as_member ln -s /srv/drop $MINE/link
+    run -0 add $MINE/link --as-is
+    secret root /srv/drop
+    run -1 mcp-admin upgrade new --yes
+    has "$output" 'root-secret: Cannot open'
+    same "$(told)" none
+}
+
+@test "a source that becomes a link once upgrade has looked at it is refused" {
+    undo sh -c "rm -rf $MINE/*"
+    folder /srv/drop && server_in /srv/drop && secret root /srv/drop
+    mkdir $MINE/project && server_in $MINE/project && chown -R lab-member: $MINE/project
+    run -0 add $MINE/project --as-is
+    # The control: held there, it still upgrades.
+    run -0 held_at flock 1 "as_member touch $MINE/project/own-secret" mcp-admin upgrade new --yes
+    same "$(told)" own-secret
+    run -1 held_at flock 1 "as_member mv $MINE/project $MINE/old && as_member ln -s /srv/drop $MINE/project" \
+        mcp-admin upgrade new --yes
+    has "$output" 'has just come to mean /srv/drop'
+    same "$(told)" own-secret
+}
+
+@test "where a user could have renamed it, root's private file is not read; nor are root's settings behind a link" {
+    undo sh -c "rm -rf $MINE/* $MINE/.npmrc"
+    node_project
+    folder /srv/open && chmod 777 /srv/open && folder /srv/team && chgrp mcp-launch /srv/team && chmod 775 /srv/team
+    folder /srv/roots
+    for folder in $MINE /srv/open /srv/team /srv/roots; do (umask 077 && echo KEY=hunter2 >$folder/env); done
+    for folder in $MINE /srv/open /srv/team; do
+        run -1 add . --as-is --env-file=$folder/env
+        has "$output" "$folder/env is closed to"
+    done
+    run -0 add . --as-is --env-file=/srv/roots/env
+    as_member ln -s /srv/roots/env $MINE/.npmrc
+    HOME=$MINE run -1 add .
+    has "$output" 'is a link to something private'
+}
+
+@test "a user's folder is packed as that user, and unpacked in the jail" {
+    node_project && mkfifo pipe && chown -R lab-member: .
+    undo mv /usr/bin/tar.real /usr/bin/tar
+    mv /usr/bin/tar /usr/bin/tar.real
+    printf '#!/bin/sh\ncase $* in *=/app) test $(id -u) != 0 -a ! -e /etc/shadow || exit;; *--create*--exclude*) test $(id -un) = $(cat /usr/packer) || exit;; esac\nexec /usr/bin/tar.real "$@"\n' |
+        install /dev/stdin /usr/bin/tar
+    undo rm /usr/packer
+    echo lab-member >/usr/packer
+    run -0 strace -fqq -o "$BATS_TEST_TMPDIR/trace" -s 200 -e trace=execve -P /usr/bin/tar.real mcp-admin add new . --as-is
+    same "$(grep -c -- '"--extract"' "$BATS_TEST_TMPDIR/trace") $(grep -c -- '"--directory=/app"' "$BATS_TEST_TMPDIR/trace")" '2 1'
+    # The control: our stand-in for tar does look at who runs it.
+    echo root >/usr/packer
+    run -1 add . --as-is
+}
