@@ -52,6 +52,11 @@ class Result:
         return self.errors.rstrip("\n").rpartition("\n")[2].removeprefix("mcp-launcher: ")
 
 
+def enter_secure_mode() -> None:
+    """With two different gids, libraries distrust the environment, as they do when a user starts the launcher."""
+    os.setregid(NOBODY.gid, -1)
+
+
 @contextlib.contextmanager
 def started(
     command: Command,
@@ -65,7 +70,7 @@ def started(
     prepare: Callable[[], None] | None = None,
 ) -> Iterator["subprocess.Popen[bytes]"]:
     """The child never has our terminal, and does not outlive the block. `prepare` runs in it just
-    before the exec, and must not be used beside threads."""
+    before the exec, and must not be used beside threads. `variables` are for the launcher to hand on."""
     child = subprocess.Popen(
         command,
         bufsize=0,
@@ -78,7 +83,7 @@ def started(
         extra_groups=user.groups if user else None,
         cwd=cwd,
         pass_fds=keep_fds,
-        preexec_fn=prepare,  # noqa: PLW1509
+        preexec_fn=enter_secure_mode if variables and not user and os.geteuid() == 0 else prepare,  # noqa: PLW1509
         start_new_session=True,
     )
     try:

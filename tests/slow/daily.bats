@@ -112,3 +112,11 @@ edition() { tell '{"id": 1, "method": "tools/call"}' && heard "$1"; }
     run -127 mcp-admin exec sh -- absent </dev/null
     run -1 as_member mcp-admin exec sh -- true
 }
+
+@test "a launcher that root starts with a client's variables is in secure mode, as a user's is" {
+    # In that mode libc drops the variables that steer it, such as this one.
+    manifest sh 'env = KEY' 'env = LOCALDOMAIN'
+    export KEY=passed LOCALDOMAIN=steering
+    same "$(mcp-admin exec sh -- sh -c 'echo $KEY $LOCALDOMAIN' </dev/null)" passed
+    same "$(mcp-launcher --profile=disconnected --plugin=sh <<<'echo $KEY $LOCALDOMAIN')" 'passed steering'
+}

@@ -170,3 +170,14 @@ print(json.dumps(tomllib.load(open(".codex/config.toml", "rb"))["mcp_servers"]["
     has "$(config librechat)" $'mcpServers:\n  "pong":\n    type: "stdio"\n'
     run -2 config emacs
 }
+
+@test "a config's variables reach the plugin, and no helper that runs as root" {
+    (cd js && starts_with 'if (process.env.SASL_PATH != "/mock") process.exit(3)')
+    saved $CURSOR <<<"{\"mcpServers\": {\"s\": {\"command\": \"node\", \"args\": [\"$HOME_/js/server.js\", \"$HOME_/docs\"],
+        \"env\": {\"SASL_PATH\": \"/mock\"}}}}"
+    mv $HELPERS/shares{,.real} && undo mv $HELPERS/shares{.real,}
+    printf '#!/bin/sh\nenv >>%s\nexec %s "$@"\n' "$BATS_TEST_TMPDIR/seen" $HELPERS/shares.real | install /dev/stdin $HELPERS/shares
+    run -0 import --yes
+    has "$(<"$BATS_TEST_TMPDIR/seen")" LC_ALL=C
+    lacks "$(<"$BATS_TEST_TMPDIR/seen")" /mock
+}

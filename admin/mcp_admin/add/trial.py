@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import re
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -22,7 +21,6 @@ from .transcript import Transcript
 IDLE_SECONDS = 10
 BUSY_CPU_SECONDS = 0.2
 MAX_NAMES_TOLD = 100
-STEERS_LIBC = re.compile("MALLOC_|LOCPATH|NLSPATH|HOSTALIASES|LOCALDOMAIN|RES_OPTIONS|TZDIR")
 
 
 class TimeIsUp(Exception):
@@ -51,9 +49,7 @@ class Patience:
 
 
 def client_variables(manifest: Manifest, given: Mapping[str, str] = os.environ) -> dict[str, str]:
-    """A blocked one, such as LD_PRELOAD, would reach the launcher itself, as root runs it."""
-    names = {name for name in manifest.passed_env if not STEERS_LIBC.match(name)} - set(manifest.blocked_env)
-    return {name: given[name] for name in names if name in given}
+    return {name: given[name] for name in manifest.passed_env if name in given and name not in manifest.blocked_env}
 
 
 def converse(pipes: Pipes) -> dict[str, Json]:
