@@ -4,6 +4,7 @@ import argparse
 import errno
 import importlib
 import os
+import re
 import signal
 import sys
 from typing import NoReturn
@@ -53,6 +54,18 @@ class Parser(argparse.ArgumentParser):
         if unknown:
             raise Misuse(f"'{unknown[0]}' is one word too many")
         return options
+
+
+def positive(word: str) -> int:
+    if not re.fullmatch(r"[1-9][0-9]{0,5}", word):
+        raise argparse.ArgumentTypeError("it takes a whole number above 0")
+    return int(word)
+
+
+def split_at_dashes(words: list[str]) -> tuple[list[str], list[str] | None]:
+    """Our own words, and those after -- if there is one."""
+    end = words.index("--") if "--" in words else None
+    return words[:end], None if end is None else words[end + 1 :]
 
 
 def interrupt(_number: int, _frame: object) -> None:

@@ -103,9 +103,10 @@ class Draft:
         return bool(old)
 
     def note_origin(self, origin: str) -> None:
-        self.lines = [line for line in self.lines if not line.text.startswith(ORIGIN_MARK.encode())]
-        if origin:
-            self.lines.append(Line(os.fsencode(ORIGIN_MARK + re.sub(r"[\r\n]", "?", origin))))
+        note = Line(os.fsencode(ORIGIN_MARK + re.sub(r"[\r\n]", "?", origin)))
+        self.lines = [line for line in self.lines if line == note or not line.text.startswith(ORIGIN_MARK.encode())]
+        if origin and note not in self.lines:
+            self.lines.append(note)
 
     @property
     def text(self) -> bytes:

@@ -1,11 +1,13 @@
 """Changing files so that a crash, or a reader at that moment, finds them whole."""
 
+import hashlib
 import os
 import stat
+import subprocess
 import tempfile
 from pathlib import Path
 
-from .run import run
+from .run import run, started
 from .terminal import Failure
 
 
@@ -38,3 +40,17 @@ def remove_trees(*paths: Path) -> None:
     result = run(["rm", "-rf", "--one-file-system", "--", *present]) if present else None
     if result and result.status != 0:
         raise Failure(result.last_error)
+
+
+def digest(path: Path) -> str:
+    """Of a file or a tree: its names, modes, links and bytes, but not its owners or times."""
+    fixed = ["--sort=name", "--mtime=@0", "--owner=0", "--group=0", "--numeric-owner", "--hard-dereference"]
+    top, name = (path, ".") if path.is_dir() else (path.parent, path.name)
+    command = ["tar", "--create", "--warning=none", "--exclude=./.git", *fixed, f"--directory={top}", name]
+    with started(command, stdin=subprocess.DEVNULL) as tar:
+        found = hashlib.sha256()
+        while tar.stdout and (block := tar.stdout.read(1 << 20)):
+            found.update(block)
+        if tar.wait() != 0:
+            raise Failure(f"cannot read all of {path}")
+    return found.hexdigest()

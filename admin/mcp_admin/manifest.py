@@ -3,6 +3,7 @@
 import functools
 import json
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -122,6 +123,11 @@ def host_of(value: str) -> Host | None:
         return parse(os.fsencode(f"host := {value}"), "any").hosts[0]
     except Refused:
         return None
+
+
+def blocked_among(variables: Iterable[str]) -> tuple[str, ...]:
+    """Those that the launcher never takes from a client."""
+    return parse("".join(f"env = {name}\n" for name in variables).encode(), "any").blocked_env
 
 
 def read_text(name: str) -> bytes | None:

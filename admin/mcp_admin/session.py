@@ -1,5 +1,6 @@
-"""An MCP client, as far as listing and calling tools takes. All that the server says is hostile."""
+"""An MCP client, as far as listing and calling takes. All that the server says is hostile."""
 
+import contextlib
 import itertools
 import json
 from typing import Any
@@ -8,7 +9,8 @@ from .config import VERSION
 from .pipes import Pipes, TooLong
 
 MAX_MB = 64
-METHOD_NOT_FOUND = -32601
+MAX_PAGES = 10000
+METHOD_NOT_FOUND, UNSUPPORTED_VERSION = -32601, -32022
 # From this revision on there is no `initialize`, and each request says what it speaks.
 STATELESS = {
     "io.modelcontextprotocol/protocolVersion": "2026-07-28",
@@ -34,6 +36,7 @@ class Session:
         self.ids = itertools.count(1)
         self.extra: Json = {}
         self.stray_line = ""  # the first on stdout that was no message
+        self.refusal: BadAnswer | None = None  # of `initialize`, while it is not known why
 
     def send(self, **message: object) -> None:
         self.pipes.send(json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n")
@@ -75,39 +78,54 @@ class Session:
                 error = message["error"] if isinstance(message.get("error"), dict) else {}
                 raise BadAnswer(f"it answered {method} with: {error.get('message', 'no result')}", error.get("code"))
 
-    def begin(self) -> BadAnswer | None:
-        """Returns its refusal of `initialize`, which matters only if the newer way fails too."""
+    def begin(self) -> Json:
+        """Returns what the server says of itself."""
         client = {"name": "mcp-admin", "version": VERSION}
         try:
-            self.request("initialize", protocolVersion="2025-06-18", capabilities={}, clientInfo=client)
+            greeting = self.request("initialize", protocolVersion="2025-06-18", capabilities={}, clientInfo=client)
         except BadAnswer as refusal:
-            self.extra = {"_meta": STATELESS}
-            return refusal
+            return self.discover(refusal)
         self.send(method="notifications/initialized")
-        return None
+        return greeting
 
-    def pages_of_tools(self) -> dict[str, Json]:
-        tools: dict[str, Json] = {}
+    def discover(self, refusal: BadAnswer) -> Json:
+        """A refusal of `initialize` stands, unless the server speaks a revision that has none."""
+        self.extra, self.refusal, greeting = {"_meta": STATELESS}, refusal, {}
+        with contextlib.suppress(BadAnswer):
+            greeting = self.request("server/discover")
+        if "supportedVersions" not in greeting and refusal.code not in (METHOD_NOT_FOUND, UNSUPPORTED_VERSION):
+            raise refusal
+        self.refusal = None
+        return greeting
+
+    def page(self, kind: str, cursors: list[object]) -> tuple[list[Json], object]:
+        page = self.request(f"{kind}/list", **({"cursor": cursors[-1]} if cursors else {}))
+        listed = page.get(kind)
+        if not isinstance(listed, list) or not all(isinstance(one, dict) and "name" in one for one in listed):
+            raise BadAnswer(f"its answer to {kind}/list is no list of {kind}")
+        return listed, page.get("nextCursor")
+
+    def list_all(self, kind: str) -> list[Json]:
+        """Its tools, or its prompts."""
+        pages: list[list[Json]] = []
         cursors: list[object] = []
         size = 0
         while True:
-            page = self.request("tools/list", **({"cursor": cursors[-1]} if cursors else {}))
-            listed = page.get("tools")
-            if not isinstance(listed, list) or not all(isinstance(one, dict) and "name" in one for one in listed):
-                raise BadAnswer("its answer to tools/list is no list of tools")
-            tools.update({str(tool["name"]): tool for tool in listed})
-            size += len(json.dumps(page))
-            if not page.get("nextCursor"):
-                return tools
-            if page["nextCursor"] in cursors or size > MAX_MB << 20 or len(cursors) > 10000:
-                raise BadAnswer("its list of tools does not end")
-            cursors.append(page["nextCursor"])
-
-    def list_tools(self) -> dict[str, Json]:
-        refusal = self.begin()
-        try:
-            return self.pages_of_tools()
-        except BadAnswer as fault:
-            if fault.code == METHOD_NOT_FOUND:  # a server may have only resources or prompts
-                return {}
-            raise refusal or fault from None
+            # Some servers end with an empty cursor, but some clients follow it.
+            may_be_over = bool(cursors) and not cursors[-1]
+            try:
+                listed, cursor = self.page(kind, cursors)
+            except BadAnswer as fault:
+                if may_be_over or (fault.code == METHOD_NOT_FOUND and not cursors):
+                    break
+                raise
+            if may_be_over and listed in pages:
+                break
+            pages.append(listed)
+            size += len(json.dumps(listed))
+            if cursor is None or (may_be_over and not cursor):
+                break
+            if cursor in cursors or size > MAX_MB << 20 or len(cursors) > MAX_PAGES:
+                raise BadAnswer(f"its list of {kind} does not end")
+            cursors.append(cursor)
+        return [one for page in pages for one in page]

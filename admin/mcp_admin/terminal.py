@@ -1,4 +1,4 @@
-"""All that we tell the operator, and the two ways in which a command fails."""
+"""All that we tell the operator, and the ways in which a command fails."""
 
 import sys
 import unicodedata
@@ -6,6 +6,10 @@ import unicodedata
 
 class Failure(Exception):
     """Ends the command with status 1. Its text is 'CAUSE; FIX'."""
+
+
+class Declined(Failure):
+    """The operator did not answer yes."""
 
 
 class Misuse(Exception):
@@ -44,4 +48,4 @@ def confirm(question: str, yes: bool) -> None:
     if not answer or not sys.stdin.isatty():
         print(file=sys.stderr)
     if answer.strip().lower() not in ("y", "yes"):
-        raise Failure("nothing was changed; to go ahead, answer y or add --yes")
+        raise Declined("nothing was changed; to go ahead, answer y or add --yes")

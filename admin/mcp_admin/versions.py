@@ -1,7 +1,7 @@
 """The versions of a plugin lie side by side, and its name is a link to one of them:
 
     NAME -> .versions/NAME/3-1.2.0/app       (or NAME.so -> .../plugin.so)
-    .versions/NAME/3-1.2.0/record.json       where it came from, and its tools
+    .versions/NAME/3-1.2.0/record.json       where it came from, and what it listed
     .versions/NAME/previous -> 2-1.1.0
 
 Only root and the profiles can enter .versions, so the supervisor need not walk over what is there."""
@@ -17,9 +17,10 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from . import kernel, processes
+from . import kernel, manifest, processes
 from .config import PLUGIN_DIR, UID_OF
 from .files import remove_trees, replace_file
+from .listing import Listing
 from .plugins import library_path, tree_path
 from .terminal import Failure
 
@@ -36,7 +37,14 @@ class Record:
     origin: str = ""
     version: str = ""
     options: dict[str, Any] = field(default_factory=dict)
-    tools: dict[str, Any] | None = None  # None if it was not tried
+    listing: Listing | None = None  # None if it was not tried
+    had_grants: bool = True  # when it was listed
+    tools: dict[str, Any] | None = None  # format 2 has these, by name, and no listing
+    source_digest: str = ""  # of a source on this host, before it was built
+
+    @property
+    def tool_names(self) -> set[str]:
+        return {str(tool["name"]) for tool in self.listing.tools} if self.listing else set(self.tools or ())
 
 
 def open_store() -> None:
@@ -74,8 +82,21 @@ def files_of(version: Path) -> Path:
     return next(filter(Path.exists, (version / TREE, version / LIBRARY, version / ADOPTED)))
 
 
+def installed_files(name: str) -> Path:
+    return (link_path(name) or tree_path(name)).resolve()
+
+
 def read_record(version: Path) -> Record:
-    return Record(**json.loads((version / "record.json").read_text()))
+    found = json.loads((version / "record.json").read_text())
+    return Record(**found | {"listing": found.get("listing") and Listing(**found["listing"])})
+
+
+def installed_record(name: str) -> Record:
+    """Format 1 noted only the source and the version."""
+    if version := current(name):
+        return read_record(version)
+    origin, number = manifest.origin_and_version(name)
+    return Record(origin, number if origin and number.isascii() and "/" not in number else "unknown")
 
 
 def write_record(version: Path, record: Record) -> None:

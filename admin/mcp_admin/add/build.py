@@ -6,10 +6,11 @@ import pwd
 import re
 import shutil
 import time
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from ..files import remove_trees
+from ..files import digest, remove_trees
 from ..jail.order import Order
 from ..operator_files import Opened, acting_as, opened, read_file
 from ..registries import read_registries
@@ -25,6 +26,9 @@ from .steps import REPOSITORY, TOOLS, TREE, Steps
 
 WORKSPACE_FILES = "package.json", "pyproject.toml", "pnpm-workspace.yaml"
 WORKSPACE_MARKS = re.compile(rb'(?m)"workspaces" *:|^\[tool\.uv\.workspace\]|^packages:')
+
+# It is given a digest of the source before any code of that runs, and raises to stop there.
+SourceCheck = Callable[[str], None]
 
 
 def is_workspace_file(file: Path, reader: User | None) -> bool:
@@ -154,12 +158,14 @@ def build_executable(steps: Steps, source: Source) -> str:
     return version
 
 
-def build_tree(steps: Steps, source: Source, options: Options) -> str:
+def build_tree(steps: Steps, source: Source, options: Options, check_source: SourceCheck) -> str:
     if source.kind == Kind.EXECUTABLE:
-        return build_executable(steps, source)
+        check_source(version := build_executable(steps, source))
+        return version
     if source.is_published:
         return build_node(steps, options) if source.kind == Kind.NPM else build_python(steps, options)
     version = get_source(steps, source, options)
+    check_source(digest(TREE) if source.kind == Kind.FOLDER else version)
     if source.is_native:
         return version
     if options.as_is:
@@ -171,14 +177,17 @@ def build_tree(steps: Steps, source: Source, options: Options) -> str:
     return version
 
 
-def build(request: Request, known: Known, runtime: Path | None, stage: Path) -> tuple[Path, str]:
+def build(
+    request: Request, known: Known, runtime: Path | None, stage: Path, check_source: SourceCheck
+) -> tuple[Path, str]:
     """Returns the files, which lie in the stage, and their version."""
     source, options = request.source, request.options
     if source.kind == Kind.LIBRARY:
         with source.opened() as file:
             if file.status.st_size > (options.size_limit or known.size_limit) << 20:
                 raise Failure(f"{source.origin} is too large; raise --size-limit")
-            return stage / LIBRARY, copying.copy_file(file, stage / LIBRARY, 0o644)
+            check_source(version := copying.copy_file(file, stage / LIBRARY, 0o644))
+            return stage / LIBRARY, version
     order = Order(
         package=source.location if source.is_published else "",
         subdirectory=source.subdirectory,
@@ -198,6 +207,6 @@ def build(request: Request, known: Known, runtime: Path | None, stage: Path) -> 
         options.size_limit or known.size_limit,
     )
     steps.prepare()
-    version = build_tree(steps, source, options)
+    version = build_tree(steps, source, options, check_source)
     copying.take_ownership(stage / TREE_NAME)
     return stage / TREE_NAME, version or "unknown"

@@ -1,25 +1,25 @@
 """Adding a plugin, from the request to the swap. Until that last step nothing has changed."""
 
 import contextlib
-import os
 import signal
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import asdict, replace
 from pathlib import Path
+from typing import Any
 
 from .. import folders, manifest, plugins, rehearsal, versions
 from ..change import warn_of_hosts
 from ..cli import STOP_SIGNALS
 from ..draft import Draft
-from ..files import remove_trees
-from ..session import Json
-from ..terminal import Failure, say
+from ..files import digest, remove_trees
+from ..grants import Grants
+from ..terminal import Failure
 from ..versions import Record
 from . import build, copying, known, succession
 from .known import Known
-from .request import Request
+from .request import Consent, Request, options_among
+from .review import DryRunOver, Review
 from .source import Kind
-from .trial import try_plugin
 
 START = "/app/.mcp-start"
 LACKS_COMMAND = "arg needs a command"  # the words of helpers/brief.c
@@ -59,7 +59,8 @@ def draft_manifest(request: Request, server: Known, version: str = "") -> Draft:
     request.grants.apply(draft)
     if is_new and not request.grants.values("profiles"):
         draft.put_first("profiles", manifest.usual_profile("", draft.meaning()))
-    draft.note_origin(f"{request.source.origin} {version}")
+    if version:
+        draft.note_origin(f"{request.source.origin} {version}")
     return draft
 
 
@@ -94,8 +95,7 @@ def undisturbed() -> Iterator[None]:
 def switch(draft: Draft, version: Path) -> None:
     """The manifest goes first, so that the files are never there without their restrictions."""
     path, kept = plugins.manifest_path(draft.name), version.parent / ".manifest"
-    origin, number = manifest.origin_and_version(draft.name)
-    old_record = Record(origin, number if origin and number.isascii() and "/" not in number else "unknown")
+    old_record = versions.installed_record(draft.name)
     with undisturbed():
         remove_trees(kept)
         if path.exists():
@@ -108,23 +108,23 @@ def switch(draft: Draft, version: Path) -> None:
             raise
 
 
-def tools_on_trial(request: Request, server: Known, draft: Draft, files: Path) -> dict[str, Json] | None:
-    options = request.options
-    if options.no_trial:
-        say("not starting it, so whether it works is not known")
-        return None
-    variables = os.environ if request.variables is None else request.variables
-    return try_plugin(draft, files, options.time_limit or server.time_limit, bool(options.time_limit), variables)
+def recorded_options(request: Request, old: Record) -> dict[str, Any]:
+    """An upgrade that skips its trial does not decide that for the next."""
+    no_trial = request.options.no_trial if request.consent == Consent.IMPLIED else bool(old.options.get("no_trial"))
+    return asdict(replace(request.options, reader=request.source.reader, no_trial=no_trial))
 
 
-def build_and_try(request: Request, server: Known, draft: Draft, stage: Path) -> tuple[Path, Record]:
-    check_early(draft, request)
-    files, version = build.build(request, server, draft.meaning().runtime, stage)
-    copying.make_scratch_folders(draft.meaning(), files)
-    tools = tools_on_trial(request, server, draft, files)
-    return files, Record(
-        request.source.origin, version, asdict(replace(request.options, reader=request.source.reader)), tools
-    )
+def has_nothing_new(request: Request, files: Path, record: Record, old: Record) -> bool:
+    """A plain upgrade leaves a release as it is, although that might now get newer dependencies."""
+    is_same_release = request.source.kind != Kind.FOLDER and record.version == old.version
+    if is_plain_upgrade(request) and is_same_release and options_among(record.options) == options_among(old.options):
+        return True
+    installed = versions.current(request.name)
+    return installed is not None and digest(files) == digest(versions.files_of(installed))
+
+
+def is_plain_upgrade(request: Request) -> bool:
+    return request.consent != Consent.IMPLIED and request.grants == Grants()
 
 
 def final_draft(request: Request, server: Known, files: Path, version: str) -> Draft:
@@ -135,8 +135,27 @@ def final_draft(request: Request, server: Known, files: Path, version: str) -> D
     return draft
 
 
-def install(request: Request, approve: Callable[[Record], None] = lambda _: None, only_if_new: bool = False) -> Record:
-    """`approve` sees the new version once it has been tried, and raises to keep it out."""
+def build_and_review(request: Request, server: Known, draft: Draft, stage: Path) -> tuple[Path | None, Record]:
+    """Returns no files if those that are installed will do."""
+    old = versions.installed_record(request.name)
+    review = Review(request, server, old)
+    check_early(draft, request)
+    review.check_build_variables()
+    files, version = build.build(request, server, draft.meaning().runtime, stage, review.check_source)
+    copying.make_scratch_folders(draft.meaning(), files)
+    record = Record(request.source.origin, version, recorded_options(request, old), source_digest=review.source_digest)
+    if not has_nothing_new(request, files, record, old):
+        return files, review.approve(draft, files, record)
+    record = replace(old, origin=record.origin, options=record.options, source_digest=record.source_digest)
+    if not is_plain_upgrade(request):
+        return None, review.approve(draft, files, record)
+    if request.consent == Consent.DRY_RUN:
+        raise DryRunOver(f"it would stay at {old.version}, unchanged")
+    return None, record
+
+
+def install(request: Request, only_if_new: bool = False) -> tuple[Record, bool]:
+    """Also returns whether the files or the manifest have changed."""
     name, server = request.name, known.look_up(request.source)
     with plugins.locked(name):
         if only_if_new and plugins.exists(name):
@@ -149,10 +168,15 @@ def install(request: Request, approve: Callable[[Record], None] = lambda _: None
         warn_of_hosts(draft)
         with versions.staging(name) as stage:
             with rehearsal.workshop():
-                files, record = build_and_try(request, server, draft, stage)
-                approve(record)
-                draft = final_draft(request, server, files, record.version)
-            switch(draft, versions.shelve(stage, record))
+                files, record = build_and_review(request, server, draft, stage)
+                draft = final_draft(request, server, files or versions.installed_files(name), record.version)
+            has_changed = bool(files) or draft.text != manifest.read_text(name)
+            if files:
+                switch(draft, versions.shelve(stage, record))
+            else:
+                draft.save()
+                if installed := versions.current(name):
+                    versions.write_record(installed, record)
         folders.sync_shares(name)
         folders.point_out(draft)
-    return record
+    return record, has_changed

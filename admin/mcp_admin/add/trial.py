@@ -1,4 +1,4 @@
-"""Starts a plugin that is not in place yet, as a client would, and lists its tools."""
+"""Starts a plugin that is not in place yet, as a client would, and lists what it offers."""
 
 import contextlib
 import os
@@ -9,11 +9,12 @@ from pathlib import Path
 
 from .. import processes
 from ..draft import Draft
+from ..listing import Listing, read_prompts, self_description
 from ..manifest import Manifest, usual_profile
 from ..pipes import Pipes
 from ..rehearsal import staged
 from ..run import started
-from ..session import BadAnswer, Ended, Json, Session
+from ..session import BadAnswer, Ended, Session
 from ..terminal import Failure, quote, say
 from . import advice
 from .transcript import Transcript
@@ -52,55 +53,77 @@ def client_variables(manifest: Manifest, given: Mapping[str, str] = os.environ) 
     return {name: given[name] for name in manifest.passed_env if name in given and name not in manifest.blocked_env}
 
 
-def converse(pipes: Pipes) -> dict[str, Json]:
+def converse(pipes: Pipes) -> Listing:
     """A failure's text is what happened, with a fix if that alone points to one."""
     session = Session(pipes)
     try:
-        tools = session.list_tools()
+        greeting = session.begin()
+        listing = Listing(session.list_all("tools"), self_description(greeting))
     except TimeIsUp as waited:
         stray = f", and printed '{session.stray_line}' on stdout" if session.stray_line else ""
-        raise TimeIsUp(f"it did not list its tools within {waited} seconds{stray}") from None
+        raise session.refusal or TimeIsUp(f"it did not list its tools within {waited} seconds{stray}") from None
     except Ended:
+        if session.refusal:
+            raise session.refusal from None
         if session.stray_line:
             pipes.on_error(session.stray_line)
         with contextlib.suppress(TimeIsUp):
             raise BadAnswer(f"it ended with exit status {pipes.wait()} before it listed its tools") from None
         raise BadAnswer("it closed stdout before it listed its tools") from None
+    with contextlib.suppress(TimeIsUp, Ended, BadAnswer):  # its tools are of use even so
+        listing.prompts = read_prompts(session, greeting)
     if session.stray_line:
         say(f"it prints other things than messages on stdout, which some clients refuse: {session.stray_line}")
-    return tools
+    return listing
 
 
-def try_plugin(
-    draft: Draft, files: Path, limit: int, is_patient: bool, given: Mapping[str, str] = os.environ
-) -> dict[str, Json]:
-    manifest = draft.meaning()
-    profile = usual_profile(draft.name, manifest)
-    variables = client_variables(manifest, given)
-    # Many servers only check at start-up that their key is set.
-    dummies = sorted(client_variables(manifest, dict.fromkeys(manifest.passed_env, "")).keys() - variables.keys())
-    for name in dummies:
-        say(f"{name} is not set here, so the trial gets a dummy value")
-    say(f"starting it once, under {profile}")
-    transcript = Transcript("waiting for its tools", streams=False)
-    try:
-        with (
-            staged(draft, files) as command,
-            started(command, variables=variables | dict.fromkeys(dummies, "dummy")) as child,
-        ):
-            patience = Patience(child.pid, transcript, limit, limit if is_patient else IDLE_SECONDS)
-            tools = converse(Pipes(child, transcript.hear, patience.check))
-    except (TimeIsUp, BadAnswer) as fault:
-        transcript.show_last_lines()
-        fix = advice.for_trial(f"{transcript.text}\n{fault}", manifest, files, dummies, profile != "disconnected")
-        if not fix and isinstance(fault, TimeIsUp):
-            fix = "if it is slow to start, raise --time-limit"
-        raise Failure(f"the trial failed, so it was not installed: {fault}" + (f"; {fix}" if fix else "")) from None
-    finally:
-        transcript.wipe()
-    for line in [line for line in transcript.lines if line.startswith("mcp-launcher: denied ")][:10]:
-        quote(line)
-    names = [name[:80] for name in tools][:MAX_NAMES_TOLD]
-    more = f" and {len(tools) - len(names)} more" if len(tools) > len(names) else ""
-    say(f"its tools: {', '.join(names) or 'none'}{more}")
-    return tools
+@dataclass(frozen=True)
+class Trial:
+    draft: Draft
+    files: Path
+    given: Mapping[str, str]  # the variables of a client
+    limit: int
+    is_patient: bool
+
+    @property
+    def dummies(self) -> list[str]:
+        """Many servers only check at start-up that their key is set."""
+        manifest = self.draft.meaning()
+        return sorted(set(manifest.passed_env) - set(manifest.blocked_env) - self.given.keys())
+
+    def run(self, transcript: Transcript) -> Listing:
+        variables = client_variables(self.draft.meaning(), self.given) | dict.fromkeys(self.dummies, "dummy")
+        try:
+            with staged(self.draft, self.files) as command, started(command, variables=variables) as child:
+                patience = Patience(child.pid, transcript, self.limit, self.limit if self.is_patient else IDLE_SECONDS)
+                return converse(Pipes(child, transcript.hear, patience.check))
+        finally:
+            transcript.wipe()
+
+    def run_quietly(self) -> Listing | None:
+        with contextlib.suppress(TimeIsUp, BadAnswer, Failure):
+            return self.run(Transcript("waiting for its tools", streams=False))
+        return None
+
+    def run_and_report(self) -> Listing:
+        manifest = self.draft.meaning()
+        profile = usual_profile(self.draft.name, manifest)
+        for name in self.dummies:
+            say(f"{name} is not set here, so the trial gets a dummy value")
+        say(f"starting it once, under {profile}")
+        transcript = Transcript("waiting for its tools", streams=False)
+        try:
+            listing = self.run(transcript)
+        except (TimeIsUp, BadAnswer) as fault:
+            transcript.show_last_lines()
+            text = f"{transcript.text}\n{fault}"
+            fix = advice.for_trial(text, manifest, self.files, self.dummies, profile != "disconnected")
+            if not fix and isinstance(fault, TimeIsUp):
+                fix = "if it is slow to start, raise --time-limit"
+            raise Failure(f"the trial failed, so it was not installed: {fault}" + f"; {fix}" * bool(fix)) from None
+        for line in [line for line in transcript.lines if line.startswith("mcp-launcher: denied ")][:10]:
+            quote(line)
+        names = [str(tool["name"])[:80] for tool in listing.tools[:MAX_NAMES_TOLD]]
+        more = len(listing.tools) - len(names)
+        say(f"its tools: {', '.join(names) or 'none'}" + f" and {more} more" * (more > 0))
+        return listing

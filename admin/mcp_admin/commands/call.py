@@ -6,12 +6,11 @@ import json
 import time
 
 from .. import visit
-from ..cli import Parser
+from ..cli import Parser, positive
 from ..pipes import Pipes
 from ..run import started
 from ..session import BadAnswer, Ended, Json, Session
 from ..terminal import Failure, Misuse, quote, show
-from .add import positive
 
 PARTING_SECONDS = 3
 
@@ -43,10 +42,12 @@ def show_result(result: Json) -> None:
 
 
 def ask(session: Session, tool: str | None, arguments: Json) -> Json:
-    if tool is None:
-        return {"tools": list(session.list_tools().values())}
     session.begin()
+    if tool is None:
+        return {"tools": session.list_all("tools")}
     result = session.request("tools/call", name=tool, arguments=arguments)
+    if result.get("resultType") == "input_required":
+        raise Failure(f"{tool} has not finished: it asks for more input, which only a full client can give")
     result.pop("tools", None)
     return result
 
@@ -60,14 +61,16 @@ def converse(plan: visit.Visit, tool: str | None, arguments: Json, seconds: int)
 
     with started(plan.command, variables=plan.variables, user=plan.user) as child:
         pipes = Pipes(child, quote, check_time)
+        session = Session(pipes)
         try:
-            return ask(Session(pipes), tool, arguments)
+            return ask(session, tool, arguments)
         except TimeIsUp:
-            raise Failure(f"it did not answer within {seconds} seconds; raise --time-limit") from None
+            late = f"it did not answer within {seconds} seconds; raise --time-limit"
+            raise Failure(str(session.refusal or late)) from None
         except BadAnswer as fault:
             raise Failure(str(fault)) from None
         except Ended:
-            raise Failure("it ended before it answered; see above") from None
+            raise Failure(str(session.refusal or "it ended before it answered; see above")) from None
         finally:
             # Its last lines may still be on their way.
             deadline = time.monotonic() + PARTING_SECONDS

@@ -9,7 +9,7 @@ import sys
 from collections.abc import Callable
 
 from .. import manifest, plugins, rehearsal, versions, visit
-from ..cli import Parser
+from ..cli import Parser, split_at_dashes
 from ..draft import Draft
 from ..pipes import Pipes
 from ..run import started
@@ -56,15 +56,15 @@ def attend(pipes: Pipes) -> int:
 def main(words: list[str]) -> int:
     parser = Parser("exec NAME [--profile=P] [--instance=I] -- COMMAND...", __doc__)
     visit.add_options(parser)
-    end = words.index("--") if "--" in words else len(words)
-    options = parser.read(words[:end])
-    if not words[end + 1 :]:
+    own_words, command = split_at_dashes(words)
+    options = parser.read(own_words)
+    if not command:
         raise Misuse("exec takes a command, after --")
     plugins.need_root()
     plan = visit.plan(options)
     draft = Draft(options.name, manifest.read_text(options.name) or b"")
     draft.put("command", "python3")
-    draft.put_all("arg", ["-ISc", START, json.dumps(words[end + 1 :])])
+    draft.put_all("arg", ["-ISc", START, json.dumps(command)])
     link = versions.link_path(options.name)
     with (
         rehearsal.workshop(),

@@ -4,7 +4,7 @@ Each ARG after -- replaces the server's arguments."""
 
 from .. import grants, kernel, plugins
 from ..change import changing
-from ..cli import Parser
+from ..cli import Parser, split_at_dashes
 from ..draft import REPEATING_KEYS, SINGLE_KEYS, Draft
 from ..terminal import Failure, Misuse, say
 
@@ -36,9 +36,9 @@ def main(words: list[str]) -> None:
         default=[],
         help="remove that line, or every line with that key",
     )
-    end = words.index("--") if "--" in words else None
-    options = parser.read(words[:end])
-    wanted = grants.from_options(options, None if end is None else words[end + 1 :])
+    own_words, arguments = split_at_dashes(words)
+    options = parser.read(own_words)
+    wanted = grants.from_options(options, arguments)
     if wanted == grants.Grants() and not options.unset:
         raise Misuse("set needs something to change")
     with changing(options.name) as draft:

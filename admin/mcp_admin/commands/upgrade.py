@@ -1,62 +1,21 @@
-"""Upgrade plugins from their recorded sources and options. Tools that are new, gone or
-described differently are shown, and then it asks first."""
+"""Upgrade plugins from their recorded sources and options. If a new version's tools,
+instructions or prompts differ, it shows how, and asks first. Until you agree, the new
+version gets no variable, folder or network. An option is kept as if add had been given it,
+except --no-trial, and a value for a variable that the client passes."""
 
-import json
-from dataclasses import fields
+import argparse
+import os
+from dataclasses import replace
 
-from .. import manifest, plugins, rehearsal, versions
-from ..add import source, succession
+from .. import kernel, manifest, plugins, versions
+from ..add import request, source, succession
 from ..add.install import install
-from ..add.request import Options, Request
-from ..add.trial import try_plugin
-from ..cli import Parser
-from ..draft import Draft
-from ..session import Json
-from ..terminal import Failure, Misuse, confirm, say, show
+from ..add.request import Consent, Options, Request
+from ..add.review import DryRunOver
+from ..cli import Parser, describe, split_at_dashes
+from ..grants import Grants
+from ..terminal import Failure, Misuse, say
 from ..versions import Record
-
-MAX_DESCRIPTION = 2000
-TRIAL_SECONDS = 120
-
-
-class UpToDate(Exception):
-    pass
-
-
-def installed_record(name: str) -> Record:
-    """Format 1 noted only the source and the version."""
-    if version := versions.current(name):
-        return versions.read_record(version)
-    return Record(*manifest.origin_and_version(name))
-
-
-def present_tools(name: str, record: Record) -> dict[str, Json] | None:
-    link = versions.link_path(name)
-    if record.tools is not None or record.options.get("no_trial") or not link:
-        return record.tools
-    say("its present tools were not recorded, so asking the installed version")
-    try:
-        with rehearsal.workshop():
-            return try_plugin(Draft(name, manifest.read_text(name) or b""), link.resolve(), TRIAL_SECONDS, False)
-    except Failure:
-        return None
-
-
-def description(tool: Json) -> str:
-    text = str(tool.get("description", ""))
-    return text[:MAX_DESCRIPTION] + (f" ... and {len(text) - MAX_DESCRIPTION} more" * (len(text) > MAX_DESCRIPTION))
-
-
-def differences(old: dict[str, Json], new: dict[str, Json]) -> list[str]:
-    """The model reads a tool's schema too, so any change in it counts."""
-    lines = [f"new      {name}: {description(new[name])}" for name in sorted(new.keys() - old.keys())]
-    lines += [f"gone     {name}" for name in sorted(old.keys() - new.keys())]
-    for name in sorted(old.keys() & new.keys()):
-        for key in sorted(old[name].keys() | new[name].keys()):
-            if old[name].get(key) != new[name].get(key):
-                was, now = (description({"description": json.dumps(one[name].get(key))}) for one in (old, new))
-                lines += [f"changed  {name}: its {key}", f"    was {was}", f"    now {now}"]
-    return lines
 
 
 def recorded_source(name: str, record: Record) -> source.Source:
@@ -72,47 +31,63 @@ def recorded_source(name: str, record: Record) -> source.Source:
     return found
 
 
-def upgrade(name: str, yes: bool) -> None:
-    old = installed_record(name)
-    origin, old_tools = recorded_source(name, old), present_tools(name, old)
-    known_options = {one.name for one in fields(Options)}
-    options = Options(**{key: value for key, value in old.options.items() if key in known_options})
+def take_clients_values(name: str, wanted: Grants) -> tuple[dict[str, str], Grants]:
+    """A value for a variable that each client passes is only for the trial."""
+    passed, values, settings = manifest.read(name).passed_env if wanted.values("env") else (), {}, []
+    for key, setting in wanted.settings:
+        variable, sign, value = setting.partition("=")
+        if key == "env" and sign and variable in passed:
+            values[variable] = value
+        else:
+            settings.append((key, setting))
+    return values, replace(wanted, settings=settings)
 
-    def approve(new: Record) -> None:
-        if new.version == old.version and origin.kind != source.Kind.FOLDER:
-            raise UpToDate
-        if old_tools is None or new.tools is None:
-            confirm(f"The tools of {name} cannot be compared. Upgrade to {new.version}?", yes)
-        elif lines := differences(old_tools, new.tools):
-            for line in lines:
-                show(line)
-            confirm(f"The tools of {name} change as above. Upgrade to {new.version}?", yes)
 
-    try:
-        new = install(Request(name, origin, options), approve)
-    except UpToDate:
-        say(f"{name} stays at {old.version}, which is what {old.origin} gives; for another, use 'mcp-admin add'")
+def upgrade(name: str, given: argparse.Namespace, wanted: Grants) -> None:
+    old, installed = versions.installed_record(name), versions.current(name)
+    recorded, asked = request.options_among(old.options), request.options_among(vars(given))
+    asked["build_env"] = list(dict.fromkeys([*recorded.get("build_env", []), *asked.get("build_env", [])]))
+    options = Options(**recorded | asked)
+    values, wanted = take_clients_values(name, wanted)
+    consent = Consent.DRY_RUN if given.dry_run else Consent.YES if given.yes else Consent.ASK
+    origin = recorded_source(name, old)
+    new, has_changed = install(Request(name, origin, options, wanted, variables=os.environ | values, consent=consent))
+    if not has_changed:
+        say(f"{name} stays at {old.version}, unchanged: that is what {old.origin} gives")
+    elif versions.current(name) == installed:
+        say(f"changed the manifest of {name}; its files are as they were")
     else:
-        say(f"upgraded {name} from {old.version} to {new.version}; 'mcp-admin rollback {name}' undoes that")
+        say(f"upgraded {name} from {old.version} to {new.version}; 'sudo mcp-admin rollback {name}' undoes that")
 
 
 def main(words: list[str]) -> int:
-    parser = Parser("upgrade NAME... | --all [--yes]", __doc__)
+    kernel.replace_command_line("mcp-admin upgrade")  # it may hold a secret
+    parser = Parser("upgrade NAME... | --all [--yes | --dry-run] [OPTION...] [-- ARG...]", __doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", type=plugins.checked_name, help="a plugin")
     parser.add_argument("--all", action="store_true", help="every plugin that add has installed")
     parser.add_argument("--yes", action="store_true", help="do not ask")
-    options = parser.read(words)
-    if bool(options.names) == options.all:
+    parser.add_argument("--dry-run", action="store_true", help="only show what would change")
+    request.add_options(parser)
+    own_words, arguments = split_at_dashes(words)
+    given = parser.read(own_words)
+    if arguments and not given.names and not given.all:  # upgrade -- NAME
+        given.names, arguments = list(map(plugins.checked_name, arguments)), None
+    if bool(given.names) == given.all:
         raise Misuse("upgrade takes the names of plugins, or --all")
+    wanted, is_for_one = request.grants_from(given, arguments), len(given.names) == 1
+    if not is_for_one and (wanted != Grants() or given.entry or given.build_env or given.as_is or given.allow_scripts):
+        raise Misuse("a grant, or a way to build, is for one plugin; name just that")
     plugins.need_root()
     plugins.need_setup()
-    for name in options.names:
+    for name in given.names:
         plugins.need_plugin(name)
     status = 0
-    for name in options.names or filter(succession.installed_origin, plugins.names()):
+    for name in given.names or filter(succession.installed_origin, plugins.names()):
         try:
-            upgrade(name, options.yes)
-        except Failure as failure:
-            say(f"{name}: {failure}")
-            status = 1
+            upgrade(name, given, wanted)
+        except DryRunOver as outcome:
+            say(f"{name}: {outcome}")
+        except (Failure, OSError) as fault:
+            cause, status = describe(fault) if isinstance(fault, OSError) else str(fault), 1
+            say(f"{name}: {cause}" + f" (to 'sudo mcp-admin upgrade {name}')" * (" --" in cause and not is_for_one))
     return status

@@ -78,7 +78,7 @@ def passed_names(variables: dict[str, str]) -> list[str]:
         variables.values()
     ):
         raise Stays("one of its variables has a name or a value that cannot be passed")
-    blocked = manifest.parse("".join(f"env = {name}\n" for name in variables).encode(), "any").blocked_env
+    blocked = manifest.blocked_among(variables)
     return [name for name in variables if name not in blocked]
 
 
