@@ -4,8 +4,8 @@ import contextlib
 from collections.abc import Iterator
 
 from . import folders, manifest, plugins, reachable, rehearsal, versions
-from .add.copying import make_scratch_folders
 from .draft import Draft
+from .scratch import make_scratch_folders
 from .terminal import say
 
 

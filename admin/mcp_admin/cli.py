@@ -1,15 +1,12 @@
 """Finds the command, runs it, and turns whatever goes wrong into one line and an exit status."""
 
-import argparse
-import errno
 import importlib
 import os
-import re
 import signal
 import sys
-from typing import NoReturn
 
-from .terminal import Failure, Misuse, say
+from .run import STOP_SIGNALS
+from .terminal import Failure, Misuse, describe, say
 
 # Each command's module in commands/.
 MODULES = {
@@ -29,43 +26,6 @@ MODULES = {
     "stop": "stop",
     "upgrade": "upgrade",
 }
-STOP_SIGNALS = signal.SIGINT, signal.SIGTERM, signal.SIGHUP
-
-
-class Parser(argparse.ArgumentParser):
-    def __init__(self, usage: str, description: str | None) -> None:
-        super().__init__(
-            usage="mcp-admin " + usage,
-            description=description,
-            formatter_class=argparse.RawDescriptionHelpFormatter,
-            allow_abbrev=False,
-            add_help=False,
-        )
-        self.add_argument("--help", action="help", help=argparse.SUPPRESS)
-
-    def error(self, message: str) -> NoReturn:
-        raise Misuse(message)
-
-    def read(self, words: list[str]) -> argparse.Namespace:
-        """Options and other words may come in any order. An unknown option may hold a secret."""
-        options, unknown = self.parse_known_intermixed_args(words)
-        if unknown and unknown[0].startswith("-"):
-            raise Misuse(f"unknown option '{unknown[0].partition('=')[0]}'")
-        if unknown:
-            raise Misuse(f"'{unknown[0]}' is one word too many")
-        return options
-
-
-def positive(word: str) -> int:
-    if not re.fullmatch(r"[1-9][0-9]{0,5}", word):
-        raise argparse.ArgumentTypeError("it takes a whole number above 0")
-    return int(word)
-
-
-def split_at_dashes(words: list[str]) -> tuple[list[str], list[str] | None]:
-    """Our own words, and those after -- if there is one."""
-    end = words.index("--") if "--" in words else None
-    return words[:end], None if end is None else words[end + 1 :]
 
 
 def interrupt(_number: int, _frame: object) -> None:
@@ -76,12 +36,6 @@ def interrupt(_number: int, _frame: object) -> None:
 def ignore_stop_signals() -> None:
     for number in STOP_SIGNALS:
         signal.signal(number, signal.SIG_IGN)
-
-
-def describe(error: OSError) -> str:
-    place = f"{error.filename}: " if error.filename else ""
-    fix = "; free some space there" if error.errno in (errno.ENOSPC, errno.EDQUOT) else ""
-    return f"{place}{error.strerror or error}{fix}"
 
 
 def main(words: list[str]) -> int:

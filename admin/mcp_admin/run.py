@@ -14,6 +14,7 @@ from typing import IO
 from . import kernel
 
 SYSTEM_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+STOP_SIGNALS = signal.SIGINT, signal.SIGTERM, signal.SIGHUP
 Command = Sequence[str | Path]
 Stream = int | IO[bytes] | None
 

@@ -1,5 +1,6 @@
 """All that we tell the operator, and the ways in which a command fails."""
 
+import errno
 import sys
 import unicodedata
 
@@ -49,3 +50,9 @@ def confirm(question: str, yes: bool) -> None:
         print(file=sys.stderr)
     if answer.strip().lower() not in ("y", "yes"):
         raise Declined("nothing was changed; to go ahead, answer y or add --yes")
+
+
+def describe(error: OSError) -> str:
+    place = f"{error.filename}: " if error.filename else ""
+    fix = "; free some space there" if error.errno in (errno.ENOSPC, errno.EDQUOT) else ""
+    return f"{place}{error.strerror or error}{fix}"

@@ -3,10 +3,10 @@
 import argparse
 import grp
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from . import manifest, plugins
-from .add.trial import client_variables
 from .config import GROUP, LAUNCHER, PROFILES
 from .manifest import Manifest
 from .rehearsal import launch_command
@@ -18,6 +18,10 @@ class Visit:
     command: list[str]
     variables: dict[str, str]
     user: User | None  # None for ourselves
+
+
+def client_variables(manifest: Manifest, given: Mapping[str, str] = os.environ) -> dict[str, str]:
+    return {name: given[name] for name in manifest.passed_env if name in given and name not in manifest.blocked_env}
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:

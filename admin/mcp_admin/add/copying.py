@@ -9,11 +9,10 @@ import stat
 import subprocess
 from collections.abc import Callable
 from contextlib import AbstractContextManager
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from ..files import remove_trees
 from ..jail import npmrc
-from ..manifest import Manifest
 from ..operator_files import Opened, read_file
 from ..run import Stream, User, die_with_parent, run, started
 from ..terminal import Failure, say
@@ -128,17 +127,3 @@ def take_ownership(target: Path) -> None:
         lambda archive: started(unpack, stdin=archive, stdout=subprocess.DEVNULL, prepare=die_with_parent),
         target,
     )
-
-
-def make_scratch_folders(meaning: Manifest, files: Path) -> None:
-    for scratch in meaning.scratch if files.is_dir() else ():
-        make_scratch_folder(files, scratch.path)
-
-
-def make_scratch_folder(tree: Path, jail_path: str) -> None:
-    folder = tree
-    for name in PurePosixPath(jail_path).relative_to("/app").parts:
-        folder /= name
-        if folder.is_symlink() or (folder.exists() and not folder.is_dir()):
-            raise Failure(f"--scratch: {jail_path} is no folder, or has a link in it; name another")
-        folder.mkdir(exist_ok=True)

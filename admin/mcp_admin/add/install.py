@@ -9,13 +9,14 @@ from typing import Any
 
 from .. import folders, manifest, plugins, rehearsal, versions
 from ..change import warn_of_hosts
-from ..cli import STOP_SIGNALS
 from ..draft import Draft
 from ..files import digest, remove_trees
 from ..grants import Grants
+from ..run import STOP_SIGNALS
+from ..scratch import make_scratch_folders
 from ..terminal import Failure
 from ..versions import Record
-from . import build, copying, known, succession
+from . import build, known, succession
 from .known import Known
 from .request import Consent, Request, options_among
 from .review import DryRunOver, Review
@@ -78,7 +79,7 @@ def check_early(draft: Draft, request: Request) -> None:
         return
     empty = rehearsal.WORK / "empty"
     empty.mkdir()
-    copying.make_scratch_folders(draft.meaning(), empty)
+    make_scratch_folders(draft.meaning(), empty)
     rehearsal.check(draft, empty)
 
 
@@ -130,7 +131,7 @@ def is_plain_upgrade(request: Request) -> bool:
 def final_draft(request: Request, server: Known, files: Path, version: str) -> Draft:
     """Drafted again, as the operator may have edited the manifest during the build."""
     draft = draft_manifest(request, server, version)
-    copying.make_scratch_folders(draft.meaning(), files)
+    make_scratch_folders(draft.meaning(), files)
     rehearsal.check(draft, files)
     return draft
 
@@ -142,7 +143,7 @@ def build_and_review(request: Request, server: Known, draft: Draft, stage: Path)
     check_early(draft, request)
     review.check_build_variables()
     files, version = build.build(request, server, draft.meaning().runtime, stage, review.check_source)
-    copying.make_scratch_folders(draft.meaning(), files)
+    make_scratch_folders(draft.meaning(), files)
     record = Record(request.source.origin, version, recorded_options(request, old), source_digest=review.source_digest)
     if not has_nothing_new(request, files, record, old):
         return files, review.approve(draft, files, record)

@@ -9,7 +9,6 @@ from enum import Enum, auto
 from typing import Any
 
 from .. import grants
-from ..cli import positive
 from ..grants import Grants
 from ..terminal import Misuse
 from .source import Source
@@ -51,6 +50,12 @@ class Request:
     def __post_init__(self) -> None:
         if self.options.as_is and self.source.is_published:
             raise Misuse("--as-is is for a folder or a repository")
+
+
+def positive(word: str) -> int:
+    if not re.fullmatch(r"[1-9][0-9]{0,5}", word):
+        raise argparse.ArgumentTypeError("it takes a whole number above 0")
+    return int(word)
 
 
 def prefix(word: str) -> str:

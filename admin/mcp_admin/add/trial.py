@@ -1,7 +1,6 @@
 """Starts a plugin that is not in place yet, as a client would, and lists what it offers."""
 
 import contextlib
-import os
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -10,12 +9,13 @@ from pathlib import Path
 from .. import processes
 from ..draft import Draft
 from ..listing import Listing, read_prompts, self_description
-from ..manifest import Manifest, usual_profile
+from ..manifest import usual_profile
 from ..pipes import Pipes
 from ..rehearsal import staged
 from ..run import started
 from ..session import BadAnswer, Ended, Session
 from ..terminal import Failure, quote, say
+from ..visit import client_variables
 from . import advice
 from .transcript import Transcript
 
@@ -47,10 +47,6 @@ class Patience:
             self.cpu, self.last_busy = cpu, time.monotonic()
         if time.monotonic() - max(self.last_busy, self.transcript.last_heard) >= self.idle_limit:
             raise TimeIsUp(self.idle_limit)
-
-
-def client_variables(manifest: Manifest, given: Mapping[str, str] = os.environ) -> dict[str, str]:
-    return {name: given[name] for name in manifest.passed_env if name in given and name not in manifest.blocked_env}
 
 
 def converse(pipes: Pipes) -> Listing:

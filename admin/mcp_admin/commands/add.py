@@ -12,8 +12,8 @@ from .. import kernel, plugins
 from ..add import request, source
 from ..add.install import install
 from ..add.request import Options, Request
-from ..cli import Parser, split_at_dashes
 from ..terminal import Misuse, say
+from .arguments import Parser, split_at_dashes
 from .client_config import print_entries
 
 

@@ -6,11 +6,12 @@ import json
 import time
 
 from .. import visit
-from ..cli import Parser, positive
+from ..add.request import positive
 from ..pipes import Pipes
 from ..run import started
 from ..session import BadAnswer, Ended, Json, Session
 from ..terminal import Failure, Misuse, quote, show
+from .arguments import Parser
 
 PARTING_SECONDS = 3
 

@@ -3,8 +3,8 @@ A variable that the server takes from the client is shown as ${NAME}: put its
 value there, unless your client fills that in."""
 
 from .. import manifest, plugins
-from ..cli import Parser
 from ..clients import CLIENTS, Entry, written
+from .arguments import Parser
 
 
 def entry_for(name: str, found: manifest.Manifest, profile: str | None, instance: str | None) -> Entry:

@@ -6,11 +6,11 @@ Each line starts with ok, note or FAIL. The exit status is 1 if any check fails.
 
 import os
 
-from ..cli import Parser
 from ..doctor import accounts, firewall, host, launch, permissions, plugins, reach
 from ..doctor.report import Report
 from ..doctor.users import find_user, own_name
 from ..terminal import Misuse
+from .arguments import Parser
 
 
 def read_user(words: list[str]) -> str:

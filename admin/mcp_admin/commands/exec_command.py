@@ -9,11 +9,11 @@ import sys
 from collections.abc import Callable
 
 from .. import manifest, plugins, rehearsal, versions, visit
-from ..cli import Parser, split_at_dashes
 from ..draft import Draft
 from ..pipes import Pipes
 from ..run import started
 from ..terminal import Misuse, harmless
+from .arguments import Parser, split_at_dashes
 
 # A manifest may name only a few commands, so Python starts this one. As JSON, any word fits on a line.
 START = (

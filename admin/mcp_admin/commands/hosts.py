@@ -6,11 +6,11 @@ import time
 
 from .. import host_record, manifest, plugins
 from ..change import changing
-from ..cli import Parser
 from ..draft import Draft
 from ..host_record import Entry
 from ..manifest import Host
 from ..terminal import Failure, Misuse, confirm, say, show
+from .arguments import Parser
 
 
 def when(entry: Entry) -> str:

@@ -12,7 +12,6 @@ from pathlib import Path
 from .. import plugins
 from ..add.install import install
 from ..add.request import Request
-from ..cli import Parser
 from ..clients import CLIENTS
 from ..config import GROUP, LAUNCHER
 from ..importing import config_file, plan, rewrite
@@ -22,6 +21,7 @@ from ..importing.plan import Candidate
 from ..operator_files import acting_as
 from ..run import User
 from ..terminal import Failure, Misuse, confirm, say, show
+from .arguments import Parser
 
 MAX_SERVERS = 200
 

@@ -1,8 +1,8 @@
 """List the plugins, with their profiles and where they came from."""
 
 from .. import manifest, plugins
-from ..cli import Parser
 from ..terminal import show
+from .arguments import Parser
 
 
 def describe(name: str, found: manifest.Manifest | None) -> tuple[str, str, str]:

@@ -2,10 +2,10 @@
 
 from .. import folders, host_record, plugins, sandboxes, serving, versions
 from ..add import succession
-from ..cli import Parser
 from ..config import STATE_DIR
 from ..files import remove_trees
 from ..terminal import say
+from .arguments import Parser
 
 
 def remove(name: str, purge: bool) -> None:

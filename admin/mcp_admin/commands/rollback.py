@@ -2,11 +2,11 @@
 grants. Servers that are running go on. A second rollback undoes the first."""
 
 from .. import manifest, plugins, rehearsal, versions
-from ..add.copying import make_scratch_folders
 from ..add.install import switch
-from ..cli import Parser
 from ..draft import Draft
+from ..scratch import make_scratch_folders
 from ..terminal import Failure, say
+from .arguments import Parser
 
 
 def main(words: list[str]) -> None:

@@ -9,12 +9,12 @@ import re
 from pathlib import Path
 
 from .. import grants, manifest, plugins, serving
-from ..cli import Parser
 from ..operator_files import opened
 from ..rehearsal import launch_command
 from ..run import User, run
 from ..serving import Served
 from ..terminal import Failure, Misuse, say
+from .arguments import Parser
 
 
 def account(name: str) -> int:

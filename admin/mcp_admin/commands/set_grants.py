@@ -4,9 +4,9 @@ Each ARG after -- replaces the server's arguments."""
 
 from .. import grants, kernel, plugins
 from ..change import changing
-from ..cli import Parser, split_at_dashes
 from ..draft import REPEATING_KEYS, SINGLE_KEYS, Draft
 from ..terminal import Failure, Misuse, say
+from .arguments import Parser, split_at_dashes
 
 
 def checked_unset(word: str) -> tuple[str, str | None]:

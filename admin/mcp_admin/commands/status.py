@@ -5,9 +5,9 @@ import pwd
 from dataclasses import asdict
 
 from .. import plugins, sandboxes
-from ..cli import Parser
 from ..sandboxes import Sandbox
 from ..terminal import show
+from .arguments import Parser
 
 HEADINGS = "PLUGIN", "VERSION", "CALLER", "INSTANCE", "PROFILE", "PID", "AGE", "MEMORY"
 

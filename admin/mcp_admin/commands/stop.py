@@ -1,8 +1,8 @@
 """End a plugin's sandboxes. Each gets TERM and its grace, and is then killed."""
 
 from .. import plugins, sandboxes
-from ..cli import Parser
 from ..terminal import say
+from .arguments import Parser
 
 
 def main(words: list[str]) -> None:

@@ -12,10 +12,10 @@ from ..add import request, source, succession
 from ..add.install import install
 from ..add.request import Consent, Options, Request
 from ..add.review import DryRunOver
-from ..cli import Parser, describe, split_at_dashes
 from ..grants import Grants
-from ..terminal import Failure, Misuse, say
+from ..terminal import Failure, Misuse, describe, say
 from ..versions import Record
+from .arguments import Parser, split_at_dashes
 
 
 def recorded_source(name: str, record: Record) -> source.Source:

@@ -8,7 +8,10 @@ from ..config import CONFIG_DIR, HELPER_DIR, PROFILES
 from ..run import run
 from .report import SETUP, Report
 from .system import (
+    IPV4,
+    IPV6,
     NO_NAMESPACE,
+    Family,
     can_make_network,
     in_empty_network,
     is_installed,
@@ -24,18 +27,6 @@ DISCARD_PORT = 9
 
 # By table and chain. Only the order within a chain matters, and the back ends differ in the rest.
 Chains = dict[tuple[str, str], list[str]]
-
-
-@dataclass(frozen=True)
-class Family:
-    name: str
-    tool: str
-    loopback: str
-    print_command: str  # of the firewall helper
-
-
-IPV4 = Family("IPv4", "iptables", "127.0.0.1", "print-v4")
-IPV6 = Family("IPv6", "ip6tables", "::1", "print-v6")
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,7 @@ network that holds both ends of its one link, so nothing is sent."""
 import re
 
 from ..run import Result, run
-from .firewall import IPV4, IPV6, Family
-from .system import in_empty_network, send_packet, was_refused
+from .system import IPV4, IPV6, Family, in_empty_network, send_packet, was_refused
 from .tunnels import Unknown, ask
 
 OUR_LINES = re.compile(r"\*|COMMIT$|:MCP-|-A MCP-|-A OUTPUT -j MCP-LAUNCHER$")

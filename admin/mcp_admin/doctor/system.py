@@ -4,6 +4,7 @@ import os
 import shutil
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
@@ -13,6 +14,18 @@ from ..run import SYSTEM_PATH, Result, User, run
 
 T = TypeVar("T")
 NO_NAMESPACE = "root cannot make a network namespace here"
+
+
+@dataclass(frozen=True)
+class Family:
+    name: str
+    tool: str
+    loopback: str
+    print_command: str  # of the firewall helper
+
+
+IPV4 = Family("IPv4", "iptables", "127.0.0.1", "print-v4")
+IPV6 = Family("IPv6", "ip6tables", "::1", "print-v6")
 
 
 def is_root() -> bool:
