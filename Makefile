@@ -57,12 +57,13 @@ HEADERS = $(wildcard *.h helpers/*.h helpers/*/*.h relay/*.h tools/*.h) build/co
 SETTINGS = VERSION BINDIR SBINDIR HELPER_DIR SHARE_DIR SYSCONFDIR PLUGIN_DIR STATE_DIR BWRAP \
 	RUN_DIR CGROUPS PYTHON CA_BUNDLE UID_DISCONNECTED UID_LOCAL UID_EXTERNAL
 SUBSTITUTE = sed $(foreach name,$(SETTINGS),-e 's|@$(name)@|$($(name))|g')
-ADMIN_PARTS = admin/main.py $(sort $(shell find admin -mindepth 2 -type f ! -name "*.pyc"))
+ADMIN_PARTS = admin/main.py admin/boot/setup admin/boot/teardown \
+	$(sort $(shell find admin/mcp_admin -type f ! -name "*.pyc"))
 ADMIN_FOLDERS = $(sort $(dir $(ADMIN_PARTS)))
-UNITS = $(wildcard iptables/*.service iptables/*.path admin/*.service)
+UNITS = $(wildcard iptables/*.service iptables/*.path admin/boot/*.service)
 MANUALS = $(wildcard man/*.[1-8])
-TEMPLATES = admin/mcp-admin admin/common.sh admin/completion.bash admin/cgroup \
-	admin/mcp_admin/config.py iptables/firewall iptables/init-script $(UNITS) $(MANUALS)
+TEMPLATES = admin/mcp-admin admin/boot/common.sh admin/completion.bash admin/boot/cgroup \
+	admin/mcp_admin/system/config.py iptables/firewall iptables/init-script $(UNITS) $(MANUALS)
 
 .DELETE_ON_ERROR:
 .PHONY: all install teardown uninstall clean FORCE
@@ -150,17 +151,17 @@ manual_path = $(DESTDIR)$(MANDIR)/man$(subst .,,$(suffix $(1)))/$(notdir $(1))
 
 install: all
 	install -D -m 755 -t $(DESTDIR)$(HELPER_DIR) loader $(filter-out $(PRIVATE_HELPERS),$(HELPERS)) \
-		build/iptables/firewall build/admin/cgroup
+		build/iptables/firewall build/admin/boot/cgroup
 	install -D -m 711 -t $(DESTDIR)$(HELPER_DIR) $(PRIVATE_HELPERS)
 	rm -rf $(addprefix $(DESTDIR)$(HELPER_DIR)/,last-words dry-run exchange) \
-		$(addprefix $(DESTDIR)$(SHARE_DIR)/,add commands doctor mcp_admin plugins.sh)
+		$(addprefix $(DESTDIR)$(SHARE_DIR)/,add boot commands common.sh doctor mcp_admin plugins.sh)
 	install -D -m 644 -t $(DESTDIR)$(HELPER_DIR) build/weather.so
-	install -D -m 644 -t $(DESTDIR)$(SHARE_DIR) build/rules.v4 build/rules.v6 iptables/site.conf \
-		build/admin/common.sh
+	install -D -m 644 -t $(DESTDIR)$(SHARE_DIR) build/rules.v4 build/rules.v6 iptables/site.conf
+	install -D -m 644 -t $(DESTDIR)$(SHARE_DIR)/boot build/admin/boot/common.sh
 	install -D -m 755 -t $(DESTDIR)$(SHARE_DIR) build/iptables/init-script
 	@$(foreach folder,$(ADMIN_FOLDERS),install -D -m 644 -t $(DESTDIR)$(SHARE_DIR)/$(folder:admin/%=%) \
 		$(foreach file,$(ADMIN_PARTS),$(if $(filter $(folder),$(dir $(file))),$(file))) &&) true
-	install -m 644 -t $(DESTDIR)$(SHARE_DIR)/mcp_admin build/admin/mcp_admin/config.py
+	install -m 644 -t $(DESTDIR)$(SHARE_DIR)/mcp_admin/system build/admin/mcp_admin/system/config.py
 	install -D -m 644 build/admin/completion.bash $(DESTDIR)$(COMPLETIONDIR)/mcp-admin
 	ln -sf mcp-admin $(DESTDIR)$(COMPLETIONDIR)/mcp-launcher
 	install -D -m 755 -t $(DESTDIR)$(SBINDIR) build/admin/mcp-admin

@@ -1,6 +1,6 @@
 /* What a plugin has reached and been denied, in a file that all its launches under a profile share.
- * It lies beside the homes, where no jail sees it. admin/mcp_admin/host_record.py reads it. Nothing
- * depends on it, so an error only loses a count. */
+ * It lies beside the homes, where no jail sees it. plugin/host_record.py in mcp-admin reads it.
+ * Nothing depends on it, so an error only loses a count. */
 #include "relay.h"
 #include <pthread.h>
 #include <sys/file.h>

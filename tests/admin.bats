@@ -7,7 +7,7 @@ SHARE=/usr/local/share/mcp-launcher
 
 @test "every command has --help, and is in the manual" {
     in_python=$(PYTHONPATH=$SHARE /usr/bin/python3 -Bc 'from mcp_admin.cli import MODULES; print(*MODULES)')
-    for command in $in_python $(ls $SHARE/commands); do
+    for command in $in_python setup teardown; do
         run -0 as_member mcp-admin "$command" --help
         has "${lines[0]}" "usage: mcp-admin $command"
         has "$(mcp-admin --help)" "  $command "

@@ -103,7 +103,7 @@ lint: all build/tests/ruff/bin/ruff
 		clang $(LANGUAGE) $(CORE_FLAGS) -Werror -fsyntax-only {}'
 	@shellcheck -x $(SCRIPTS)
 	pyflakes3 tests/*.py tests/*/*.py
-	for script in tests/*.mjs tests/servers/*js admin/*/jail/*js; do node --check $$script || exit; done
+	for script in tests/*.mjs tests/servers/*js admin/*/install/steps/*js; do node --check $$script || exit; done
 	build/tests/ruff/bin/ruff check --quiet --no-cache $(NEW_PYTHON)
 	build/tests/ruff/bin/ruff format --check --quiet --no-cache admin
 	mypy --strict --cache-dir=build/mypy admin

@@ -35,7 +35,7 @@ signal.pause()"'
     eventually all_named
     # The control: read as text, such a name does make a line.
     read_as() {
-        PYTHONPATH=/usr/local/share/mcp-launcher /usr/bin/python3 -Bc "from mcp_admin import processes
+        PYTHONPATH=/usr/local/share/mcp-launcher /usr/bin/python3 -Bc "from mcp_admin.system import processes
 print(any('Theirs' in $1 for pid, status in processes.of_profiles()))"
     }
     same "$(read_as '[line.split(":")[0] for line in open(f"/proc/{pid}/status", errors="replace")]')" True

@@ -5,8 +5,8 @@ import os
 import signal
 import sys
 
-from .run import STOP_SIGNALS
-from .terminal import Failure, Misuse, describe, say
+from .system.run import STOP_SIGNALS
+from .system.terminal import Failure, Misuse, describe, say
 
 # Each command's module in commands/.
 MODULES = {

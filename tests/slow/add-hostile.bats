@@ -136,7 +136,7 @@ END
     steal='echo "$ROOT_TOKEN" >>/other/stolen'
     node_project && echo "$steal" >steal
     same "$(PYTHONPATH=/usr/local/share/mcp-launcher /usr/bin/python3 -Bc 'import json, sys
-from mcp_admin.add.steps import checked_answer
+from mcp_admin.install.step_runner import checked_answer
 for more in "", sys.argv[1]: print(checked_answer(json.dumps({"version": "1" + more}).encode()))' "$injected")" \
         "{'version': '1'}"$'\nNone'
     mkdir $SHELF/npm/tiny && cp server.js steal $SHELF/npm/tiny

@@ -149,9 +149,9 @@ END
 }
 
 @test "a unit that is new in an upgrade is enabled, with or without a list from before" {
-    common=/usr/local/share/mcp-launcher/common.sh new=mcp-launcher-new.service
+    common=/usr/local/share/mcp-launcher/boot/common.sh new=mcp-launcher-new.service
     undo rm "/usr/local/lib/systemd/system/$new"
-    undo cp "$SOURCE/build/admin/common.sh" $common
+    undo cp "$SOURCE/build/admin/boot/common.sh" $common
     undo systemctl --quiet disable $new
     cp /usr/local/lib/systemd/system/{"${UNITS[2]}",$new}
     echo "UNITS+=($new)" >>$common

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Literal
 from unittest import mock
 
-from mcp_admin import config, run, terminal
-from mcp_admin.registries import Index, Registries, read_registries, settings, without_password
+from mcp_admin.install.registries import Index, Registries, read_registries, settings, without_password
+from mcp_admin.system import config, run, terminal
 
 A, B, C = (f"https://{name}.test/simple/" for name in "abc")
 SECRET = "hunter2"

@@ -8,11 +8,12 @@ or a .so file. Each ARG is passed to the server."""
 import argparse
 import re
 
-from .. import kernel, plugins
-from ..add import request, source
-from ..add.install import install
-from ..add.request import Options, Request
-from ..terminal import Misuse, say
+from ..install import request, source
+from ..install.installer import install
+from ..install.request import Options, Request
+from ..plugin import plugins
+from ..system import kernel
+from ..system.terminal import Misuse, say
 from .arguments import Parser, split_at_dashes
 from .client_config import print_entries
 

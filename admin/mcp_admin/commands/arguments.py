@@ -3,7 +3,7 @@
 import argparse
 from typing import NoReturn
 
-from ..terminal import Misuse
+from ..system.terminal import Misuse
 
 
 class Parser(argparse.ArgumentParser):

@@ -5,12 +5,12 @@ import contextlib
 import json
 import time
 
-from .. import visit
-from ..add.request import positive
-from ..pipes import Pipes
-from ..run import started
-from ..session import BadAnswer, Ended, Json, Session
-from ..terminal import Failure, Misuse, quote, show
+from ..install.request import positive
+from ..plugin import launch
+from ..plugin.mcp_client import BadAnswer, Ended, Json, Session
+from ..system.pipes import Pipes
+from ..system.run import started
+from ..system.terminal import Failure, Misuse, quote, show
 from .arguments import Parser
 
 PARTING_SECONDS = 3
@@ -53,7 +53,7 @@ def ask(session: Session, tool: str | None, arguments: Json) -> Json:
     return result
 
 
-def converse(plan: visit.Visit, tool: str | None, arguments: Json, seconds: int) -> Json:
+def converse(plan: launch.Visit, tool: str | None, arguments: Json, seconds: int) -> Json:
     deadline = time.monotonic() + seconds
 
     def check_time() -> None:
@@ -82,13 +82,13 @@ def converse(plan: visit.Visit, tool: str | None, arguments: Json, seconds: int)
 
 def main(words: list[str]) -> int:
     parser = Parser("call NAME [TOOL [JSON]]", __doc__)
-    visit.add_options(parser)
+    launch.add_options(parser)
     parser.add_argument("tool", nargs="?", metavar="TOOL", help="the tool to call")
     parser.add_argument("arguments", nargs="?", metavar="JSON", type=json_object, help="its arguments")
     parser.add_argument("--json", action="store_true", help="print the whole result")
     parser.add_argument("--time-limit", metavar="SECONDS", type=positive, default=120, help="for the answer (120)")
     options = parser.read(words)
-    result = converse(visit.plan(options), options.tool, options.arguments or {}, options.time_limit)
+    result = converse(launch.plan(options), options.tool, options.arguments or {}, options.time_limit)
     if options.json:
         print(json.dumps(result, indent=2))
     else:

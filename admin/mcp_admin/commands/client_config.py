@@ -2,8 +2,8 @@
 A variable that the server takes from the client is shown as ${NAME}: put its
 value there, unless your client fills that in."""
 
-from .. import manifest, plugins
-from ..clients import CLIENTS, Entry, written
+from ..clients.formats import CLIENTS, Entry, written
+from ..plugin import manifest, plugins
 from .arguments import Parser
 
 

@@ -8,8 +8,8 @@ import os
 
 from ..doctor import accounts, firewall, host, launch, permissions, plugins, reach
 from ..doctor.report import Report
-from ..doctor.users import find_user, own_name
-from ..terminal import Misuse
+from ..system.terminal import Misuse
+from ..system.users import find_user, own_name
 from .arguments import Parser
 
 

@@ -8,11 +8,11 @@ import select
 import sys
 from collections.abc import Callable
 
-from .. import manifest, plugins, rehearsal, versions, visit
-from ..draft import Draft
-from ..pipes import Pipes
-from ..run import started
-from ..terminal import Misuse, harmless
+from ..plugin import launch, manifest, plugins, staging, versions
+from ..plugin.edit import Draft
+from ..system.pipes import Pipes
+from ..system.run import started
+from ..system.terminal import Misuse, harmless
 from .arguments import Parser, split_at_dashes
 
 # A manifest may name only a few commands, so Python starts this one. As JSON, any word fits on a line.
@@ -55,20 +55,20 @@ def attend(pipes: Pipes) -> int:
 
 def main(words: list[str]) -> int:
     parser = Parser("exec NAME [--profile=P] [--instance=I] -- COMMAND...", __doc__)
-    visit.add_options(parser)
+    launch.add_options(parser)
     own_words, command = split_at_dashes(words)
     options = parser.read(own_words)
     if not command:
         raise Misuse("exec takes a command, after --")
     plugins.need_root()
-    plan = visit.plan(options)
+    plan = launch.plan(options)
     draft = Draft(options.name, manifest.read_text(options.name) or b"")
     draft.put("command", "python3")
     draft.put_all("arg", ["-ISc", START, json.dumps(command)])
     link = versions.link_path(options.name)
     with (
-        rehearsal.workshop(),
-        rehearsal.stand_in(options.name, draft.text, link.resolve() if link else None, has_homes=True),
+        staging.workshop(),
+        staging.stand_in(options.name, draft.text, link.resolve() if link else None, has_homes=True),
         started(plan.command, variables=plan.variables, user=plan.user) as child,
     ):
         return attend(Pipes(child, lambda line: print(harmless(line), file=sys.stderr), lambda: None))

@@ -4,12 +4,12 @@ Only a plugin with host lines has such a record; to learn, give it --host='*'.""
 import json
 import time
 
-from .. import host_record, manifest, plugins
-from ..change import changing
-from ..draft import Draft
-from ..host_record import Entry
-from ..manifest import Host
-from ..terminal import Failure, Misuse, confirm, say, show
+from ..plugin import host_record, manifest, plugins
+from ..plugin.change import changing
+from ..plugin.edit import Draft
+from ..plugin.host_record import Entry
+from ..plugin.manifest import Host
+from ..system.terminal import Failure, Misuse, confirm, say, show
 from .arguments import Parser
 
 

@@ -9,18 +9,18 @@ import pwd
 from dataclasses import replace
 from pathlib import Path
 
-from .. import plugins
-from ..add.install import install
-from ..add.request import Request
-from ..clients import CLIENTS
-from ..config import GROUP, LAUNCHER
-from ..importing import config_file, plan, rewrite
-from ..importing.command_lines import Stays
-from ..importing.config_file import Config, Place, Start
-from ..importing.plan import Candidate
-from ..operator_files import acting_as
-from ..run import User
-from ..terminal import Failure, Misuse, confirm, say, show
+from ..clients import config_file, plan, rewrite
+from ..clients.command_lines import Stays
+from ..clients.config_file import Config, Place, Start
+from ..clients.formats import CLIENTS
+from ..clients.plan import Candidate
+from ..install.installer import install
+from ..install.request import Request
+from ..plugin import plugins
+from ..system.config import GROUP, LAUNCHER
+from ..system.run import User
+from ..system.terminal import Failure, Misuse, confirm, say, show
+from ..system.user_paths import acting_as
 from .arguments import Parser
 
 MAX_SERVERS = 200

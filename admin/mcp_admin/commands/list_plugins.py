@@ -1,7 +1,7 @@
 """List the plugins, with their profiles and where they came from."""
 
-from .. import manifest, plugins
-from ..terminal import show
+from ..plugin import manifest, plugins
+from ..system.terminal import show
 from .arguments import Parser
 
 

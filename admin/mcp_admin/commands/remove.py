@@ -1,16 +1,16 @@
 """Stop plugins, and remove them with their manifests."""
 
-from .. import folders, host_record, plugins, sandboxes, serving, versions
-from ..add import succession
-from ..config import STATE_DIR
-from ..files import remove_trees
-from ..terminal import say
+from ..install import home_reuse
+from ..plugin import folders, host_record, plugins, sandboxes, serving, versions
+from ..system.config import STATE_DIR
+from ..system.files import remove_trees
+from ..system.terminal import say
 from .arguments import Parser
 
 
 def remove(name: str, purge: bool) -> None:
     versions.check_replaceable(name)
-    succession.remember_origin(name)
+    home_reuse.remember_origin(name)
     for socket in serving.served(name):
         serving.stop(socket)
     stopped = sandboxes.stop(name)
@@ -23,7 +23,7 @@ def remove(name: str, purge: bool) -> None:
     folders.sync_shares(name)
     host_record.forget(name)
     if purge:
-        remove_trees(*plugins.homes(name), succession.ORIGINS / name)
+        remove_trees(*plugins.homes(name), home_reuse.ORIGINS / name)
         say(f"removed {name} and its state")
     elif plugins.homes(name):
         say(f"removed {name}; its state stays in {STATE_DIR}, and --purge removes that")

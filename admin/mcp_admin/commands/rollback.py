@@ -1,11 +1,11 @@
 """Go back to the version before. It needs no network, and keeps the plugin's state and
 grants. Servers that are running go on. A second rollback undoes the first."""
 
-from .. import manifest, plugins, rehearsal, versions
-from ..add.install import switch
-from ..draft import Draft
-from ..scratch import make_scratch_folders
-from ..terminal import Failure, say
+from ..install.installer import switch
+from ..plugin import manifest, plugins, staging, versions
+from ..plugin.edit import Draft
+from ..plugin.scratch import make_scratch_folders
+from ..system.terminal import Failure, say
 from .arguments import Parser
 
 
@@ -23,7 +23,7 @@ def main(words: list[str]) -> None:
         draft = Draft(name, manifest.read_text(name) or b"")
         draft.note_origin(f"{record.origin} {record.version}" if record.origin else "")
         make_scratch_folders(draft.meaning(), files)
-        with rehearsal.workshop():
-            rehearsal.check(draft, files)
+        with staging.workshop():
+            staging.check(draft, files)
         switch(draft, version)
     say(f"{name} is now {record.origin or 'what it was before'} {record.version}; restart its client for that to apply")

@@ -8,12 +8,12 @@ import pwd
 import re
 from pathlib import Path
 
-from .. import grants, manifest, plugins, serving
-from ..operator_files import opened
-from ..rehearsal import launch_command
-from ..run import User, run
-from ..serving import Served
-from ..terminal import Failure, Misuse, say
+from ..plugin import grants, manifest, plugins, serving
+from ..plugin.serving import Served
+from ..plugin.staging import launch_command
+from ..system.run import User, run
+from ..system.terminal import Failure, Misuse, say
+from ..system.user_paths import opened
 from .arguments import Parser
 
 

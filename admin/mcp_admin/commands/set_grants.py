@@ -2,10 +2,11 @@
 lines stay. The result is checked before it replaces the manifest.
 Each ARG after -- replaces the server's arguments."""
 
-from .. import grants, kernel, plugins
-from ..change import changing
-from ..draft import REPEATING_KEYS, SINGLE_KEYS, Draft
-from ..terminal import Failure, Misuse, say
+from ..plugin import grants, plugins
+from ..plugin.change import changing
+from ..plugin.edit import REPEATING_KEYS, SINGLE_KEYS, Draft
+from ..system import kernel
+from ..system.terminal import Failure, Misuse, say
 from .arguments import Parser, split_at_dashes
 
 

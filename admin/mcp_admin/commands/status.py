@@ -4,9 +4,9 @@ import json
 import pwd
 from dataclasses import asdict
 
-from .. import plugins, sandboxes
-from ..sandboxes import Sandbox
-from ..terminal import show
+from ..plugin import plugins, sandboxes
+from ..plugin.sandboxes import Sandbox
+from ..system.terminal import show
 from .arguments import Parser
 
 HEADINGS = "PLUGIN", "VERSION", "CALLER", "INSTANCE", "PROFILE", "PID", "AGE", "MEMORY"

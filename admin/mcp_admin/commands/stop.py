@@ -1,7 +1,7 @@
 """End a plugin's sandboxes. Each gets TERM and its grace, and is then killed."""
 
-from .. import plugins, sandboxes
-from ..terminal import say
+from ..plugin import plugins, sandboxes
+from ..system.terminal import say
 from .arguments import Parser
 
 

@@ -7,14 +7,15 @@ import argparse
 import os
 from dataclasses import replace
 
-from .. import kernel, manifest, plugins, versions
-from ..add import request, source, succession
-from ..add.install import install
-from ..add.request import Consent, Options, Request
-from ..add.review import DryRunOver
-from ..grants import Grants
-from ..terminal import Failure, Misuse, describe, say
-from ..versions import Record
+from ..install import home_reuse, request, source
+from ..install.installer import install
+from ..install.request import Consent, Options, Request
+from ..install.review import DryRunOver
+from ..plugin import manifest, plugins, versions
+from ..plugin.grants import Grants
+from ..plugin.versions import Record
+from ..system import kernel
+from ..system.terminal import Failure, Misuse, describe, say
 from .arguments import Parser, split_at_dashes
 
 
@@ -82,7 +83,7 @@ def main(words: list[str]) -> int:
     for name in given.names:
         plugins.need_plugin(name)
     status = 0
-    for name in given.names or filter(succession.installed_origin, plugins.names()):
+    for name in given.names or filter(home_reuse.installed_origin, plugins.names()):
         try:
             upgrade(name, given, wanted)
         except DryRunOver as outcome:

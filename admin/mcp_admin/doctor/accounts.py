@@ -5,10 +5,10 @@ import os
 import pwd
 import stat
 
-from ..config import PLUGIN_DIR, PROFILES, STATE_DIR, UID_OF
+from ..system.config import PLUGIN_DIR, PROFILES, STATE_DIR, UID_OF
+from ..system.users import find_group, find_user, is_member
 from .permissions import Permissions
 from .report import SETUP, Report
-from .users import find_group, find_user, is_member
 
 Ids = list[tuple[str, int]]  # each name with its number
 

@@ -4,10 +4,8 @@ import os
 import re
 from dataclasses import dataclass
 
-from ..config import CONFIG_DIR, HELPER_DIR, PROFILES
-from ..run import run
-from .report import SETUP, Report
-from .system import (
+from ..system.config import CONFIG_DIR, HELPER_DIR, PROFILES
+from ..system.probes import (
     IPV4,
     IPV6,
     NO_NAMESPACE,
@@ -20,6 +18,8 @@ from .system import (
     text_of,
     was_refused,
 )
+from ..system.run import run
+from .report import SETUP, Report
 
 FIREWALL = HELPER_DIR / "firewall"
 SITE = CONFIG_DIR / "site.conf"

@@ -4,11 +4,11 @@ import os
 import re
 import stat
 
-from ..config import BWRAP, CGROUPS, LAUNCHER
-from ..run import run
+from ..system.config import BWRAP, CGROUPS, LAUNCHER
+from ..system.probes import is_root, text_of
+from ..system.run import run
 from .permissions import Permissions
 from .report import SETUP, Report
-from .system import is_root, text_of
 
 
 def major_and_minor(version: str) -> tuple[int, ...]:

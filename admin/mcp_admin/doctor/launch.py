@@ -5,14 +5,14 @@ import os
 import re
 import shutil
 
-from .. import kernel
-from ..config import APPARMOR_DIR, HELPER_DIR, LAUNCHER, PLUGIN_DIR, PROFILES
-from ..plugins import library_path, manifest_path, tree_path
-from ..run import User, run
+from ..plugin.plugins import library_path, manifest_path, tree_path
+from ..system import kernel
+from ..system.config import APPARMOR_DIR, HELPER_DIR, LAUNCHER, PLUGIN_DIR, PROFILES
+from ..system.probes import is_root, on_own_thread, text_of
+from ..system.run import User, run
+from ..system.users import find_user, groups_of, is_member, own_name
 from .permissions import Permissions
 from .report import SETUP, Report
-from .system import is_root, on_own_thread, text_of
-from .users import find_user, groups_of, is_member, own_name
 
 APPARMOR_PROFILE = APPARMOR_DIR / "mcp-launcher"
 OUR_WEATHER = HELPER_DIR / "weather.so"

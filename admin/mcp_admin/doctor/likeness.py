@@ -7,9 +7,9 @@ The third would strike every plugin of the same Kind."""
 import os
 from dataclasses import dataclass
 
-from ..config import UID_OF
-from ..manifest import Manifest
-from ..plugins import library_path, tree_path
+from ..plugin.manifest import Manifest
+from ..plugin.plugins import library_path, tree_path
+from ..system.config import UID_OF
 
 # Any other key, such as bind, socket, host or one that is added later, has each profile tried.
 NEUTRAL_KEYS = frozenset(

@@ -4,9 +4,9 @@ import os
 import stat
 from dataclasses import dataclass
 
-from ..config import GROUP, LAUNCHER
-from ..run import run
-from .users import group_name, user_name
+from ..system.config import GROUP, LAUNCHER
+from ..system.run import run
+from ..system.users import group_name, user_name
 
 
 @dataclass(frozen=True)

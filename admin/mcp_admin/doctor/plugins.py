@@ -2,12 +2,12 @@
 
 import os
 
-from .. import reachable
-from ..config import LAUNCHER
-from ..files import others_can_read
-from ..plugins import manifest_path, names, tree_path
+from ..plugin import reachable
+from ..plugin.plugins import manifest_path, names, tree_path
+from ..system.config import LAUNCHER
+from ..system.files import others_can_read
+from .dry_runs import DryRun, Plugin, examine_all
 from .report import Report
-from .survey import DryRun, Plugin, examine_all
 
 
 def check_secrets(report: Report, plugin: Plugin) -> None:

@@ -3,12 +3,12 @@ still belongs to the plugin, and DNS under local. Either may be meant, so these 
 
 import re
 
-from . import tunnels
+from ..system import tunnels
+from ..system.probes import NO_NAMESPACE, can_make_network, is_installed, is_root, text_of
+from ..system.rule_check import is_open
+from ..system.tunnels import Endpoint, Unknown
 from .firewall import SITE
-from .rehearsal import is_open
 from .report import SETUP, Report
-from .system import NO_NAMESPACE, can_make_network, is_installed, is_root, text_of
-from .tunnels import Endpoint, Unknown
 
 
 def how_to_open(profile: str, address: str, port: int | None) -> str:

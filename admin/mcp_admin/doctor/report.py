@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ..terminal import show
+from ..system.terminal import show
 
 SETUP = "run 'sudo mcp-admin setup'"
 

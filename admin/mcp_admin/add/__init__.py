@@ -1,1 +1,0 @@
-"""The parts of `mcp-admin add`. Begin with install.py."""

@@ -1,0 +1,135 @@
+"""One client's config. It is read and written as its user."""
+
+import codecs
+import json
+import stat
+import tomllib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ..system.files import replace_file
+from ..system.run import User, unless_root
+from ..system.terminal import Failure
+from ..system.user_paths import Closed, acting_as, opened, read_limited
+from . import jsonc
+from .formats import CLIENTS
+
+MAX_MB = 16
+BACKUP_SUFFIX = ".before-mcp-launcher"
+MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be", b"": "utf-8"}
+
+Place = tuple[str, ...]  # the keys that lead to an entry
+Start = tuple[str, list[str]]  # its command and arguments
+
+
+def dig(table: object, place: Place) -> dict[str, Any]:
+    for key in place:
+        table = table.get(key) if isinstance(table, dict) else None
+    return table if isinstance(table, dict) else {}
+
+
+def edit_json(text: str, changes: dict[Place, Start]) -> str:
+    top, edits = jsonc.parse(text), []
+    for place, (command, arguments) in changes.items():
+        entry = top
+        for key in place:
+            entry = entry.members[key]
+        old, listed = entry.members["command"], json.dumps(arguments, ensure_ascii=False)
+        if "args" in entry.members:
+            edits.append((entry.members["args"].start, entry.members["args"].end, listed))
+        edits.append(
+            (old.start, old.end, json.dumps(command) + ("" if "args" in entry.members else f', "args": {listed}'))
+        )
+    for start, end, new in sorted(edits, reverse=True):
+        text = text[:start] + new + text[end:]
+    return text
+
+
+def edit_toml(text: str, changes: dict[Place, Start]) -> str:
+    try:
+        import tomlkit
+    except ImportError:
+        raise Failure("editing TOML needs Python's tomlkit; install python3-tomlkit") from None
+    document = tomlkit.loads(text)
+    for place, (command, arguments) in changes.items():
+        entry: Any = document
+        for key in place:
+            entry = entry[key]
+        entry["command"], entry["args"] = command, arguments
+    edited = str(tomlkit.dumps(document))
+    return edited.replace("\r\n", "\n").replace("\n", "\r\n") if "\n" not in text.replace("\r\n", "") else edited
+
+
+@dataclass(frozen=True)
+class Config:
+    path: Path  # with no link in it
+    user: User
+    data: bytes
+    mode: int
+    is_toml: bool
+
+    @property
+    def mark(self) -> bytes:
+        return next(mark for mark in MARKS if self.data.startswith(mark))
+
+    @property
+    def text(self) -> str:
+        return self.data.removeprefix(self.mark).decode(MARKS[self.mark])
+
+    def values(self) -> object:
+        try:
+            return tomllib.loads(self.text) if self.is_toml else jsonc.parse(self.text).value
+        except UnicodeError:
+            raise Failure(f"{self.path} has a stray byte; save it as UTF-8") from None
+        except json.JSONDecodeError as error:
+            raise Failure(f"{self.path}:{error.lineno}: {error.msg}; mend it, then import again") from None
+        except (ValueError, RecursionError) as error:
+            raise Failure(f"{self.path}: {error}; mend it, then import again") from None
+
+    def entries(self) -> dict[Place, dict[str, Any]]:
+        top = self.values()
+        tables: list[Place] = [(key,) for key in dict.fromkeys(client.key for client in CLIENTS.values())]
+        tables += [("projects", project, "mcpServers") for project in dig(top, ("projects",))]
+        return {(*table, name): dig(top, (*table, name)) for table in tables for name in dig(top, table)}
+
+    def edited(self, changes: dict[Place, Start]) -> "Config":
+        text = (edit_toml if self.is_toml else edit_json)(self.text, changes) if changes else self.text
+        result = Config(self.path, self.user, self.mark + text.encode(MARKS[self.mark]), self.mode, self.is_toml)
+        wanted = {
+            place: entry | ({"command": changes[place][0], "args": changes[place][1]} if place in changes else {})
+            for place, entry in self.entries().items()
+        }
+        if result.entries() != wanted:
+            raise Failure(f"{self.path} cannot be edited without harm; use 'mcp-admin client-config', by hand")
+        return result
+
+    @property
+    def backup_path(self) -> Path:
+        return self.path.with_name(self.path.name + BACKUP_SUFFIX)
+
+    def backup(self) -> "Config | None":
+        with acting_as(self.user):
+            exists = self.backup_path.exists()
+        return read(self.backup_path, self.user, self.is_toml) if exists else None
+
+    def write(self, path: Path, mode: int) -> None:
+        with acting_as(self.user):
+            replace_file(path, self.data, mode)
+
+
+def read(path: Path, user: User, is_toml: bool | None = None) -> Config:
+    """A link is followed, as many keep their settings elsewhere, but only to a file of the user's own."""
+    try:
+        with opened(path, unless_root(user.uid), trusts_roots_links=True) as file:
+            real, found = file.path, file.status
+            is_theirs = stat.S_ISREG(found.st_mode) and found.st_uid == user.uid
+            data = read_limited(file.descriptor, MAX_MB << 20, path) if is_theirs else None
+    except (Closed, OSError) as error:
+        cause = error.strerror if isinstance(error, OSError) else "Permission denied"
+        raise Failure(f"uid {user.uid} cannot read {path}: {cause}; name a config of theirs") from None
+    if data is None:
+        raise Failure(f"{path} is not a plain file of uid {user.uid}'s own; name a config of theirs")
+    return Config(
+        real, user, data, stat.S_IMODE(found.st_mode), path.suffix.lower() == ".toml" if is_toml is None else is_toml
+    )

@@ -1,0 +1,88 @@
+"""The least that keeps a server working, as far as its entry shows."""
+
+import os
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from ..install.known import Known
+from ..plugin.grants import LOOKS_SECRET
+from ..plugin.manifest import Host
+from ..system.networks import is_plainly_local
+from .formats import CLIENTS, PROJECT_FILES
+
+USUAL_PORTS = {"http": 80, "https": 443, "ws": 80, "wss": 443, "postgres": 5432, "postgresql": 5432}
+USUAL_PORTS |= {"mysql": 3306, "redis": 6379, "mongodb": 27017}
+SECRET_ARGUMENT = re.compile(r"://[^/\s]*:[^/\s]*@|(^|[=\s])(sk|ghp|github_pat|xox[bp]|glpat)[-_]|Bearer\s")
+
+
+@dataclass
+class Least:
+    profile: str = "disconnected"
+    hosts: list[str] = field(default_factory=list)
+    shares: dict[Path, str] = field(default_factory=dict)  # each real folder, and what the server calls it
+    has_secret_argument: bool = False
+
+
+def value_of(argument: str) -> str:
+    return argument.partition("=")[2] if argument.startswith("-") else argument
+
+
+def folders_among(arguments: list[str]) -> dict[Path, str]:
+    named = [os.path.normpath(value) for value in map(value_of, arguments) if os.path.isabs(value)]
+    named = [one for one in named if os.path.isdir(one)]
+    outermost = [one for one in named if not any(one != other and Path(one).is_relative_to(other) for other in named)]
+    return {Path(os.path.realpath(one)): one for one in outermost}
+
+
+def local_host_in(text: str) -> str | None:
+    try:
+        url = urlsplit(text)
+        port = url.port or USUAL_PORTS.get(url.scheme)
+    except ValueError:
+        return None
+    if not url.hostname or not port or not is_plainly_local(url.hostname):
+        return None
+    return str(Host(url.hostname, port))
+
+
+def is_secret(argument: str) -> bool:
+    is_flag = argument.startswith("-") and bool(LOOKS_SECRET.search(argument.partition("=")[0]))
+    return is_flag or bool(SECRET_ARGUMENT.search(argument))
+
+
+def choose(known: Known | None, arguments: list[str], variables: dict[str, str]) -> Least:
+    least = Least(shares=folders_among(arguments), has_secret_argument=any(map(is_secret, arguments)))
+    takes_secret = least.has_secret_argument or any(map(LOOKS_SECRET.search, variables))
+    local = list(dict.fromkeys(filter(None, map(local_host_in, [*map(value_of, arguments), *variables.values()]))))
+    if known and known.hosts:
+        least.profile, least.hosts = known.profile, known.hosts
+    elif local:
+        least.profile, least.hosts = "local", local
+    elif known.profile if known else (takes_secret or not least.shares):
+        least.profile, least.hosts = "external", ["*"]
+    return least
+
+
+def way_out(folder: Path, home: Path, configs: list[Path]) -> str | None:
+    """Why a plugin that has this folder could get out of the jail, or read other servers' secrets."""
+    if home.is_relative_to(folder):
+        return "is a whole home"
+    if folder.is_relative_to(home) and folder.relative_to(home).parts[0].startswith("."):
+        return "is a dot-folder of a home"
+    usual = [Path(os.path.realpath(home / file)) for client in CLIENTS.values() for file in client.files]
+    holds_config = any(file.is_relative_to(folder) for file in (*configs, *usual))
+    if holds_config or any(os.path.lexists(folder / file) for file in PROJECT_FILES):
+        return "holds a client's config"
+    return None
+
+
+def path_out_of_reach(least: Least, arguments: list[str], variables: dict[str, str]) -> str | None:
+    """Such as its database. Its trial might pass, and it would then work without its data."""
+    values = [value for name, value in variables.items() if name not in ("PATH", "HOME", "SHELL", "TMPDIR")]
+    for value in [*map(value_of, arguments), *values]:
+        is_given = any(Path(value).is_relative_to(folder) for folder in ("/usr", *least.shares.values()))
+        if value == "." or (os.path.isabs(value) and os.path.exists(value) and not is_given):
+            return value
+    return None

@@ -1,0 +1,149 @@
+"""One entry of a config becomes a request to `add`, or a reason to leave it."""
+
+import itertools
+import os
+import re
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from ..install import home_reuse, known, source
+from ..install.registries import without_password
+from ..install.request import Options, Request
+from ..plugin import manifest, plugins, versions
+from ..plugin.grants import Grants
+from ..system.config import LAUNCHER
+from ..system.run import User
+from ..system.terminal import Failure, Misuse
+from ..system.user_paths import acting_as
+from . import command_lines, minimal_grants
+from .command_lines import Stays
+
+# The ways in which clients let an entry name the user's home.
+HOME = re.compile(r"(?:^~|\$HOME|\$\{(?:HOME|env:HOME|userHome)\})(?=/|$)")
+
+
+@dataclass(frozen=True)
+class Candidate:
+    request: Request
+    grants: minimal_grants.Least
+    risks: list[str]  # each needs a yes of its own
+
+    def __str__(self) -> str:
+        grants, variables = self.grants, self.request.grants.values("env")
+        parts = [f"{self.request.source.origin} as {self.request.name}", grants.profile]
+        parts += [f"host {host}" for host in grants.hosts] + [f"share {folder}" for folder in grants.shares]
+        return ", ".join(parts + [f"env {name}" for name in variables])
+
+
+def is_words(value: object) -> bool:
+    return isinstance(value, list) and all(isinstance(one, str) for one in value)
+
+
+def forwarded_names(listed: Any) -> Any:
+    """Codex gives each as its name, or as a table that has it."""
+    if not isinstance(listed, list):
+        return listed
+    return [one.get("name") if isinstance(one, dict) else one for one in listed]
+
+
+def read_entry(entry: dict[str, Any], home: Path) -> tuple[str, list[str], dict[str, str]]:
+    """The command, its arguments, and its variables."""
+    command, arguments, variables = entry.get("command"), entry.get("args", []), entry.get("env") or {}
+    if not command:
+        raise Stays("it is a remote server" if any("url" in key.lower() for key in entry) else "it has no command")
+    if command == str(LAUNCHER):
+        raise Stays("it is sandboxed already")
+    named = forwarded_names(entry.get("env_vars", []))
+    if (
+        not isinstance(command, str)
+        or not is_words(arguments)
+        or not isinstance(variables, dict)
+        or not is_words(named)
+    ):
+        raise Stays("its command, args or env are not in the usual form")
+    if entry.get("disabled") is True or entry.get("enabled") is False:
+        raise Stays("it is turned off")
+    if "envFile" in entry:
+        raise Stays("the names in its envFile are not known; use 'mcp-admin add'")
+    command, *arguments = (HOME.sub(lambda _: str(home), word) for word in (command, *arguments))
+    if any(re.search(r"\$[{A-Z_]|[\r\n\0]", word) for word in (command, *arguments)):
+        raise Stays("its command line has a variable or a line break in it, which a manifest cannot hold")
+    return command, arguments, dict.fromkeys(named, "dummy") | {name: str(value) for name, value in variables.items()}
+
+
+def passed_names(variables: dict[str, str]) -> list[str]:
+    """The launcher never passes on PATH and its like, so they are not asked for."""
+    if not all(re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII) for name in variables) or "\0" in "".join(
+        variables.values()
+    ):
+        raise Stays("one of its variables has a name or a value that cannot be passed")
+    blocked = manifest.blocked_among(variables)
+    return [name for name in variables if name not in blocked]
+
+
+def is_same_plugin(name: str, request: Request) -> bool:
+    """As after --undo, or when two clients have one server."""
+    try:
+        found = manifest.read(name)
+    except Failure:
+        return False
+    grants, version = request.grants, versions.current(name)
+    if not version or home_reuse.installed_origin(name) != request.source.origin:
+        return False
+    is_same_program = versions.read_record(version).options.get("entry") == request.options.entry
+    has_arguments = found.values("arg") == grants.arguments
+    has_settings = all(value in found.values(key) for key, value in grants.settings if key != "host")
+    has_hosts = grants.values("host") in (["*"], found.values("host"))  # a * may have been narrowed since
+    has_variables = found.passed_env == tuple(grants.values("env"))
+    has_no_other_folder = len(found.shares) == len(grants.values("share")) and not found.workspaces
+    return all((is_same_program, has_arguments, has_settings, has_hosts, has_variables, has_no_other_folder))
+
+
+def named(request: Request, title: str, taken: dict[str, Request]) -> Request:
+    """It never takes the name of another plugin, nor of one whose homes are still there."""
+    base = re.sub(r"[^a-z0-9_-]+", "-", title.lower()).strip("-_")[:40] or "server"
+    for name in itertools.chain([base], (f"{base}-{number}" for number in itertools.count(2))):
+        candidate = replace(request, name=name)
+        if name in taken:
+            is_free = replace(taken[name], variables=candidate.variables) == candidate
+        else:
+            is_free = is_same_plugin(name, candidate) if plugins.exists(name) else not plugins.homes(name)
+        if is_free:
+            taken[name] = candidate
+            break
+    return candidate
+
+
+def candidate_for(entry: dict[str, Any], user: User, home: Path, configs: list[Path]) -> Candidate:
+    """Its request has no name yet."""
+    command, words, variables = read_entry(entry, home)
+    cwd = Path(entry["cwd"]) if isinstance(entry.get("cwd"), str) and os.path.isabs(entry["cwd"]) else None
+    with acting_as(user):
+        server = command_lines.understand(command, words, cwd, home)
+    try:
+        origin = source.parse(server.source, user.uid)
+    except (Misuse, Failure, OSError) as fault:
+        raise Stays(f"add does not take it ({without_password(str(fault))})") from None
+    table = known.table().get(origin.identity)
+    with acting_as(user):
+        grants = minimal_grants.choose(table, server.arguments, variables)
+        folders = {folder: "share" for folder in grants.shares}
+        folders |= {Path(origin.origin): "copy"} if origin.kind == source.Kind.FOLDER else {}
+        # A dot-folder may be a link to one with an innocent name, and the other way round.
+        reasons = {
+            folder: minimal_grants.way_out(folder, home, configs)
+            or minimal_grants.way_out(Path(grants.shares.get(folder, folder)), home, configs)
+            for folder in folders
+        }
+        if lost := minimal_grants.path_out_of_reach(grants, server.arguments, variables):
+            raise Stays(f"it names {lost}, which is in no folder that it would get; use 'mcp-admin add' with --share")
+    settings = [("profiles", grants.profile), ("callers", str(user.uid))]
+    settings += [("host", host) for host in grants.hosts]
+    settings += [("share", f"{folder}:{place}") for folder, place in grants.shares.items()]
+    settings += [("env", name) for name in passed_names(variables)]
+    options = Options(entry=server.entry, as_is=server.as_is, reader=user.uid)
+    risks = [f"{folders[folder]} {folder}, which {reason}" for folder, reason in reasons.items() if reason]
+    return Candidate(
+        Request("", origin, options, Grants(settings, server.arguments), variables=variables), grants, risks
+    )

@@ -1,0 +1,99 @@
+"""Gathers the facts about each plugin. The launcher's --dry-run judges it, so none of its code runs."""
+
+import os
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+
+from ..plugin import manifest
+from ..plugin.manifest import Manifest
+from ..plugin.plugins import tree_path
+from ..system.config import LAUNCHER, PROFILES
+from ..system.run import run
+from ..system.terminal import Failure
+from . import program
+from .likeness import Kind, kind_of
+
+MAX_THREADS = 8
+
+# The kinds of plugin that each profile has been seen to accept. A race only costs a dry run.
+Accepted = set[tuple[Kind, str]]
+
+
+@dataclass(frozen=True)
+class DryRun:
+    profile: str
+    problem: str | None = None  # 'CAUSE; FIX'
+    command_hidden: bool = False  # we may not look where it should be
+    found_no_folder: bool = False
+
+
+@dataclass(frozen=True)
+class Plugin:
+    name: str
+    manifest: Manifest | None  # None if we may not read it
+    dry_runs: tuple[DryRun, ...]
+    leads_nowhere: bool
+
+
+def as_far_as_known(found: Manifest | Failure) -> Manifest | None:
+    if isinstance(found, manifest.Refused):
+        return Manifest()  # the dry run says why
+    return None if isinstance(found, Failure) else found
+
+
+def dry_run(name: str, profile: str) -> DryRun:
+    result = run([LAUNCHER, f"--profile={profile}", f"--plugin={name}", "--dry-run", "--json"], seconds=60)
+    if result.status != 0:
+        return DryRun(profile, result.last_error or "the launcher failed")
+    plan = program.read_plan(result.output)
+    try:
+        return DryRun(profile, program.fault(plan), found_no_folder="/app" not in plan.binds)
+    except PermissionError:
+        return DryRun(profile, command_hidden=True, found_no_folder="/app" not in plan.binds)
+
+
+def leads_nowhere(name: str, dry_runs: tuple[DryRun, ...]) -> bool:
+    if not os.path.islink(tree_path(name)):
+        return False
+    try:
+        tree_path(name).stat()
+    except PermissionError:  # the profiles can follow it, though we cannot
+        return any(one.found_no_folder for one in dry_runs)
+    except OSError:
+        return True
+    return False
+
+
+def try_profiles(name: str, found: Manifest | None, accepted: Accepted) -> Iterator[DryRun]:
+    """Every plugin gets a dry run of its own, and every fault is the launcher's word on that very
+    plugin. Only a further success is inferred, and only where the profile cannot matter."""
+    named = found.profiles if found else ()
+    profiles = [profile for profile in PROFILES if not named or profile in named]
+    kind = kind_of(name, found) if found and len(profiles) > 1 else None
+    success = None
+    for profile in profiles:
+        if success and (kind, profile) in accepted:
+            yield replace(success, profile=profile)
+            continue
+        outcome = dry_run(name, profile)
+        if kind and not outcome.problem:
+            success = outcome
+            accepted.add((kind, profile))
+        yield outcome
+
+
+def examine(name: str, found: Manifest | None, accepted: Accepted) -> Plugin:
+    dry_runs = tuple(try_profiles(name, found, accepted))
+    return Plugin(name, found, dry_runs, leads_nowhere(name, dry_runs))
+
+
+def examine_all(names: list[str]) -> Iterator[Plugin]:
+    """In order. The threads mostly wait for children, so there are more of them than of cores."""
+    accepted: Accepted = set()
+    manifests = manifest.read_each(names)
+    pool = ThreadPoolExecutor(min(2 * len(os.sched_getaffinity(0)), MAX_THREADS))
+    try:
+        yield from pool.map(lambda name: examine(name, as_far_as_known(manifests[name]), accepted), names)
+    finally:
+        pool.shutdown(cancel_futures=True)

@@ -1,1 +1,0 @@
-"""The parts of `mcp-admin import`. A config is its user's, and hostile to root."""

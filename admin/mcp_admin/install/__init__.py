@@ -1,0 +1,1 @@
+"""The parts of `mcp-admin add` and `upgrade`. Begin with installer.py."""

@@ -1,0 +1,122 @@
+"""The fix for a failure, from what was printed. Where nothing points to one, none is given."""
+
+import re
+import shlex
+import socket
+from collections.abc import Iterable
+from pathlib import Path, PurePosixPath
+from urllib.parse import urlsplit
+
+from ..plugin.manifest import Manifest
+from ..system.config import CONFIG_DIR
+from ..system.networks import profile_for
+from .steps.common import AS_IS
+
+NO_CONNECTION = (
+    r"ECONNREFUSED|ENETUNREACH|EHOSTUNREACH|ETIMEDOUT|connect E(PERM|ACCES)|Connection refused"
+    r"|Network is unreachable|No route to host|tcp connect error|Failed to connect|Couldn't connect"
+)
+NO_NAME = r"ENOTFOUND|EAI_AGAIN|Could not resolve host|failed to lookup address|service not known|name resolution"
+NO_SPACE = r"ENOSPC|EFBIG|No space left on device|File too large|raise (file-size|tmp)-mb"
+
+FOR_DOWNLOADS = {
+    r"E401|E403|ENEEDAUTH|\b40[13]\b.*(Unauthorized|Forbidden)|Authentication failed|could not read Username": (
+        f"the server wants a credential, or refused ours; see Registries in mcp-admin(8), and {CONFIG_DIR}/registries"
+    ),
+    r"(?i)self.signed|unable to (get|verify).*certificate|UnknownIssuer|certificate verif\w+ failed": (
+        "its certificate is not trusted; if you know who issued it, add that CA to this host's trust store"
+    ),
+    r"(?i)EINTEGRITY|Hash mismatch": "a file is not the one that the lock file names; find out why before you go on",
+    r"E404|ETARGET|not found in the package registry|there is no version of|repository .* not found": (
+        "the registry or host has no such name or version; check the spelling, and which registry is set"
+    ),
+    r"(?i)Python version .* does not satisfy|requires Python|wheels with a matching Python": (
+        "it needs another Python; install that, or give --runtime=PREFIX"
+    ),
+    r"(?s)following \S+\.(lock|toml).*unsatisfiable": "its lock file does not fit its dependencies; lock them afresh",
+    r"Permission denied \(publickey|Host key verification failed|cannot run ssh": (
+        f"a dependency comes over ssh, and the jail has no key; {AS_IS}"
+    ),
+}
+FOR_ALL_STEPS = {
+    r"\b(pnpm|yarn|bun): (command )?not found|EUNSUPPORTEDPROTOCOL": f"it needs a tool other than npm; {AS_IS}",
+    r"not found: (make|g\+\+|cc)|\b(make|gcc|g\+\+|cc|c\+\+)'?:? (failed: )?((command )?not found|No such)": (
+        "it compiles native code; install a compiler and make"
+    ),
+    r"Python\.h: No such file": "it compiles against Python; install that Python's headers",
+    r"EBADENGINE": "it asks for another version of Node; give one with --runtime=PREFIX",
+}
+
+
+def first_match(table: dict[str, str], text: str) -> str:
+    return next((fix for pattern, fix in table.items() if re.search(pattern, text)), "")
+
+
+def is_on_lan(host: str) -> bool:
+    try:
+        return all(profile_for(str(one[4][0])) == "local" for one in socket.getaddrinfo(host, None))
+    except (OSError, ValueError):
+        return False
+
+
+def for_connection(text: str, urls: Iterable[str], profile: str) -> str:
+    """Only the operator's own hosts are looked up, never one that a package names."""
+    hosts = [host for url in urls if (host := urlsplit(url).hostname)]
+    on_lan = [host for host in hosts if is_on_lan(host)]
+    if re.search(NO_CONNECTION, text) and profile == "external" and on_lan:
+        return f"{on_lan[0]} is on this host or the LAN; add --local-registry"
+    if re.search(NO_CONNECTION, text) and profile == "local" and not any(host in text for host in on_lan):
+        return "it tried a host outside the LAN, which --local-registry does not allow"
+    if re.search(NO_NAME, text):
+        return "a host's name was not found; check it, and this host's DNS"
+    return (
+        "a host did not answer; check this host's network, or set https_proxy" if re.search(NO_CONNECTION, text) else ""
+    )
+
+
+def for_step(text: str, profile: str, urls: Iterable[str], runs_scripts: bool) -> str:
+    needs_network = re.search(f"{NO_CONNECTION}|{NO_NAME}|ENOTCACHED", text)
+    if profile == "disconnected":
+        return f"a build has no network; {AS_IS}" if needs_network else first_match(FOR_ALL_STEPS, text)
+    if runs_scripts and needs_network:
+        return "a script could not reach a host; if the server can do without, add --ignore-scripts"
+    if runs_scripts:
+        return first_match(FOR_ALL_STEPS, text)
+    return first_match(FOR_DOWNLOADS, text) or for_connection(text, urls, profile) or first_match(FOR_ALL_STEPS, text)
+
+
+def for_scratch(text: str, files: Path) -> str:
+    """A scratch folder hides what is in the folder, so one that holds anything is never suggested."""
+    for line in filter(re.compile("EROFS|Read-only file system|ENOENT.*mkdir").search, text.splitlines()):
+        if found := re.search(r"""['" ]/app/([\w@./+-]+)""", line):
+            path = PurePosixPath(found[1])
+            folder = path.parent if path.suffix and "mkdir" not in line else path
+            on_host = files / folder
+            if ".." not in path.parts and not on_host.is_symlink() and not any(on_host.glob("[!.]*")):
+                return f"it writes beside its code; if it may lose that at each exit, add --scratch=/app/{folder}"
+            return "it writes among its own files, which are read-only; see if it can be told to use its home"
+    return ""
+
+
+def for_variables(text: str, manifest: Manifest, dummies: list[str]) -> str:
+    names = re.findall(r"\b[A-Z][A-Z0-9_]*_(?:KEY|TOKEN|SECRET|PASSWORD|URL|URI|ID|PAT)\b", text)
+    missing = [name for name in names if name not in manifest.values("env") and not name.startswith("ERR_")]
+    if missing:
+        return f"it speaks of {missing[0]}; if you trust it with that, add --env={missing[0]}"
+    if dummies and re.search(rf"(?i)40[13]|unauthori[sz]ed|invalid|auth|dummy|{'|'.join(dummies)}", text):
+        return f"it may want a real value for {', '.join(dummies)}; give that with --env-file, or add --no-trial"
+    return ""
+
+
+def for_trial(text: str, manifest: Manifest, files: Path, dummies: list[str], has_network: bool) -> str:
+    if limit := re.search(r"(?m)^mcp-launcher: .*raise ([a-z-]+) in ", text):
+        return f"raise --{shlex.quote(limit[1])}"
+    if denied := re.search(r"(?m)^mcp-launcher: denied .* --host=([][a-z0-9._:-]+)'$", text):
+        return f"it was denied a host; to allow that, add {shlex.quote('--host=' + denied[1])}"
+    if re.search(f"{NO_CONNECTION}|{NO_NAME}", text) and not has_network:
+        return "it tried to use a network, and has none; see --profile and --host"
+    if re.search(r"ERR_REQUIRE_ESM|ERR_UNKNOWN_BUILTIN_MODULE|(?i:requires? node|upgrade .*node)", text):
+        return "it may need a newer Node; give one with --runtime=PREFIX"
+    if re.search(r"(?im)^\s*usage:", text):
+        return "it printed its usage; its arguments go after --"
+    return for_scratch(text, files) or for_variables(text, manifest, dummies)

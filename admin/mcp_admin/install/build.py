@@ -1,0 +1,212 @@
+"""Turns a source into files that belong to root: which steps there are, and in what order."""
+
+import contextlib
+import os
+import pwd
+import re
+import shutil
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+from ..plugin.versions import LIBRARY
+from ..plugin.versions import TREE as TREE_NAME
+from ..system.files import digest, remove_trees
+from ..system.run import SYSTEM_PATH, User
+from ..system.terminal import Failure, say
+from ..system.user_paths import Opened, acting_as, opened, read_file
+from . import copying
+from .known import Known
+from .registries import read_registries
+from .request import Options, Request
+from .source import Kind, Source
+from .step_runner import REPOSITORY, TOOLS, TREE, Steps
+from .steps.order import Order
+
+WORKSPACE_FILES = "package.json", "pyproject.toml", "pnpm-workspace.yaml"
+WORKSPACE_MARKS = re.compile(rb'(?m)"workspaces" *:|^\[tool\.uv\.workspace\]|^packages:')
+
+# It is given a digest of the source before any code of that runs, and raises to stop there.
+SourceCheck = Callable[[str], None]
+
+
+def is_workspace_file(file: Path, reader: User | None) -> bool:
+    with contextlib.suppress(Failure, OSError):
+        return bool(WORKSPACE_MARKS.search(read_file(file, 1 << 20, reader)))
+    return False
+
+
+def tell_of_workspace(folder: Opened) -> None:
+    """Only the folder is copied, so a registry might answer for one of its fellow members."""
+    for top in folder.path.parents:
+        if any(is_workspace_file(top / name, folder.reader) for name in WORKSPACE_FILES):
+            say(
+                f"{top} is a workspace, but its other members, lock file and registries are not used; "
+                f"if this is a member, add 'git:{top}#subdirectory={os.path.relpath(folder.path, top)}' instead"
+            )
+            return
+
+
+def copy_project(steps: Steps, source: Source, options: Options) -> str:
+    with source.opened() as folder:
+        # An environment was made for another path, and is made afresh.
+        left_out = [*copying.PRIVATE, *([] if options.as_is else ["./.venv"])]
+        copying.copy_folder(steps, folder, TREE, [*(f"--exclude={pattern}" for pattern in left_out), "."])
+        if not options.as_is and (TREE / "package.json").is_file():
+            copying.copy_safe_npmrc(folder)
+        if not options.as_is:
+            tell_of_workspace(folder)
+        steps.order.moved[str(folder.path)] = "/app"
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
+
+
+def clone_local(steps: Steps, source: Source) -> str:
+    copy = REPOSITORY
+    copy.mkdir()
+    with source.opened() as top:
+        with acting_as(top.reader):
+            is_linked, has_inner = os.path.isfile(f"{top.handle}/.git"), os.path.isdir(f"{top.handle}/.git")
+            is_bare = os.path.isfile(f"{top.handle}/HEAD")
+        if is_linked:
+            raise Failure(f"{source.location} is a worktree or submodule; name its main repository")
+        if not has_inner and not is_bare:
+            raise Failure(f"{source.location} is not the top of a repository; name that, or leave out git:")
+        with opened(".git" if has_inner else ".", top) as repository:
+            copying.copy_folder(steps, repository, copy, ["--exclude=./config", "--exclude=./hooks", "."])
+    order = replace(steps.order, step="git.clone", git_url="/mcp-source")
+    answer = steps.carry_out("getting the source", order, None)
+    remove_trees(copy)
+    return answer["version"]
+
+
+def get_source(steps: Steps, source: Source, options: Options) -> str:
+    """Returns its version."""
+    say(f"getting {source.origin}")
+    if source.kind == Kind.GIT:
+        order = replace(steps.order, step="git.clone", git_url=source.location, has_credentials=True)
+        return steps.carry_out("getting the source", order, read_registries("git"))["version"]
+    try:
+        return clone_local(steps, source) if source.kind == Kind.LOCAL_GIT else copy_project(steps, source, options)
+    except copying.NoRoom:
+        raise Failure(f"{source.origin}: {steps.too_large()}") from None
+
+
+def review_scripts(steps: Steps, options: Options) -> None:
+    if steps.offline("reading the project's scripts", "project_review.review") and not options.allow_scripts:
+        raise Failure("the scripts above fetch and run code; if you accept that, add --allow-scripts")
+
+
+def build_node(steps: Steps, options: Options) -> str:
+    site = read_registries("npm")
+    say("downloading packages")
+    version = steps.download("node.download", site).get("version", "")
+    review_scripts(steps, options)
+    if not steps.order.ignore_scripts:
+        say("running install scripts, with a network")
+        steps.online("an install script", "node.run_install_scripts", site)
+    say("building, with no network")
+    steps.offline("the build", "node.build")
+    return version
+
+
+def provide_uv(runtime: Path | None) -> None:
+    """uv is only ever run in the jail, so it may come from the operator's own PATH."""
+    if runtime and (runtime / "bin/uv").is_file():
+        return
+    try:
+        home = pwd.getpwnam(os.environ.get("SUDO_USER", "root")).pw_dir
+    except KeyError:
+        home = "/root"
+    found = shutil.which("uv", path=f"{os.environ.get('PATH', '')}:{SYSTEM_PATH}:{home}/.local/bin")
+    if not found:
+        raise Failure("a Python server needs uv; install it, for instance with 'pipx install uv'")
+    with opened(found, trusts_roots_links=True) as file:
+        copying.copy_file(file, TOOLS / "uv", 0o755)
+
+
+def build_python(steps: Steps, options: Options) -> str:
+    site = read_registries("uv")
+    provide_uv(steps.runtime)
+    if not steps.order.package:
+        review_scripts(steps, options)
+    say("choosing a Python, and downloading any build tools")
+    answer = steps.download("python.download_tools", site)
+    steps.order = replace(steps.order, python=answer.get("python", ""))
+    # Offline steps must find the same projects, so they too know the names of the site's indexes.
+    steps.order.indexes.extend({"name": index.name, "url": index.url} for index in site.public().indexes)
+    if answer.get("builds") == "yes":
+        say("building, with no network")
+        if steps.offline("the build", "python.build"):
+            say("downloading the further tools that the build asks for")
+            steps.download("python.download_tools", site)
+            steps.order = replace(steps.order, last_try=True)
+            steps.offline("the build", "python.build")
+    say("downloading packages")
+    steps.download("python.download", site)
+    return steps.offline("finding what to start", "python.finish").get("version", "")
+
+
+def build_executable(steps: Steps, source: Source) -> str:
+    name = os.path.basename(source.location).lstrip(".")
+    with source.opened() as file:
+        if file.status.st_size > steps.size_limit << 20:
+            raise Failure(f"{source.origin}: {steps.too_large()}")
+        version = copying.copy_file(file, TREE / name, 0o755)
+    steps.order = replace(steps.order, entry=name)
+    steps.offline("writing its start script", "start.executable")
+    return version
+
+
+def build_tree(steps: Steps, source: Source, options: Options, check_source: SourceCheck) -> str:
+    if source.kind == Kind.EXECUTABLE:
+        check_source(version := build_executable(steps, source))
+        return version
+    if source.is_published:
+        return build_node(steps, options) if source.kind == Kind.NPM else build_python(steps, options)
+    version = get_source(steps, source, options)
+    check_source(digest(TREE) if source.kind == Kind.FOLDER else version)
+    if source.is_native:
+        return version
+    if options.as_is:
+        steps.offline("finding what to start", "as_is.prepare")
+    elif steps.offline("reading the project", "project_review.language").get("language") == "python":
+        build_python(steps, options)
+    else:
+        build_node(steps, options)
+    return version
+
+
+def build(
+    request: Request, known: Known, runtime: Path | None, stage: Path, check_source: SourceCheck
+) -> tuple[Path, str]:
+    """Returns the files, which lie in the stage, and their version."""
+    source, options = request.source, request.options
+    if source.kind == Kind.LIBRARY:
+        with source.opened() as file:
+            if file.status.st_size > (options.size_limit or known.size_limit) << 20:
+                raise Failure(f"{source.origin} is too large; raise --size-limit")
+            check_source(version := copying.copy_file(file, stage / LIBRARY, 0o644))
+            return stage / LIBRARY, version
+    order = Order(
+        package=source.location if source.is_published else "",
+        subdirectory=source.subdirectory,
+        entry=options.entry,
+        arguments=known.arguments,
+        ignore_scripts=options.ignore_scripts or known.ignore_scripts,
+        git_ref=source.ref,
+        moved={str(runtime): "/runtime"} if runtime else {},
+    )
+    steps = Steps(
+        request.name,
+        order,
+        known.build_env | dict(variable.split("=", 1) for variable in options.build_env),
+        runtime,
+        "local" if options.local_registry else "external",
+        options.time_limit or known.time_limit,
+        options.size_limit or known.size_limit,
+    )
+    steps.prepare()
+    version = build_tree(steps, source, options, check_source)
+    copying.take_ownership(stage / TREE_NAME)
+    return stage / TREE_NAME, version or "unknown"

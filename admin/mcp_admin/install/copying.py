@@ -1,0 +1,129 @@
+"""Root's own part of a build: it only copies, into the tree and out of it."""
+
+import functools
+import hashlib
+import os
+import re
+import select
+import stat
+import subprocess
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from pathlib import Path
+
+from ..system.files import remove_trees
+from ..system.run import Stream, User, die_with_parent, run, started
+from ..system.terminal import Failure, say
+from ..system.user_paths import Opened, read_file
+from .advice import NO_SPACE
+from .step_runner import TREE, Steps
+from .steps import npmrc
+
+# What is private to the operator stays behind.
+PRIVATE = ".git", ".env", ".env.*", ".npmrc", ".netrc", ".pypirc"
+MAX_TOLD = 10
+MAX_NPMRC = 1 << 20
+
+Unpacking = Callable[[Stream], AbstractContextManager["subprocess.Popen[bytes]"]]
+
+
+class NoRoom(Failure):
+    pass
+
+
+def copy_with_tar(source: str, pack: list[str], user: User | None, unpacking: Unpacking, target: Path) -> None:
+    """tar follows no link, and leaves ACLs and attributes behind. Its first error ends the copy."""
+    packing = ["tar", "--create", "--sparse", "--warning=none", *pack]
+    with (
+        started(packing, stdin=subprocess.DEVNULL, cwd=source, user=user, prepare=die_with_parent) as packer,
+        unpacking(packer.stdout) as unpacker,
+    ):
+        speaking = [pipe for pipe in (packer.stderr, unpacker.stderr) if pipe]
+        while speaking:
+            pipe = select.select(speaking, [], [])[0][0]
+            if error := pipe.readline(4096).decode(errors="replace").removeprefix("tar: ").strip():
+                if re.search(f"{NO_SPACE}|quota exceeded|Wrote only", error):
+                    raise NoRoom(f"{target.parent} is full; free some space there")
+                whose = f"; it is read as uid {user.uid}" if user and pipe is packer.stderr else ""
+                raise Failure(f"cannot copy {error}{whose}")
+            speaking.remove(pipe)
+        if packer.wait() != 0 or unpacker.wait() != 0:
+            raise Failure("the files changed while they were copied; try again")
+
+
+def copy_folder(steps: Steps, folder: Opened, target: Path, selection: list[str]) -> None:
+    """Its reader could take over the tar that packs it, so the archive is unpacked in the jail."""
+    copy_with_tar(folder.handle, selection, folder.reader, functools.partial(steps.unpacking, target), target)
+
+
+def copy_safe_npmrc(folder: Opened) -> None:
+    """It may hold a token, but without it a private package would be sought in the public registry."""
+    text = read_file(".npmrc", MAX_NPMRC, folder).decode("utf-8-sig", errors="replace")
+    safe, lost = npmrc.safe_part(text)
+    if lost:
+        raise Failure(
+            f"{folder.path}/.npmrc:{lost[0]}: this registry has a password or a variable in it; "
+            "write a plain URL, and see Registries in mcp-admin(8) for its credential"
+        )
+    if re.search(r"(?m)^\s*(//.*:)?_(auth|password)", text):
+        say(f"the credential in {folder.path}/.npmrc is not used; see Registries in mcp-admin(8)")
+    if safe:
+        with (TREE / ".npmrc").open("x") as file:
+            file.write(safe)
+
+
+def copy_file(file: Opened, target: Path, mode: int) -> str:
+    """Returns what stands for its version."""
+    if not stat.S_ISREG(file.status.st_mode):
+        raise Failure(f"{file.path} is not a plain file; name one")
+    digest = hashlib.sha256()
+    try:
+        with open(file.descriptor, "rb", closefd=False) as source, target.open("xb") as copy:
+            while block := source.read(1 << 20):
+                digest.update(block)
+                copy.write(block)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(target.parent)) from None
+    target.chmod(mode)
+    return f"sha256:{digest.hexdigest()[:16]}"
+
+
+def stays_inside(link: str, target: str) -> bool:
+    """A .. after a name might follow another link, so it could lead anywhere."""
+    if target.startswith("/") and not re.match(r"/(app|usr|bin|runtime)(/|$)", target):
+        return False
+    steps = target.split("/")
+    climbs = next((number for number, step in enumerate(steps) if step != ".."), len(steps))
+    return climbs <= link.count("/") and ".." not in steps[climbs:]
+
+
+def remove_stray_links() -> None:
+    with started(["find", TREE, "-type", "l", "-printf", r"%P\0%l\0"]) as finder:
+        words = [os.fsdecode(word) for word in finder.communicate()[0].split(b"\0")[:-1]]
+    if finder.returncode != 0:
+        raise Failure("its folders are too deep to examine, so nothing was changed")
+    stray = [link for link, target in zip(words[::2], words[1::2], strict=True) if not stays_inside(link, target)]
+    for link in stray:
+        (TREE / link).unlink()
+    for link in stray[:MAX_TOLD]:
+        say(f"removed the link {link}, which leads out of the plugin")
+    if len(stray) > MAX_TOLD:
+        say(f"removed {len(stray) - MAX_TOLD} more such links")
+
+
+def take_ownership(target: Path) -> None:
+    """No process of the build is left, and nothing here follows a link."""
+    remove_trees(TREE / ".mcp-step", TREE / ".mcp-build", TREE / ".git")
+    result = run(["find", TREE, "!", "-type", "f", "!", "-type", "d", "!", "-type", "l", "-delete"])
+    if result.status != 0:
+        raise Failure(result.last_error)
+    remove_stray_links()
+    target.mkdir()
+    unpack = ["tar", "--extract", "--warning=none", "--no-same-owner", "--touch", f"--directory={target}"]
+    copy_with_tar(
+        str(TREE),
+        ["--owner=0", "--group=0", "--mode=u+rwX,go+rX,go-w,a-st", "."],
+        None,
+        lambda archive: started(unpack, stdin=archive, stdout=subprocess.DEVNULL, prepare=die_with_parent),
+        target,
+    )

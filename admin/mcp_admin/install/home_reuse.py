@@ -1,0 +1,48 @@
+"""A home may hold tokens, so a different package under an old name does not get it unasked."""
+
+from ..plugin import manifest, plugins
+from ..system.config import STATE_DIR
+from ..system.files import replace_file
+from ..system.terminal import Failure, Misuse, say
+from . import source
+from .request import Request
+
+# Where the plugins came from whose homes have outlived them.
+ORIGINS = STATE_DIR / "origins"
+
+
+def installed_origin(name: str) -> str:
+    return manifest.origin_and_version(name)[0]
+
+
+def remember_origin(name: str) -> None:
+    if plugins.homes(name) and (origin := installed_origin(name)):
+        ORIGINS.mkdir(0o700, exist_ok=True)
+        replace_file(ORIGINS / name, origin.encode(), 0o600)
+
+
+def last_origin(name: str) -> str:
+    if plugins.exists(name) and (origin := installed_origin(name)):
+        return origin
+    return (ORIGINS / name).read_text() if (ORIGINS / name).exists() else ""
+
+
+def identity_of(origin: str) -> str:
+    try:
+        return source.parse(origin).identity
+    except (Misuse, Failure, OSError):  # a folder that is gone, or closed
+        return origin
+
+
+def check(request: Request) -> None:
+    name, new = request.name, request.source
+    old = last_origin(name)
+    if not plugins.homes(name) or request.keep_homes or old == new.origin or identity_of(old) == new.identity:
+        return
+    # One project is often added from several folders, but a registry or a URL says what a package is.
+    if old and any(one.startswith(("npm:", "pypi:")) or "://" in one for one in (old, new.origin)):
+        raise Failure(
+            f"{name} was {old}, and its homes may hold that package's secrets; choose another name, "
+            f"delete them with 'mcp-admin remove --purge {name}', or hand them on with --keep-homes"
+        )
+    say(f"this gets the homes that {name} had as {old or 'another plugin'}, with all that is stored in them")

@@ -1,0 +1,183 @@
+"""Adding a plugin, from the request to the swap. Until that last step nothing has changed."""
+
+import contextlib
+import signal
+from collections.abc import Iterator
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+from ..plugin import folders, manifest, plugins, staging, versions
+from ..plugin.change import warn_of_hosts
+from ..plugin.edit import Draft
+from ..plugin.grants import Grants
+from ..plugin.scratch import make_scratch_folders
+from ..plugin.versions import Record
+from ..system.files import digest, remove_trees
+from ..system.run import STOP_SIGNALS
+from ..system.terminal import Failure
+from . import build, home_reuse, known
+from .known import Known
+from .request import Consent, Request, options_among
+from .review import DryRunOver, Review
+from .source import Kind
+
+START = "/app/.mcp-start"
+LACKS_COMMAND = "arg needs a command"  # the words of helpers/brief.c
+
+
+def existing_draft(name: str, needs_command: bool) -> Draft:
+    """A manifest that was written beforehand may have `arg` lines, and leave the command to us."""
+    text = manifest.read_text(name) or b""
+    try:
+        return Draft(name, text)
+    except Failure as fault:
+        if not needs_command or LACKS_COMMAND not in str(fault):
+            raise
+    return Draft(name, text.removesuffix(b"\n") + f"\ncommand = {START}\n".encode())
+
+
+def add_first_lines(draft: Draft, request: Request, server: Known) -> None:
+    """For a plugin that has no files yet. What the operator has written already comes first."""
+    draft.put_unless_there("state", "yes")
+    # A native plugin's folder has no start script that could show it its files anywhere else.
+    if request.source.kind == Kind.LIBRARY or not request.source.is_native:
+        draft.put_unless_there("env", "PWD=/tmp")
+    for line in server.settings:
+        key, _, value = line.partition(" = ")
+        draft.put_unless_there(key, value)
+
+
+def draft_manifest(request: Request, server: Known, version: str = "") -> Draft:
+    """A new manifest, or the operator's with only what the command line asks for changed."""
+    needs_command = not request.source.is_native
+    draft = existing_draft(request.name, needs_command)
+    is_new = not draft.lines and not versions.link_path(request.name)
+    if not versions.link_path(request.name):
+        add_first_lines(draft, request, server)
+    if needs_command:
+        draft.put_unless_there("command", START)
+    request.grants.apply(draft)
+    if is_new and not request.grants.values("profiles"):
+        draft.put_first("profiles", manifest.usual_profile("", draft.meaning()))
+    if version:
+        draft.note_origin(f"{request.source.origin} {version}")
+    return draft
+
+
+def check_kind(request: Request) -> None:
+    is_library = request.source.kind == Kind.LIBRARY
+    other = plugins.tree_path(request.name) if is_library else plugins.library_path(request.name)
+    if other.is_symlink() or other.exists():
+        raise Failure(f"{other} is another kind of plugin; run 'mcp-admin remove {request.name}' first")
+
+
+def check_early(draft: Draft, request: Request) -> None:
+    """A manifest that the launcher would refuse should not cost a download first."""
+    if request.source.kind == Kind.LIBRARY:
+        staging.check(draft, None)
+        return
+    empty = staging.WORK / "empty"
+    empty.mkdir()
+    make_scratch_folders(draft.meaning(), empty)
+    staging.check(draft, empty)
+
+
+@contextlib.contextmanager
+def undisturbed() -> Iterator[None]:
+    handlers = {number: signal.signal(number, signal.SIG_IGN) for number in STOP_SIGNALS}
+    try:
+        yield
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+
+
+def switch(draft: Draft, version: Path) -> None:
+    """The manifest goes first, so that the files are never there without their restrictions."""
+    path, kept = plugins.manifest_path(draft.name), version.parent / ".manifest"
+    old_record = versions.installed_record(draft.name)
+    with undisturbed():
+        remove_trees(kept)
+        if path.exists():
+            kept.hardlink_to(path)
+        draft.save()
+        try:
+            versions.activate(draft.name, version, old_record)
+        except OSError:
+            kept.replace(path) if kept.exists() else path.unlink()
+            raise
+
+
+def recorded_options(request: Request, old: Record) -> dict[str, Any]:
+    """An upgrade that skips its trial does not decide that for the next."""
+    no_trial = request.options.no_trial if request.consent == Consent.IMPLIED else bool(old.options.get("no_trial"))
+    return asdict(replace(request.options, reader=request.source.reader, no_trial=no_trial))
+
+
+def has_nothing_new(request: Request, files: Path, record: Record, old: Record) -> bool:
+    """A plain upgrade leaves a release as it is, although that might now get newer dependencies."""
+    is_same_release = request.source.kind != Kind.FOLDER and record.version == old.version
+    if is_plain_upgrade(request) and is_same_release and options_among(record.options) == options_among(old.options):
+        return True
+    installed = versions.current(request.name)
+    return installed is not None and digest(files) == digest(versions.files_of(installed))
+
+
+def is_plain_upgrade(request: Request) -> bool:
+    return request.consent != Consent.IMPLIED and request.grants == Grants()
+
+
+def final_draft(request: Request, server: Known, files: Path, version: str) -> Draft:
+    """Drafted again, as the operator may have edited the manifest during the build."""
+    draft = draft_manifest(request, server, version)
+    make_scratch_folders(draft.meaning(), files)
+    staging.check(draft, files)
+    return draft
+
+
+def build_and_review(request: Request, server: Known, draft: Draft, stage: Path) -> tuple[Path | None, Record]:
+    """Returns no files if those that are installed will do."""
+    old = versions.installed_record(request.name)
+    review = Review(request, server, old)
+    check_early(draft, request)
+    review.check_build_variables()
+    files, version = build.build(request, server, draft.meaning().runtime, stage, review.check_source)
+    make_scratch_folders(draft.meaning(), files)
+    record = Record(request.source.origin, version, recorded_options(request, old), source_digest=review.source_digest)
+    if not has_nothing_new(request, files, record, old):
+        return files, review.approve(draft, files, record)
+    record = replace(old, origin=record.origin, options=record.options, source_digest=record.source_digest)
+    if not is_plain_upgrade(request):
+        return None, review.approve(draft, files, record)
+    if request.consent == Consent.DRY_RUN:
+        raise DryRunOver(f"it would stay at {old.version}, unchanged")
+    return None, record
+
+
+def install(request: Request, only_if_new: bool = False) -> tuple[Record, bool]:
+    """Also returns whether the files or the manifest have changed."""
+    name, server = request.name, known.look_up(request.source)
+    with plugins.locked(name):
+        if only_if_new and plugins.exists(name):
+            raise Failure(f"there is a plugin {name} already; try again")
+        check_kind(request)
+        versions.check_replaceable(name)
+        home_reuse.check(request)
+        draft = draft_manifest(request, server)
+        known.suggest(server, draft.meaning())
+        warn_of_hosts(draft)
+        with versions.staging(name) as stage:
+            with staging.workshop():
+                files, record = build_and_review(request, server, draft, stage)
+                draft = final_draft(request, server, files or versions.installed_files(name), record.version)
+            has_changed = bool(files) or draft.text != manifest.read_text(name)
+            if files:
+                switch(draft, versions.shelve(stage, record))
+            else:
+                draft.save()
+                if installed := versions.current(name):
+                    versions.write_record(installed, record)
+        folders.sync_shares(name)
+        folders.point_out(draft)
+    return record, has_changed

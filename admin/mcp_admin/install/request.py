@@ -1,0 +1,96 @@
+"""What `add` or `upgrade` is asked for, and the options that say it."""
+
+import argparse
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from enum import Enum, auto
+from typing import Any
+
+from ..plugin import grants
+from ..plugin.grants import Grants
+from ..system.terminal import Misuse
+from .source import Source
+
+
+class Consent(Enum):
+    IMPLIED = auto()  # the operator has named this very source
+    YES = auto()
+    ASK = auto()
+    DRY_RUN = auto()
+
+
+@dataclass(frozen=True)
+class Options:
+    """How to build. These are recorded with each version."""
+
+    entry: str = ""
+    as_is: bool = False
+    ignore_scripts: bool = False
+    allow_scripts: bool = False
+    build_env: list[str] = field(default_factory=list)
+    local_registry: bool = False
+    no_trial: bool = False
+    time_limit: int | None = None
+    size_limit: int | None = None
+    reader: int | None = None  # whom the source is read as, if its path does not say
+
+
+@dataclass(frozen=True)
+class Request:
+    name: str
+    source: Source
+    options: Options = field(default_factory=Options)
+    grants: Grants = field(default_factory=Grants)
+    keep_homes: bool = False
+    variables: Mapping[str, str] = field(default_factory=lambda: os.environ)  # what a client would give the trial
+    consent: Consent = Consent.IMPLIED
+
+    def __post_init__(self) -> None:
+        if self.options.as_is and self.source.is_published:
+            raise Misuse("--as-is is for a folder or a repository")
+
+
+def positive(word: str) -> int:
+    if not re.fullmatch(r"[1-9][0-9]{0,5}", word):
+        raise argparse.ArgumentTypeError("it takes a whole number above 0")
+    return int(word)
+
+
+def prefix(word: str) -> str:
+    if not os.path.isdir(os.path.join(word, "bin")):
+        raise Misuse(f"--runtime takes a prefix that has bin/, not '{word}'")
+    return os.path.realpath(word)
+
+
+def variable(word: str) -> str:
+    if not re.match(r"[A-Za-z_][A-Za-z0-9_]*=", word):
+        raise Misuse("--build-env takes NAME=VALUE")
+    return word
+
+
+def add_options(parser: argparse.ArgumentParser) -> None:
+    grants.add_options(parser)
+    add = parser.add_argument
+    add("--entry", metavar="SCRIPT|FILE", help="what to start, where the package leaves that open")
+    add("--runtime", metavar="PREFIX", type=prefix, help="use the Node or Python in PREFIX/bin")
+    add("--as-is", action="store_true", help="the folder is already built: download and build nothing")
+    add("--ignore-scripts", action="store_true", help="run no install script of a Node package")
+    add("--allow-scripts", action="store_true", help="go on although a script fetches and runs code")
+    add("--build-env", metavar="NAME=VALUE", type=variable, action="append", help="for scripts and builds")
+    add("--local-registry", action="store_true", help="download from a registry on the LAN")
+    add("--no-trial", action="store_true", help="do not start it first")
+    add("--time-limit", metavar="SECONDS", type=positive, help="for each step, and for the trial (120)")
+    add("--size-limit", metavar="MB", type=positive, help="for the installed files (300)")
+
+
+def options_among(values: Mapping[str, Any]) -> dict[str, Any]:
+    """Those that are set, from a command line or a record."""
+    return {one.name: values[one.name] for one in fields(Options) if values.get(one.name)}
+
+
+def grants_from(given: argparse.Namespace, arguments: list[str] | None) -> Grants:
+    if given.runtime:
+        given.settings.append(("ro-bind", f"{given.runtime}:/runtime"))
+    return grants.from_options(given, arguments)

@@ -1,0 +1,119 @@
+"""What the operator is shown and asked about a new version. Until they agree, its code gets no grant."""
+
+import os
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from ..plugin import manifest, plugins, versions
+from ..plugin.edit import Draft
+from ..plugin.grants import LOOKS_SECRET
+from ..plugin.listing import Listing, differences
+from ..plugin.versions import Record
+from ..system.terminal import Declined, Failure, confirm, quote, say, show
+from .known import Known
+from .request import Consent, Request
+from .trial import Trial
+from .ungranted import without_grants
+
+
+class DryRunOver(Exception):
+    pass
+
+
+def plugins_that_can_write(path: Path) -> list[str]:
+    return [
+        name
+        for name, found in manifest.read_each(plugins.names()).items()
+        if not isinstance(found, Failure)
+        for folder in (Path(one.source or "") for one in (*found.workspaces, *found.shares) if one.kind == "bind")
+        if path.is_relative_to(os.path.realpath(folder)) or Path(os.path.realpath(folder)).is_relative_to(path)
+    ]
+
+
+@dataclass
+class Review:
+    request: Request
+    server: Known
+    old: Record
+    source_digest: str = ""
+    has_run_with_grants: bool = False
+
+    def ask(self, question: str) -> None:
+        if self.request.consent == Consent.DRY_RUN:
+            raise DryRunOver(f"an upgrade would ask: {question}")
+        try:
+            confirm(question, self.request.consent != Consent.ASK)
+        except Declined:
+            if self.has_run_with_grants:
+                raise Declined("it was not installed, though it has run once with its grants") from None
+            raise
+
+    def check_build_variables(self) -> None:
+        names = [variable.partition("=")[0] for variable in self.request.options.build_env]
+        if secrets := list(filter(LOOKS_SECRET.search, names)):
+            self.ask(f"The build of {self.request.name} gets {', '.join(secrets)}, and a network. Go on?")
+
+    def check_source(self, digest: str) -> None:
+        """This comes before the build, whose network a plugin with none could otherwise borrow."""
+        self.source_digest, path = digest, self.request.source.path
+        if path and digest != self.old.source_digest and (writers := plugins_that_can_write(path)):
+            self.ask(f"{path} may have been changed by the plugin {writers[0]}, which can write there. Go on?")
+
+    def trial(self, draft: Draft, files: Path, has_grants: bool) -> Trial:
+        limit, given = self.request.options.time_limit, self.request.variables
+        if not has_grants:
+            draft, given = without_grants(draft, self.server), {}
+        return Trial(draft, files, given, limit or self.server.time_limit, bool(limit))
+
+    def installed_listing(self, has_grants: bool) -> Listing | None:
+        """Grants can change what is listed, so like is compared with like."""
+        name, link = self.request.name, versions.link_path(self.request.name)
+        if self.old.listing and self.old.had_grants == has_grants:
+            return self.old.listing
+        if not link or self.old.options.get("no_trial"):
+            return None
+        say("asking the installed version what it offers")
+        try:
+            draft = Draft(name, manifest.read_text(name) or b"")
+        except Failure:
+            return self.old.listing
+        return self.trial(draft, link.resolve(), has_grants).run_quietly() or self.old.listing
+
+    def list_without_grants(self, draft: Draft, files: Path) -> tuple[Listing | None, Listing] | None:
+        """None if that shows too little: some servers hide their tools until they have a key."""
+        say("starting it with dummy values, empty folders and no network")
+        new = self.trial(draft, files, False).run_quietly()
+        old = self.installed_listing(False) if new else None
+        is_whole = not old or self.old.tool_names <= {str(tool["name"]) for tool in old.tools}
+        return (old, new) if new and is_whole else None
+
+    def list_both(self, draft: Draft, files: Path) -> tuple[Listing | None, Listing, bool]:
+        """The installed version's listing, the new one's, and whether they had their grants."""
+        is_agreed = self.request.consent in (Consent.IMPLIED, Consent.YES)
+        if not is_agreed and (draft.meaning().passed_env or without_grants(draft, self.server).text != draft.text):
+            if both := self.list_without_grants(draft, files):
+                return *both, False
+            self.ask(f"The new {draft.name} does not list all that it offers without its grants. Start it with them?")
+            self.has_run_with_grants = True
+        new = self.trial(draft, files, True).run_and_report()
+        return self.installed_listing(True), new, True
+
+    def approve(self, draft: Draft, files: Path, record: Record) -> Record:
+        """Returns the record with what was listed, unless it raises."""
+        name, is_add, old = self.request.name, self.request.consent == Consent.IMPLIED, None
+        if self.request.options.no_trial:
+            say("not starting it, so whether it works is not known")
+        else:
+            old, listing, had_grants = self.list_both(draft, files)
+            record = replace(record, listing=listing, had_grants=had_grants)
+        if not old or not record.listing:
+            self.ask(f"The tools of {name} cannot be compared. Upgrade to {record.version}?")
+        elif lines := differences(old, record.listing):
+            if is_add:
+                say("it differs from the installed version:")
+            for line in lines:
+                quote(line) if is_add else show(line)
+            self.ask(f"What {name} tells the model changes as above. Upgrade to {record.version}?")
+        if self.request.consent == Consent.DRY_RUN:
+            raise DryRunOver(f"it would be upgraded to {record.version}, and tells the model nothing new")
+        return record

@@ -1,0 +1,121 @@
+"""Where a plugin comes from."""
+
+import contextlib
+import os
+import re
+import stat
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+from pathlib import Path, PurePosixPath
+
+from ..plugin.versions import LIBRARY
+from ..system.run import unless_root
+from ..system.terminal import Failure, Misuse
+from ..system.user_paths import Opened, acting_as, opened
+from .registries import without_password
+
+PACKAGE = r"[A-Za-z0-9][A-Za-z0-9._-]*"
+NPM = re.compile(rf"((?:@{PACKAGE}/)?{PACKAGE})(@[A-Za-z0-9.*^~<>=+ -]+)?")
+PYPI = re.compile(rf"({PACKAGE})(\[[A-Za-z0-9,._-]+\])?(==[A-Za-z0-9.*+!-]+)?")
+FRAGMENT = re.compile(r"(?:(.*)&)?subdirectory=(.*)")
+
+
+class Kind(Enum):
+    NPM = auto()
+    PYPI = auto()
+    GIT = auto()
+    LOCAL_GIT = auto()
+    FOLDER = auto()
+    EXECUTABLE = auto()
+    LIBRARY = auto()
+
+
+@dataclass(frozen=True)
+class Source:
+    kind: Kind
+    location: str  # the package with its version, the URL with its password, or the path as given
+    origin: str  # what to record: it means the same from any folder, and has no password
+    identity: str  # the same for every version
+    ref: str = ""
+    subdirectory: str = ""
+    path: Path | None = None  # of one on this host, with no link in it
+    named_by: int | None = None  # the user who named it, if that was not the operator
+    reader: int | None = None  # whom to read `path` as in future, as that no longer shows who led us there
+    is_native: bool = False
+
+    @property
+    def is_published(self) -> bool:
+        return self.kind in (Kind.NPM, Kind.PYPI)
+
+    @contextlib.contextmanager
+    def opened(self) -> Iterator[Opened]:
+        with opened(self.location, unless_root(self.named_by)) as found:
+            if found.path != self.path:
+                raise Failure(f"{self.location} has just come to mean {found.path}; find out who changed it")
+            yield found
+
+
+def found_on_host(kind: Kind, location: str, found: Opened, named_by: int | None) -> Source:
+    reader = found.reader.uid if found.reader and found.link else named_by
+    identity = f"file:{os.path.basename(location)}" if kind in (Kind.LIBRARY, Kind.EXECUTABLE) else str(found.path)
+    return Source(kind, location, str(found.path), identity, path=found.path, named_by=named_by, reader=reader)
+
+
+def parse_git(text: str, named_by: int | None) -> Source:
+    location, _, fragment = text.partition("#")
+    found = FRAGMENT.fullmatch(fragment)
+    ref, subdirectory = (found[1] or "", found[2].strip("/")) if found else (fragment, "")
+    if ref.startswith("-"):
+        raise Misuse(f"'{ref}' is no branch, tag or commit")
+    if ".." in PurePosixPath(subdirectory).parts:
+        raise Misuse(f"subdirectory '{subdirectory}' leads out of the repository")
+    location = "git:" + location if location.startswith("//") else location
+    if re.match(r"(https?|git)://", location):
+        source = Source(Kind.GIT, location, without_password(location), "")
+    else:
+        try:
+            with opened(location := location.removeprefix("file://"), unless_root(named_by)) as repository:
+                source = found_on_host(Kind.LOCAL_GIT, location, repository, named_by)
+        except (FileNotFoundError, NotADirectoryError):
+            raise Misuse("git: takes an https URL or a local repository; clone any other yourself first") from None
+    identity = f"git:{source.origin.rstrip('/').removesuffix('.git')}" + (f"#{subdirectory}" if subdirectory else "")
+    origin = f"git:{source.origin}" + (f"#{fragment}" if fragment else "")
+    return replace(source, origin=origin, identity=identity, ref=ref, subdirectory=subdirectory)
+
+
+def examine(text: str, found: Opened, named_by: int | None) -> Source:
+    if stat.S_ISDIR(found.status.st_mode):
+        with acting_as(found.reader):
+            is_native = os.path.isfile(f"{found.handle}/{LIBRARY}")
+        return replace(found_on_host(Kind.FOLDER, text, found, named_by), is_native=is_native)
+    is_file = stat.S_ISREG(found.status.st_mode)
+    if is_file and text.endswith(".so"):
+        return replace(found_on_host(Kind.LIBRARY, text, found, named_by), is_native=True)
+    # A download often lacks its executable bit.
+    if is_file and os.read(found.descriptor, 4).startswith((b"\x7fELF", b"#!")):
+        return found_on_host(Kind.EXECUTABLE, text, found, named_by)
+    raise Misuse(f"'{text}' is not a folder, a program or a .so file; for a script, give its folder and --entry")
+
+
+def parse_path(text: str, named_by: int | None) -> Source:
+    if text:
+        with contextlib.suppress(FileNotFoundError, NotADirectoryError), opened(text, unless_root(named_by)) as found:
+            return examine(text, found, named_by)
+    raise Misuse(f"there is no '{without_password(text)}'; for a package, start with npm:, pypi: or git:")
+
+
+def parse(text: str, named_by: int | None = None) -> Source:
+    scheme, _, rest = text.partition(":")
+    if scheme == "npm" and rest:
+        if not (found := NPM.fullmatch(rest)):
+            raise Misuse(f"'{text}' is not npm:PACKAGE[@VERSION]")
+        return Source(Kind.NPM, rest, text, f"npm:{found[1]}")
+    if scheme == "pypi" and rest:
+        if not (found := PYPI.fullmatch(rest)):
+            raise Misuse(f"'{text}' is not pypi:PACKAGE[==VERSION]")
+        return Source(Kind.PYPI, rest, text, "pypi:" + re.sub(r"[-_.]+", "-", found[1]).lower())
+    found_here = parse_git(rest, named_by) if scheme == "git" and rest else parse_path(text, named_by)
+    if re.search(r"[\r\n]", found_here.origin):
+        raise Misuse(f"'{text}' leads to a path with a line break in it; rename that")
+    return found_here

@@ -1,0 +1,202 @@
+"""Running one step. Each is a launch, with the tree on a capped tmpfs at /app, where the plugin will
+find it. The manifest holds only words of ours, and a step's answer is checked before it is used."""
+
+import contextlib
+import json
+import os
+import re
+import shutil
+import subprocess
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+
+from ..plugin.edit import written
+from ..plugin.staging import WORK, launch_command, stand_in
+from ..system import kernel
+from ..system.config import PYTHON, UID_OF
+from ..system.files import remove_trees
+from ..system.pipes import Pipes, TooLong
+from ..system.run import Stream, run, started
+from ..system.terminal import Failure, say
+from . import advice, steps
+from .registries import Registries, without_password
+from .steps.order import EXPLAINED, Answer, Order
+from .transcript import Transcript
+
+TREE = WORK / "tree"
+TOOLS = WORK / "tools"
+REPOSITORY = WORK / "repository"  # the copy of one on this host, until it has been cloned
+TIMED_OUT, REFUSED = 124, 125
+STEP_SCRIPT = f"""#!{PYTHON} -IBXutf8
+import sys
+sys.path.insert(0, "/mcp-add")
+from steps.main import main
+sys.exit(main())
+"""
+UNPACK_SCRIPT = """#!/bin/sh
+rm /app/.mcp-step && exec tar --extract --warning=none --directory=/app
+"""
+ANSWERS = {
+    "version": r"[A-Za-z0-9.:+!_-]{1,64}",
+    "python": r"/(runtime|usr|usr/local)/bin/python3(\.\d{1,3})?",
+    "language": "node|python",
+    "builds": "yes|no",
+    "more": "yes",
+    "alarming": "yes",
+}
+MUST_RUN_CODE = re.compile(
+    r"no program may run|/bin/false|git error|git dep|"
+    r"(?i:no-build|building (from )?source (distributions )?(for \S+ )?is disabled|no usable wheels)"
+)
+
+
+class StepFailed(Failure):
+    def __init__(self, text: str, evidence: str) -> None:
+        super().__init__(text)
+        self.evidence = evidence
+
+
+def checked_answer(line: bytes | None) -> Answer | None:
+    try:
+        answer = json.loads(line or b"")
+    except (ValueError, RecursionError):
+        return None
+    is_sound = isinstance(answer, dict) and all(
+        key in ANSWERS and isinstance(value, str) and re.fullmatch(ANSWERS[key], value) for key, value in answer.items()
+    )
+    return dict(answer) if is_sound else None
+
+
+def is_tree_full() -> bool:
+    room = os.statvfs(TREE)
+    return room.f_bavail * 100 < room.f_blocks or room.f_favail * 100 < room.f_files
+
+
+def may_change_source(registries: Registries) -> bool:
+    """An index that hides its packages from strangers would let the next one answer in its place."""
+    return any(index.url != without_password(index.url) and not index.default for index in registries.indexes)
+
+
+@dataclass
+class Steps:
+    name: str
+    order: Order
+    build_env: dict[str, str]
+    runtime: Path | None
+    network: str  # the profile for downloads
+    time_limit: int
+    size_limit: int
+
+    def prepare(self) -> None:
+        TREE.mkdir()
+        kernel.mount_tmpfs(TREE, f"mode=755,size={self.size_limit}m,nr_inodes={self.size_limit * 1000}")
+        shutil.copytree(Path(steps.__file__).parent, TOOLS / "steps")
+        for name, script in ("step", STEP_SCRIPT), ("unpack", UNPACK_SCRIPT):
+            (TOOLS / name).write_text(script)
+            (TOOLS / name).chmod(0o755)
+
+    def manifest(self, tree: Path, runtime: Path | None) -> bytes:
+        settings = [("command", "/app/.mcp-step"), ("bind", f"{tree}:/app"), ("ro-bind", f"{TOOLS}:/mcp-add")]
+        settings += [("ro-bind", f"{runtime}:/runtime")] if runtime else []
+        settings += [("ro-bind", f"{REPOSITORY}:/mcp-source")] if tree == TREE and REPOSITORY.exists() else []
+        limits = {
+            "timeout-seconds": self.time_limit,
+            "tmp-mb": 2 * self.size_limit,
+            "file-size-mb": self.size_limit,
+            # Files in memory count against it: the tree, and the caches in /tmp and the home.
+            "memory-mb": 4096 + 3 * self.size_limit,
+            "open-files": 8192,
+            "processes": 1024,
+            "log-lines-per-second": 100000,
+        }
+        settings += [("env", "CI=true"), *((key, str(value)) for key, value in limits.items())]
+        return os.fsencode("".join(written(*setting) + "\n" for setting in settings))
+
+    def too_large(self) -> str:
+        return f"its files do not fit; raise --size-limit from {self.size_limit} MB"
+
+    def hand_over(self, tree: Path, script: str, profile: str) -> None:
+        """No process of the last step is left, and nothing here follows a link."""
+        remove_trees(tree / ".mcp-step")
+        try:
+            (tree / ".mcp-step").symlink_to(f"/mcp-add/{script}")
+        except OSError:
+            raise Failure(self.too_large()) from None
+        result = run(["chown", "-hR", f"{UID_OF[profile]}:{UID_OF[profile]}", tree])
+        if result.status != 0:
+            raise Failure(result.last_error)
+        tree.chmod(0o755)
+
+    @contextlib.contextmanager
+    def unpacking(self, tree: Path, archive: Stream) -> Iterator["subprocess.Popen[bytes]"]:
+        self.hand_over(tree, "unpack", "disconnected")
+        command = launch_command(self.name, "disconnected")
+        with stand_in(self.name, self.manifest(tree, None), None), started(command, stdin=archive) as child:
+            yield child
+
+    def launch(self, order: Order, profile: str, transcript: Transcript) -> tuple[int, Answer | None]:
+        self.hand_over(TREE, "step", profile)
+        manifest = self.manifest(TREE, self.runtime)
+        try:
+            with stand_in(self.name, manifest, None), started(launch_command(self.name, profile)) as child:
+                pipes = Pipes(child, transcript.hear, transcript.tick)
+                pipes.send(json.dumps(asdict(order)).encode())
+                pipes.close_input()
+                answer = checked_answer(pipes.read_line(4096))
+                return pipes.wait(), answer
+        except TooLong:
+            return 0, None
+        finally:
+            transcript.wipe()
+
+    def fix_for(self, status: int, text: str, order: Order, profile: str, site: Registries | None) -> str:
+        if status == TIMED_OUT:
+            return f"it took more than {self.time_limit} seconds; raise --time-limit"
+        if status in (EXPLAINED, REFUSED):
+            return ""
+        if is_tree_full() or re.search(advice.NO_SPACE, text):
+            return self.too_large()
+        urls = [*(site.urls() if site else []), order.git_url]
+        return advice.for_step(text, profile, urls, order.step == "node.run_install_scripts")
+
+    def carry_out(self, what: str, order: Order, site: Registries | None) -> Answer:
+        """With `site`, the step has a network and those settings."""
+        if site:
+            indexes = [asdict(index) for index in site.indexes]
+            order = replace(order, npm=site.npm, indexes=indexes, uv=site.uv, proxies=site.proxies)
+        if not order.has_credentials:
+            order = replace(order, build_env=self.build_env)
+        profile = self.network if site else "disconnected"
+        transcript = Transcript(what, site.secrets() if site else ())
+        status, answer = self.launch(order, profile, transcript)
+        if status == 0 and answer is not None:
+            return answer
+        transcript.show_last_lines()
+        how = f"with exit status {status}" if status else "with an answer that makes no sense"
+        fix = self.fix_for(status, transcript.text, order, profile, site)
+        raise StepFailed(f"{what} failed {how}, so nothing was changed; {fix or 'see above'}", transcript.text)
+
+    def offline(self, what: str, step: str) -> Answer:
+        return self.carry_out(what, replace(self.order, step=step), None)
+
+    def online(self, what: str, step: str, site: Registries) -> Answer:
+        """A package's code may run, so it gets no credential."""
+        return self.carry_out(what, replace(self.order, step=step), site.public())
+
+    def download(self, step: str, site: Registries) -> Answer:
+        """No package's code runs while it has a credential."""
+        if site == site.public():
+            return self.online("the download", step, site)
+        try:
+            return self.carry_out("the download", replace(self.order, step=step, has_credentials=True), site)
+        except StepFailed as failure:
+            if not MUST_RUN_CODE.search(failure.evidence):
+                raise
+            if may_change_source(site):
+                raise Failure(
+                    "a package must be built from source, which is never done beside a credential, and without "
+                    "that another index might answer for yours; put a wheel of it on your index"
+                ) from None
+        say("trying again without the registry credential, which lets packages build from source")
+        return self.online("the download", step, site)

@@ -1,0 +1,44 @@
+"""The manifest for code that the operator has not approved: dummy values, empty folders and no network."""
+
+import os
+import tempfile
+from pathlib import Path
+
+from ..plugin import manifest
+from ..plugin.edit import WORKSPACE_KEYS, Draft
+from ..plugin.staging import WORK
+from ..system.config import UID_OF
+from .known import Known
+
+# These say how to start it, and `add` writes them itself.
+OWN_VARIABLES = "PWD", "PATH"
+
+
+def empty_like(source: str) -> Path:
+    folder = Path(tempfile.mkdtemp(dir=WORK))
+    folder.chmod(0o755)
+    empty = folder / "empty"
+    empty.touch() if os.path.isfile(source) else empty.mkdir()
+    os.chown(empty, UID_OF["disconnected"], UID_OF["disconnected"])
+    return empty
+
+
+def without_grants(granted: Draft, server: Known) -> Draft:
+    """The same text, if it grants nothing."""
+    draft, meaning = Draft(granted.name, granted.text), granted.meaning()
+    if manifest.usual_profile(draft.name, meaning) != "disconnected":
+        draft.put("profiles", "disconnected")
+    for key in "host", "proxy", "listen", "protect":
+        draft.remove(key, None)
+    for line in [line for line in draft.lines if line.key in WORKSPACE_KEYS]:
+        if not (line.key == "ro-bind" and line.value.rstrip("/").endswith(":/runtime")):
+            draft.replace([line], line.key, [])
+    for place in *meaning.workspaces, *meaning.shares:
+        if place.kind != "socket" and not draft.matching("bind", place.path):
+            draft.put("bind", f"{empty_like(place.source or '')}:{place.path}")
+    # A name that steers the runtime holds no secret, and a dummy would only break the start.
+    steering = manifest.blocked_among(meaning.set_env)
+    for line in [line for line in draft.lines if line.key == "env" and line.value in meaning.set_env]:
+        if line.value not in (*OWN_VARIABLES, *steering) and os.fsdecode(line.text) not in server.settings:
+            draft.put("env", f"{line.value}=dummy")
+    return draft

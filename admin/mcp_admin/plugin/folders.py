@@ -1,0 +1,70 @@
+"""The folders that a plugin is granted. helpers/shares.c makes the mounts, and has the last word."""
+
+import glob
+import os
+import shlex
+from pathlib import Path
+
+from ..system.config import HELPER_DIR, UID_OF
+from ..system.run import User, run
+from ..system.terminal import Failure, say
+from ..system.user_paths import acting_as
+from .edit import Draft
+from .manifest import Mount, usual_profile
+
+
+def in_full(value: str) -> str:
+    """HOST[:JAIL] as typed. A shell leaves a ~ after --share= alone."""
+    host, colon, jail = value.partition(":")
+    if host == "~" or host.startswith("~/"):
+        host = "~" + os.environ.get("SUDO_USER", "") + host[1:]
+    return (os.path.abspath(os.path.expanduser(host)) if host else "") + colon + jail
+
+
+def owner_of(value: str) -> int:
+    """Of a link, if it is one, which is then refused."""
+    host = value.partition(":")[0]
+    try:
+        return os.lstat(host).st_uid
+    except OSError as error:
+        raise Failure(f"cannot share '{host}': {error.strerror}; name a folder that is there") from None
+
+
+def sync_shares(name: str) -> None:
+    result = run([HELPER_DIR / "shares", "sync", name])
+    if result.status != 0:
+        raise Failure(result.last_error)
+
+
+def point_out_in(draft: Draft, workspace: Mount, reader: User | None) -> None:
+    """It sees what the plugin will."""
+    folder, git = Path(workspace.source or ""), f"{workspace.path}/.git"
+    with acting_as(reader):
+        has_git, can_protect = os.path.lexists(folder / ".git"), os.path.isdir(folder / ".git")
+        can_protect &= not os.path.islink(folder / ".git")
+        secrets = [
+            file
+            for file in sorted(glob.glob(glob.escape(str(folder)) + "/.env*"))
+            if not file.endswith((".example", ".sample"))
+            and os.path.isfile(file)
+            and os.access(file, os.R_OK, effective_ids=True)
+        ]
+    if workspace.kind == "bind" and has_git and git not in [one.path for one in draft.meaning().protect]:
+        fix = f"run: sudo mcp-admin set {draft.name} {shlex.quote('--protect=' + git)}"
+        say(
+            f"it can write {folder}/.git, whose hooks run outside the jail; "
+            + (f"to stop that, {fix}" if can_protect else "that is no folder, so it cannot be protected")
+        )
+    for file in secrets[:5]:
+        say(f"it can read {file}; move any secret that it should not have")
+
+
+def point_out(draft: Draft) -> None:
+    """In each folder that has just been granted."""
+    meaning = draft.meaning()
+    new_places = {subject[1] for subject in draft.new_subjects if subject[0] == "place"}
+    for workspace in (*meaning.workspaces, *meaning.shares):
+        if workspace.path in new_places:
+            is_share = workspace in meaning.shares
+            uid = owner_of(workspace.source or "") if is_share else UID_OF[usual_profile(draft.name, meaning)]
+            point_out_in(draft, workspace, User.with_uid(uid))

@@ -1,0 +1,140 @@
+"""The options that stand for lines of a manifest: --KEY=VALUE for each key, and --env-file."""
+
+import argparse
+import codecs
+import pwd
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..system.terminal import Failure, Misuse, say
+from ..system.user_paths import read_file_or_pipe
+from . import folders
+from .edit import REPEATING_KEYS, SINGLE_KEYS, Draft, written
+from .plugins import checked_profile
+
+LOOKS_SECRET = re.compile(r"KEY|TOKEN|SECRET|PASS|CREDENTIAL|AUTH|_PAT$|DSN", re.IGNORECASE)
+SHARE_KEYS = "share", "ro-share"
+MAX_ENV_FILE = 64 * 1024
+ENV_LINE = re.compile(r"(?:export\s+)?([A-Za-z_][A-Za-z0-9_]*)\s*(?:=(.*))?")
+QUOTED = re.compile(r"""(?:"((?:[^"\\]|\\.)*)"|'([^']*)')\s*(?:#.*)?""")
+EXPLAINED = {
+    "env": ("VAR[=VALUE]", "pass the client's VAR to the server, or set it"),
+    "host": ("NAME[:PORT]", "reach only such hosts; *.NAME and * are wildcards"),
+    "share": ("HOST[:JAIL]", "let it work in a user's folder as that user; likewise --ro-share"),
+    "protect": ("PATH", "keep a folder in a workspace, such as /project/.git, read-only"),
+    "callers": ("NAME,...", "only these users may launch it"),
+    "bind": ("HOST[:JAIL]", "a workspace that the profile may write; likewise --ro-bind and --socket"),
+}
+
+
+@dataclass
+class Grants:
+    settings: list[tuple[str, str]] = field(default_factory=list)
+    arguments: list[str] | None = None  # None leaves the server's arguments as they are
+
+    def values(self, key: str) -> list[str]:
+        return [value for other, value in self.settings if other == key]
+
+    def apply(self, draft: Draft) -> None:
+        for key, value in self.settings:
+            draft.put(key, value)
+        if self.arguments is not None:
+            draft.put_all("arg", self.arguments)
+        owners = [folders.owner_of(value) for key, value in self.settings if key in SHARE_KEYS]
+        if owners:
+            draft.put_unless_there("callers", str(owners[0]))
+
+
+class TakeSetting(argparse.Action):
+    """All go in one list, so that they keep their order."""
+
+    def __call__(
+        self,
+        _parser: object,
+        options: argparse.Namespace,
+        value: str | Sequence[Any] | None,
+        _flag: str | None = None,
+    ) -> None:
+        options.settings = [*options.settings, (self.const, str(value))]
+
+
+def add_options(parser: argparse.ArgumentParser) -> None:
+    others = ", ".join(f"--{key}" for key in (*REPEATING_KEYS, *SINGLE_KEYS) if key not in EXPLAINED)
+    parser.epilog = "Every other key of mcp-manifest(5) is an option too:\n" + re.sub(
+        r"(.{,76})(?: |$)", r"  \1\n", others
+    )
+    parser.set_defaults(settings=[])
+
+    def add(flag: str, key: str, metavar: str, explanation: str, **more: Any) -> None:
+        parser.add_argument(flag, action=TakeSetting, const=key, metavar=metavar, help=explanation, **more)
+
+    add("--profile", "profiles", "P", "disconnected, local or external", type=checked_profile)
+    add("--env-file", "env-file", "FILE", "set the variables in FILE, which keeps them off the command line")
+    for key in (*REPEATING_KEYS, *SINGLE_KEYS):
+        add(f"--{key}", key, *EXPLAINED.get(key, ("VALUE", argparse.SUPPRESS)))
+
+
+def decoded(data: bytes) -> str:
+    is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    return data.decode("utf-16" if is_wide else "utf-8-sig")
+
+
+def read_env_file(path: str) -> list[str]:
+    """NAME=value or a bare NAME on each line, as in a .env file. No error repeats a value."""
+    try:
+        text = decoded(read_file_or_pipe(path, MAX_ENV_FILE))
+    except UnicodeError:
+        raise Failure(f"{path} has a stray byte; save it as UTF-8") from None
+    variables = []
+    for number, raw in enumerate(re.split(r"\r\n|\r|\n", text), 1):
+        line = raw.strip().strip("\u200b\ufeff")
+        if not line or line.startswith("#"):
+            continue
+        found = ENV_LINE.fullmatch(line)
+        if not found:
+            raise Failure(f"{path}:{number}: this is no variable; write NAME=value, on one line")
+        name, value = found.groups()
+        variables.append(name if value is None else f"{name}={unquoted(value, f'{path}:{number}')}")
+    return variables
+
+
+def unquoted(value: str, place: str) -> str:
+    if not value.lstrip().startswith(("'", '"')):
+        return re.sub(r"\s+#.*", "", value).lstrip()
+    found = QUOTED.fullmatch(value.lstrip())
+    if not found:
+        raise Failure(f"{place}: a quote is not closed; a value must be on one line")
+    text = found[2] if found[1] is None else re.sub(r'\\(["\\$])', r"\1", found[1])
+    if text != text.rstrip(" \t"):
+        raise Failure(f"{place}: a manifest cannot hold a value that ends with a space; remove it")
+    return text
+
+
+def uid_of(name: str) -> str:
+    try:
+        return name if name.isdecimal() else str(pwd.getpwnam(name).pw_uid)
+    except KeyError:
+        raise Misuse(f"--callers: there is no user '{name}'") from None
+
+
+def from_options(options: argparse.Namespace, arguments: list[str] | None) -> Grants:
+    grants = Grants(arguments=arguments)
+    for key, value in options.settings:
+        if key == "env-file":
+            grants.settings += [("env", variable) for variable in read_env_file(value)]
+        elif key == "callers":
+            grants.settings.append((key, " ".join(map(uid_of, value.replace(",", " ").split()))))
+        elif key in SHARE_KEYS:
+            grants.settings.append((key, folders.in_full(value)))
+        elif key == "arg":
+            grants.arguments = [*(grants.arguments or []), value]
+        else:
+            grants.settings.append((key, value))
+        name, _, secret = value.partition("=")
+        if key == "env" and secret and LOOKS_SECRET.search(name):
+            say(f"other users and your shell's history can see {name} on a command line; --env-file hides it")
+    for key, value in [*grants.settings, *(("arg", word) for word in grants.arguments or [])]:
+        written(key, value)
+    return grants

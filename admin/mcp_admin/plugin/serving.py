@@ -1,0 +1,100 @@
+"""The systemd units that turn each connection to a Unix socket into one launch. systemd does the work."""
+
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..system.config import RUN_DIR
+from ..system.files import replace_file
+from ..system.run import run
+from ..system.terminal import Failure
+
+UNIT_DIR = Path("/etc/systemd/system")
+PREFIX = "mcp-launcher-serve-"
+MAX_SOCKET_PATH = 107
+
+SOCKET = """# Written by mcp-admin serve.
+[Unit]
+Description=Socket for the MCP plugin {plugin}
+
+[Socket]
+ListenStream={socket}
+SocketUser={uid}
+SocketMode=0600
+Accept=yes
+RemoveOnStop=yes
+
+[Install]
+WantedBy=sockets.target
+"""
+SERVICE = """# Written by mcp-admin serve.
+[Unit]
+Description=The MCP plugin {plugin}
+CollectMode=inactive-or-failed
+
+[Service]
+User={uid}
+ExecStart={command}
+StandardInput=socket
+StandardOutput=socket
+StandardError=journal
+"""
+
+
+@dataclass(frozen=True)
+class Served:
+    plugin: str
+    uid: int
+    instance: str
+
+    @property
+    def unit(self) -> str:
+        return f"{PREFIX}{self.plugin}.{self.uid}.{self.instance}"
+
+    @property
+    def socket(self) -> Path:
+        """In a folder of its own, which a container can mount, and which outlasts the socket."""
+        return RUN_DIR / "serve" / self.unit.removeprefix(PREFIX) / "socket"
+
+    @property
+    def files(self) -> tuple[Path, Path]:
+        return UNIT_DIR / f"{self.unit}.socket", UNIT_DIR / f"{self.unit}@.service"
+
+
+def has_systemd() -> bool:
+    return os.path.isdir("/run/systemd/system")
+
+
+def systemctl(*words: str) -> None:
+    result = run(["systemctl", "--quiet", *words])
+    if result.status != 0:
+        raise Failure(f"systemctl {words[0]} failed: {result.last_error}")
+
+
+def served(plugin: str) -> list[Served]:
+    found = (re.fullmatch(rf"{PREFIX}{plugin}\.(\d+)\.(.+)\.socket", one.name) for one in UNIT_DIR.glob(f"{PREFIX}*"))
+    return [Served(plugin, int(one[1]), one[2]) for one in found if one]
+
+
+def start(what: Served, command: list[str], env_file: Path | None) -> None:
+    if len(bytes(what.socket)) > MAX_SOCKET_PATH:
+        raise Failure(f"{what.socket} is too long for a socket; use a shorter name or instance")
+    service = SERVICE.format(plugin=what.plugin, uid=what.uid, command=" ".join(command))
+    service += f"EnvironmentFile={env_file}\n" if env_file else ""
+    texts = SOCKET.format(plugin=what.plugin, uid=what.uid, socket=what.socket), service
+    for file, text in zip(what.files, texts, strict=True):
+        replace_file(file, text.encode(), 0o644)
+    systemctl("enable", "--now", f"{what.unit}.socket")
+    systemctl("daemon-reload")
+
+
+def stop(what: Served) -> None:
+    """It also ends the connections that are open."""
+    systemctl("disable", f"{what.unit}.socket")
+    if has_systemd():
+        systemctl("stop", f"{what.unit}.socket", f"{what.unit}@*.service")
+    for file in what.files:
+        file.unlink(missing_ok=True)
+    if has_systemd():
+        systemctl("daemon-reload")

@@ -1,0 +1,72 @@
+"""Launching a plugin that is not in place yet, or under a manifest that is not."""
+
+import contextlib
+import os
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from ..system import kernel
+from ..system.config import HELPER_DIR, LAUNCHER, PLUGIN_DIR, RUN_DIR, STATE_DIR, UID_OF
+from ..system.run import run
+from ..system.terminal import Failure
+from .edit import Draft
+from .manifest import usual_profile
+
+WORK = RUN_DIR / "add"
+INSTANCE = "add-trial"
+NO_FILES = 127
+
+
+@contextlib.contextmanager
+def workshop() -> Iterator[None]:
+    """Within it WORK is empty and ours alone. Nothing is left of it, even if we are killed."""
+    WORK.mkdir(parents=True, exist_ok=True)
+    with contextlib.ExitStack() as stack:
+        try:
+            stack.enter_context(kernel.private_mounts())
+        except PermissionError:
+            raise Failure("this needs CAP_SYS_ADMIN; see CONTAINERS in mcp-admin(8)") from None
+        kernel.mount_tmpfs(WORK, "mode=755")
+        yield
+
+
+@contextlib.contextmanager
+def stand_in(name: str, manifest: bytes, files: Path | None, has_homes: bool = False) -> Iterator[None]:
+    """To a child that is started within it, the plugin has this manifest and these files."""
+    folder = Path(tempfile.mkdtemp(dir=WORK))
+    folder.chmod(0o755)
+    (folder / f"{name}.conf").touch(0o600)
+    (folder / f"{name}.conf").write_bytes(manifest)
+    with kernel.private_mounts():
+        if files:
+            place = folder / (name if files.is_dir() else f"{name}.so")
+            place.mkdir() if files.is_dir() else place.touch()
+            kernel.bind(files, place)
+        kernel.bind(folder, PLUGIN_DIR)
+        for profile, uid in UID_OF.items():
+            if os.path.isdir(STATE_DIR / profile) and not has_homes:
+                kernel.mount_tmpfs(STATE_DIR / profile, f"mode=700,uid={uid},gid={uid},size=1g")
+        yield
+
+
+def launch_command(name: str, profile: str, instance: str = INSTANCE) -> list[str]:
+    return [str(LAUNCHER), f"--profile={profile}", f"--plugin={name}", f"--instance={instance}"]
+
+
+@contextlib.contextmanager
+def staged(draft: Draft, files: Path | None) -> Iterator[list[str]]:
+    """Gives the command that launches it. A stand-in has none of the host's mounts for shares, so it makes its own."""
+    meaning = draft.meaning()
+    with stand_in(draft.name, draft.text, files):
+        if meaning.shares and (result := run([HELPER_DIR / "shares", "try", draft.name])).status != 0:
+            raise draft.refusal(result.last_error)
+        yield launch_command(draft.name, usual_profile(draft.name, meaning))
+
+
+def check(draft: Draft, files: Path | None) -> None:
+    """Refuses what the launcher would."""
+    with staged(draft, files) as command:
+        result = run([*command, "--dry-run"])
+    if result.status != 0 and (files or result.status != NO_FILES):
+        raise draft.refusal(result.last_error)

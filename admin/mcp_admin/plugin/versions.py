@@ -1,0 +1,192 @@
+"""The versions of a plugin lie side by side, and its name is a link to one of them:
+
+    NAME -> .versions/NAME/3-1.2.0/app       (or NAME.so -> .../plugin.so)
+    .versions/NAME/3-1.2.0/record.json       where it came from, and what it listed
+    .versions/NAME/previous -> 2-1.1.0
+
+Only root and the profiles can enter .versions, so the supervisor need not walk over what is there."""
+
+import contextlib
+import errno
+import json
+import os
+import re
+import struct
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ..system import kernel, processes
+from ..system.config import PLUGIN_DIR, UID_OF
+from ..system.files import remove_trees, replace_file
+from ..system.terminal import Failure
+from . import manifest
+from .listing import Listing
+from .plugins import library_path, tree_path
+
+STORE = PLUGIN_DIR / ".versions"
+# Format 1 kept the files that an upgrade replaced here, and built in the other.
+OLD_FOLDERS = PLUGIN_DIR / ".previous", PLUGIN_DIR / ".staging"
+TREE, LIBRARY = "app", "plugin.so"
+# A folder that `add` did not fill has another name, so that it is still walked.
+ADOPTED = "adopted"
+
+
+@dataclass(frozen=True)
+class Record:
+    origin: str = ""
+    version: str = ""
+    options: dict[str, Any] = field(default_factory=dict)
+    listing: Listing | None = None  # None if it was not tried
+    had_grants: bool = True  # when it was listed
+    tools: dict[str, Any] | None = None  # format 2 has these, by name, and no listing
+    source_digest: str = ""  # of a source on this host, before it was built
+
+    @property
+    def tool_names(self) -> set[str]:
+        return {str(tool["name"]) for tool in self.listing.tools} if self.listing else set(self.tools or ())
+
+
+def open_store() -> None:
+    """Without ACLs everyone may enter, and each launch walks the files instead."""
+    owner, user, group, mask, other, nobody = 0x01, 0x02, 0x04, 0x10, 0x20, 0xFFFFFFFF
+    entries = [(owner, 7, nobody), *((user, 1, uid) for uid in sorted(UID_OF.values()))]
+    entries += [(group, 0, nobody), (mask, 1, nobody), (other, 0, nobody)]
+    acl = struct.pack("<I", 2) + b"".join(struct.pack("<HHI", *entry) for entry in entries)
+    STORE.mkdir(0o700, exist_ok=True)
+    try:
+        os.setxattr(STORE, "system.posix_acl_access", acl)
+    except OSError as error:
+        if error.errno != errno.EOPNOTSUPP:
+            raise
+        STORE.chmod(0o755)
+
+
+def link_path(name: str) -> Path | None:
+    return next((path for path in (tree_path(name), library_path(name)) if os.path.lexists(path)), None)
+
+
+def current(name: str) -> Path | None:
+    """The version's folder, or None for a plugin that is not in the store."""
+    link = link_path(name)
+    target = PLUGIN_DIR / link.readlink() if link and link.is_symlink() else None
+    return target.parent if target and target.parent.parent == STORE / name else None
+
+
+def previous(name: str) -> Path | None:
+    link = STORE / name / "previous"
+    return link.parent / link.readlink() if link.is_dir() else None
+
+
+def files_of(version: Path) -> Path:
+    return next(filter(Path.exists, (version / TREE, version / LIBRARY, version / ADOPTED)))
+
+
+def installed_files(name: str) -> Path:
+    return (link_path(name) or tree_path(name)).resolve()
+
+
+def read_record(version: Path) -> Record:
+    found = json.loads((version / "record.json").read_text())
+    return Record(**found | {"listing": found.get("listing") and Listing(**found["listing"])})
+
+
+def installed_record(name: str) -> Record:
+    """Format 1 noted only the source and the version."""
+    if version := current(name):
+        return read_record(version)
+    origin, number = manifest.origin_and_version(name)
+    return Record(origin, number if origin and number.isascii() and "/" not in number else "unknown")
+
+
+def write_record(version: Path, record: Record) -> None:
+    """Its options may hold a secret."""
+    replace_file(version / "record.json", json.dumps(asdict(record), indent=1).encode(), 0o600)
+
+
+@contextlib.contextmanager
+def staging(name: str) -> Iterator[Path]:
+    """An empty folder that only root can enter. Unless it is shelved, nothing is left of it."""
+    stage = STORE / name / ".staging"
+    open_store()
+    remove_trees(stage)
+    stage.mkdir(0o700, parents=True)
+    try:
+        yield stage
+    finally:
+        remove_trees(stage)  # the jail of a trial that was killed may not have let go of it yet
+        clear_unused(name)
+
+
+def shelve(folder: Path, record: Record) -> Path:
+    """Gives a finished folder its number, and its name."""
+    taken = [int(found[1]) for one in folder.parent.iterdir() if (found := re.match(r"(\d+)-", one.name))]
+    version = folder.parent / f"{max(taken, default=0) + 1}-{record.version}"
+    write_record(folder, record)
+    folder.chmod(0o755)
+    kernel.sync_file_system(folder)
+    return folder.rename(version)
+
+
+def check_replaceable(name: str) -> None:
+    """The old files are deleted in time, and that must never reach through a mount."""
+    link = link_path(name)
+    if not link:
+        return
+    if link.is_symlink() and not current(name):  # the operator's own link; what it leads to is never deleted
+        return
+    files = link.resolve()
+    for point in (line.split()[4] for line in Path("/proc/self/mountinfo").read_text().splitlines()):
+        if Path(point).is_relative_to(files):
+            raise Failure(f"something is mounted on {point}; unmount it first")
+
+
+def adopt(name: str, link: Path, new_link: Path, old_record: Record) -> Path:
+    """Puts the link in the place of real files, which become a version."""
+    folder = STORE / name / ".adopting"
+    remove_trees(folder)
+    folder.mkdir()
+    version = shelve(folder, old_record)
+    place = new_link.rename(version / (ADOPTED if link.is_dir() else LIBRARY))
+    kernel.exchange(place, link)
+    return version
+
+
+def activate(name: str, version: Path, old_record: Record) -> None:
+    """One step, for a launch. `old_record` describes a plugin that is not in the store yet."""
+    files, before = files_of(version), current(name)
+    link = tree_path(name) if files.is_dir() else library_path(name)
+    new_link = STORE / name / ".link"
+    new_link.unlink(missing_ok=True)
+    new_link.symlink_to(files.relative_to(PLUGIN_DIR))
+    if link.exists() and not link.is_symlink():
+        before = adopt(name, link, new_link, old_record)
+    else:
+        new_link.replace(link)
+    if before:
+        with contextlib.suppress(OSError):  # the new version is in place, whatever happens here
+            new_link.symlink_to(before.name)
+            new_link.replace(STORE / name / "previous")
+
+
+def clear_unused(name: str) -> None:
+    """Keeps the current version, the one before, and any that a running server has."""
+    in_use = processes.code_in_use()
+    kept = {current(name), previous(name), STORE / name / "previous"}
+    unused = [
+        version
+        for version in (STORE / name).iterdir()
+        if version not in kept and not any(f"/{name}/{version.name}/" in path for path in in_use)
+    ]
+    if current(name):
+        old = [folder / name for folder in OLD_FOLDERS]
+        unused += [one for one in old if not any(path.endswith(f"/{one.parent.name}/{name}") for path in in_use)]
+    remove_trees(*unused)
+    with contextlib.suppress(OSError):
+        (STORE / name).rmdir()
+
+
+def remove_all(name: str) -> None:
+    check_replaceable(name)
+    remove_trees(tree_path(name), library_path(name), STORE / name, *(folder / name for folder in OLD_FOLDERS))

@@ -1,0 +1,1 @@
+"""Files, processes, users and the network of this host. Nothing here knows of a plugin."""
