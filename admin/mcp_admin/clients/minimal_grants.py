@@ -18,7 +18,7 @@ SECRET_ARGUMENT = re.compile(r"://[^/\s]*:[^/\s]*@|(^|[=\s])(sk|ghp|github_pat|x
 
 
 @dataclass
-class Least:
+class MinimalGrants:
     profile: str = "disconnected"
     hosts: list[str] = field(default_factory=list)
     shares: dict[Path, str] = field(default_factory=dict)  # each real folder, and what the server calls it
@@ -52,17 +52,17 @@ def is_secret(argument: str) -> bool:
     return is_flag or bool(SECRET_ARGUMENT.search(argument))
 
 
-def choose(known: Known | None, arguments: list[str], variables: dict[str, str]) -> Least:
-    least = Least(shares=folders_among(arguments), has_secret_argument=any(map(is_secret, arguments)))
-    takes_secret = least.has_secret_argument or any(map(LOOKS_SECRET.search, variables))
+def choose(known: Known | None, arguments: list[str], variables: dict[str, str]) -> MinimalGrants:
+    grants = MinimalGrants(shares=folders_among(arguments), has_secret_argument=any(map(is_secret, arguments)))
+    takes_secret = grants.has_secret_argument or any(map(LOOKS_SECRET.search, variables))
     local = list(dict.fromkeys(filter(None, map(local_host_in, [*map(value_of, arguments), *variables.values()]))))
     if known and known.hosts:
-        least.profile, least.hosts = known.profile, known.hosts
+        grants.profile, grants.hosts = known.profile, known.hosts
     elif local:
-        least.profile, least.hosts = "local", local
-    elif known.profile if known else (takes_secret or not least.shares):
-        least.profile, least.hosts = "external", ["*"]
-    return least
+        grants.profile, grants.hosts = "local", local
+    elif known.profile if known else (takes_secret or not grants.shares):
+        grants.profile, grants.hosts = "external", ["*"]
+    return grants
 
 
 def way_out(folder: Path, home: Path, configs: list[Path]) -> str | None:
@@ -78,11 +78,11 @@ def way_out(folder: Path, home: Path, configs: list[Path]) -> str | None:
     return None
 
 
-def path_out_of_reach(least: Least, arguments: list[str], variables: dict[str, str]) -> str | None:
+def path_out_of_reach(grants: MinimalGrants, arguments: list[str], variables: dict[str, str]) -> str | None:
     """Such as its database. Its trial might pass, and it would then work without its data."""
     values = [value for name, value in variables.items() if name not in ("PATH", "HOME", "SHELL", "TMPDIR")]
     for value in [*map(value_of, arguments), *values]:
-        is_given = any(Path(value).is_relative_to(folder) for folder in ("/usr", *least.shares.values()))
+        is_given = any(Path(value).is_relative_to(folder) for folder in ("/usr", *grants.shares.values()))
         if value == "." or (os.path.isabs(value) and os.path.exists(value) and not is_given):
             return value
     return None

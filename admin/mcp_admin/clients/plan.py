@@ -26,7 +26,7 @@ HOME = re.compile(r"(?:^~|\$HOME|\$\{(?:HOME|env:HOME|userHome)\})(?=/|$)")
 @dataclass(frozen=True)
 class Candidate:
     request: Request
-    grants: minimal_grants.Least
+    grants: minimal_grants.MinimalGrants
     risks: list[str]  # each needs a yes of its own
 
     def __str__(self) -> str:

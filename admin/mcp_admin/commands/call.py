@@ -53,7 +53,7 @@ def ask(session: Session, tool: str | None, arguments: Json) -> Json:
     return result
 
 
-def converse(plan: launch.Visit, tool: str | None, arguments: Json, seconds: int) -> Json:
+def converse(plan: launch.Launch, tool: str | None, arguments: Json, seconds: int) -> Json:
     deadline = time.monotonic() + seconds
 
     def check_time() -> None:

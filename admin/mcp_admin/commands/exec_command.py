@@ -9,7 +9,7 @@ import sys
 from collections.abc import Callable
 
 from ..plugin import launch, manifest, plugins, staging, versions
-from ..plugin.edit import Draft
+from ..plugin.edit import ManifestEdit
 from ..system.pipes import Pipes
 from ..system.run import started
 from ..system.terminal import Misuse, harmless
@@ -62,13 +62,13 @@ def main(words: list[str]) -> int:
         raise Misuse("exec takes a command, after --")
     plugins.need_root()
     plan = launch.plan(options)
-    draft = Draft(options.name, manifest.read_text(options.name) or b"")
-    draft.put("command", "python3")
-    draft.put_all("arg", ["-ISc", START, json.dumps(command)])
+    edit = ManifestEdit(options.name, manifest.read_text(options.name) or b"")
+    edit.put("command", "python3")
+    edit.put_all("arg", ["-ISc", START, json.dumps(command)])
     link = versions.link_path(options.name)
     with (
         staging.workshop(),
-        staging.stand_in(options.name, draft.text, link.resolve() if link else None, has_homes=True),
+        staging.stand_in(options.name, edit.text, link.resolve() if link else None, has_homes=True),
         started(plan.command, variables=plan.variables, user=plan.user) as child,
     ):
         return attend(Pipes(child, lambda line: print(harmless(line), file=sys.stderr), lambda: None))

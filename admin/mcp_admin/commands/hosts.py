@@ -6,7 +6,7 @@ import time
 
 from ..plugin import host_record, manifest, plugins
 from ..plugin.change import changing
-from ..plugin.edit import Draft
+from ..plugin.edit import ManifestEdit
 from ..plugin.host_record import Entry
 from ..plugin.manifest import Host
 from ..system.terminal import Failure, Misuse, confirm, say, show
@@ -36,8 +36,8 @@ def open_lines(hosts: tuple[Host, ...]) -> list[Host]:
     return [one for one in hosts if one.name == "*"] or [one for one in hosts if one.is_wildcard]
 
 
-def narrow(draft: Draft, entries: list[Entry], yes: bool) -> None:
-    name, hosts = draft.name, draft.meaning().hosts
+def narrow(edit: ManifestEdit, entries: list[Entry], yes: bool) -> None:
+    name, hosts = edit.name, edit.parsed().hosts
     going = open_lines(hosts)
     staying = [line for line in hosts if line not in going]
     if not going:
@@ -52,8 +52,8 @@ def narrow(draft: Draft, entries: list[Entry], yes: bool) -> None:
         raise Failure(f"{name} has reached no host yet; use it first, or if it needs none, set --profile=disconnected")
     print_table(kept)
     confirm(f"Allow {name} only these in place of {', '.join(map(str, going))}?", yes)
-    wild = [line for line in draft.lines if line.key == "host" and manifest.host_of(line.value) in going]
-    draft.replace(wild, "host", [one.host.as_line() for one in kept])
+    wild = [line for line in edit.lines if line.key == "host" and manifest.host_of(line.value) in going]
+    edit.replace(wild, "host", [one.host.as_line() for one in kept])
 
 
 def main(words: list[str]) -> None:
@@ -69,8 +69,8 @@ def main(words: list[str]) -> None:
     plugins.need_plugin(options.name)
     entries = host_record.read(options.name)
     if options.keep:
-        with changing(options.name) as draft:
-            narrow(draft, entries, options.yes)
+        with changing(options.name) as edit:
+            narrow(edit, entries, options.yes)
         say(f"changed {options.name}; restart its client for that to apply")
     elif options.json:
         print_json(entries)

@@ -3,7 +3,7 @@ grants. Servers that are running go on. A second rollback undoes the first."""
 
 from ..install.installer import switch
 from ..plugin import manifest, plugins, staging, versions
-from ..plugin.edit import Draft
+from ..plugin.edit import ManifestEdit
 from ..plugin.scratch import make_scratch_folders
 from ..system.terminal import Failure, say
 from .arguments import Parser
@@ -20,10 +20,10 @@ def main(words: list[str]) -> None:
         if not version:
             raise Failure(f"no earlier version of {name} is kept; add the one that you want")
         record, files = versions.read_record(version), versions.files_of(version)
-        draft = Draft(name, manifest.read_text(name) or b"")
-        draft.note_origin(f"{record.origin} {record.version}" if record.origin else "")
-        make_scratch_folders(draft.meaning(), files)
+        edit = ManifestEdit(name, manifest.read_text(name) or b"")
+        edit.note_origin(f"{record.origin} {record.version}" if record.origin else "")
+        make_scratch_folders(edit.parsed(), files)
         with staging.workshop():
-            staging.check(draft, files)
-        switch(draft, version)
+            staging.check(edit, files)
+        switch(edit, version)
     say(f"{name} is now {record.origin or 'what it was before'} {record.version}; restart its client for that to apply")

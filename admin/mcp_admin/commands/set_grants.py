@@ -4,7 +4,7 @@ Each ARG after -- replaces the server's arguments."""
 
 from ..plugin import grants, plugins
 from ..plugin.change import changing
-from ..plugin.edit import REPEATING_KEYS, SINGLE_KEYS, Draft
+from ..plugin.edit import REPEATING_KEYS, SINGLE_KEYS, ManifestEdit
 from ..system import kernel
 from ..system.terminal import Failure, Misuse, say
 from .arguments import Parser, split_at_dashes
@@ -18,10 +18,10 @@ def checked_unset(word: str) -> tuple[str, str | None]:
     return key, value if sign else None
 
 
-def unset(draft: Draft, key: str, value: str | None) -> None:
-    if not draft.remove(key, value):
+def unset(edit: ManifestEdit, key: str, value: str | None) -> None:
+    if not edit.remove(key, value):
         subject = key if value is None else f"{key} line for {value.partition('=')[0]}"
-        raise Failure(f"{draft.name} has no {subject}, so nothing was changed; see its manifest")
+        raise Failure(f"{edit.name} has no {subject}, so nothing was changed; see its manifest")
 
 
 def main(words: list[str]) -> None:
@@ -42,12 +42,12 @@ def main(words: list[str]) -> None:
     wanted = grants.from_options(options, arguments)
     if wanted == grants.Grants() and not options.unset:
         raise Misuse("set needs something to change")
-    with changing(options.name) as draft:
-        before = draft.meaning()
+    with changing(options.name) as edit:
+        before = edit.parsed()
         for key, value in options.unset:
-            unset(draft, key, value)
-        wanted.apply(draft)
-        after = draft.meaning()
+            unset(edit, key, value)
+        wanted.apply(edit)
+        after = edit.parsed()
         if before.hosts and not before.values("host") and after.values("host"):
             say("it could reach every name, and now reaches only what you have listed; --host='*' gives that back")
         if before.values("host") and not after.values("host") and after.profiles != ("disconnected",):

@@ -9,7 +9,7 @@ from typing import Any
 
 from ..plugin import folders, manifest, plugins, staging, versions
 from ..plugin.change import warn_of_hosts
-from ..plugin.edit import Draft
+from ..plugin.edit import ManifestEdit
 from ..plugin.grants import Grants
 from ..plugin.scratch import make_scratch_folders
 from ..plugin.versions import Record
@@ -26,43 +26,43 @@ START = "/app/.mcp-start"
 LACKS_COMMAND = "arg needs a command"  # the words of helpers/brief.c
 
 
-def existing_draft(name: str, needs_command: bool) -> Draft:
+def existing_manifest(name: str, needs_command: bool) -> ManifestEdit:
     """A manifest that was written beforehand may have `arg` lines, and leave the command to us."""
     text = manifest.read_text(name) or b""
     try:
-        return Draft(name, text)
+        return ManifestEdit(name, text)
     except Failure as fault:
         if not needs_command or LACKS_COMMAND not in str(fault):
             raise
-    return Draft(name, text.removesuffix(b"\n") + f"\ncommand = {START}\n".encode())
+    return ManifestEdit(name, text.removesuffix(b"\n") + f"\ncommand = {START}\n".encode())
 
 
-def add_first_lines(draft: Draft, request: Request, server: Known) -> None:
+def add_first_lines(edit: ManifestEdit, request: Request, server: Known) -> None:
     """For a plugin that has no files yet. What the operator has written already comes first."""
-    draft.put_unless_there("state", "yes")
+    edit.put_unless_there("state", "yes")
     # A native plugin's folder has no start script that could show it its files anywhere else.
     if request.source.kind == Kind.LIBRARY or not request.source.is_native:
-        draft.put_unless_there("env", "PWD=/tmp")
+        edit.put_unless_there("env", "PWD=/tmp")
     for line in server.settings:
         key, _, value = line.partition(" = ")
-        draft.put_unless_there(key, value)
+        edit.put_unless_there(key, value)
 
 
-def draft_manifest(request: Request, server: Known, version: str = "") -> Draft:
+def edited_manifest(request: Request, server: Known, version: str = "") -> ManifestEdit:
     """A new manifest, or the operator's with only what the command line asks for changed."""
     needs_command = not request.source.is_native
-    draft = existing_draft(request.name, needs_command)
-    is_new = not draft.lines and not versions.link_path(request.name)
+    edit = existing_manifest(request.name, needs_command)
+    is_new = not edit.lines and not versions.link_path(request.name)
     if not versions.link_path(request.name):
-        add_first_lines(draft, request, server)
+        add_first_lines(edit, request, server)
     if needs_command:
-        draft.put_unless_there("command", START)
-    request.grants.apply(draft)
+        edit.put_unless_there("command", START)
+    request.grants.apply(edit)
     if is_new and not request.grants.values("profiles"):
-        draft.put_first("profiles", manifest.usual_profile("", draft.meaning()))
+        edit.put_first("profiles", manifest.usual_profile("", edit.parsed()))
     if version:
-        draft.note_origin(f"{request.source.origin} {version}")
-    return draft
+        edit.note_origin(f"{request.source.origin} {version}")
+    return edit
 
 
 def check_kind(request: Request) -> None:
@@ -72,15 +72,15 @@ def check_kind(request: Request) -> None:
         raise Failure(f"{other} is another kind of plugin; run 'mcp-admin remove {request.name}' first")
 
 
-def check_early(draft: Draft, request: Request) -> None:
+def check_early(edit: ManifestEdit, request: Request) -> None:
     """A manifest that the launcher would refuse should not cost a download first."""
     if request.source.kind == Kind.LIBRARY:
-        staging.check(draft, None)
+        staging.check(edit, None)
         return
     empty = staging.WORK / "empty"
     empty.mkdir()
-    make_scratch_folders(draft.meaning(), empty)
-    staging.check(draft, empty)
+    make_scratch_folders(edit.parsed(), empty)
+    staging.check(edit, empty)
 
 
 @contextlib.contextmanager
@@ -93,17 +93,17 @@ def undisturbed() -> Iterator[None]:
             signal.signal(number, handler)
 
 
-def switch(draft: Draft, version: Path) -> None:
+def switch(edit: ManifestEdit, version: Path) -> None:
     """The manifest goes first, so that the files are never there without their restrictions."""
-    path, kept = plugins.manifest_path(draft.name), version.parent / ".manifest"
-    old_record = versions.installed_record(draft.name)
+    path, kept = plugins.manifest_path(edit.name), version.parent / ".manifest"
+    old_record = versions.installed_record(edit.name)
     with undisturbed():
         remove_trees(kept)
         if path.exists():
             kept.hardlink_to(path)
-        draft.save()
+        edit.save()
         try:
-            versions.activate(draft.name, version, old_record)
+            versions.activate(edit.name, version, old_record)
         except OSError:
             kept.replace(path) if kept.exists() else path.unlink()
             raise
@@ -128,28 +128,28 @@ def is_plain_upgrade(request: Request) -> bool:
     return request.consent != Consent.IMPLIED and request.grants == Grants()
 
 
-def final_draft(request: Request, server: Known, files: Path, version: str) -> Draft:
-    """Drafted again, as the operator may have edited the manifest during the build."""
-    draft = draft_manifest(request, server, version)
-    make_scratch_folders(draft.meaning(), files)
-    staging.check(draft, files)
-    return draft
+def final_manifest(request: Request, server: Known, files: Path, version: str) -> ManifestEdit:
+    """Edited afresh, as the operator may have edited the manifest during the build."""
+    edit = edited_manifest(request, server, version)
+    make_scratch_folders(edit.parsed(), files)
+    staging.check(edit, files)
+    return edit
 
 
-def build_and_review(request: Request, server: Known, draft: Draft, stage: Path) -> tuple[Path | None, Record]:
+def build_and_review(request: Request, server: Known, edit: ManifestEdit, stage: Path) -> tuple[Path | None, Record]:
     """Returns no files if those that are installed will do."""
     old = versions.installed_record(request.name)
     review = Review(request, server, old)
-    check_early(draft, request)
+    check_early(edit, request)
     review.check_build_variables()
-    files, version = build.build(request, server, draft.meaning().runtime, stage, review.check_source)
-    make_scratch_folders(draft.meaning(), files)
+    files, version = build.build(request, server, edit.parsed().runtime, stage, review.check_source)
+    make_scratch_folders(edit.parsed(), files)
     record = Record(request.source.origin, version, recorded_options(request, old), source_digest=review.source_digest)
     if not has_nothing_new(request, files, record, old):
-        return files, review.approve(draft, files, record)
+        return files, review.approve(edit, files, record)
     record = replace(old, origin=record.origin, options=record.options, source_digest=record.source_digest)
     if not is_plain_upgrade(request):
-        return None, review.approve(draft, files, record)
+        return None, review.approve(edit, files, record)
     if request.consent == Consent.DRY_RUN:
         raise DryRunOver(f"it would stay at {old.version}, unchanged")
     return None, record
@@ -164,20 +164,20 @@ def install(request: Request, only_if_new: bool = False) -> tuple[Record, bool]:
         check_kind(request)
         versions.check_replaceable(name)
         home_reuse.check(request)
-        draft = draft_manifest(request, server)
-        known.suggest(server, draft.meaning())
-        warn_of_hosts(draft)
+        edit = edited_manifest(request, server)
+        known.suggest(server, edit.parsed())
+        warn_of_hosts(edit)
         with versions.staging(name) as stage:
             with staging.workshop():
-                files, record = build_and_review(request, server, draft, stage)
-                draft = final_draft(request, server, files or versions.installed_files(name), record.version)
-            has_changed = bool(files) or draft.text != manifest.read_text(name)
+                files, record = build_and_review(request, server, edit, stage)
+                edit = final_manifest(request, server, files or versions.installed_files(name), record.version)
+            has_changed = bool(files) or edit.text != manifest.read_text(name)
             if files:
-                switch(draft, versions.shelve(stage, record))
+                switch(edit, versions.shelve(stage, record))
             else:
-                draft.save()
+                edit.save()
                 if installed := versions.current(name):
                     versions.write_record(installed, record)
         folders.sync_shares(name)
-        folders.point_out(draft)
+        folders.point_out(edit)
     return record, has_changed

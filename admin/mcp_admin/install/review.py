@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..plugin import manifest, plugins, versions
-from ..plugin.edit import Draft
+from ..plugin.edit import ManifestEdit
 from ..plugin.grants import LOOKS_SECRET
 from ..plugin.listing import Listing, differences
 from ..plugin.versions import Record
@@ -59,11 +59,11 @@ class Review:
         if path and digest != self.old.source_digest and (writers := plugins_that_can_write(path)):
             self.ask(f"{path} may have been changed by the plugin {writers[0]}, which can write there. Go on?")
 
-    def trial(self, draft: Draft, files: Path, has_grants: bool) -> Trial:
+    def trial(self, edit: ManifestEdit, files: Path, has_grants: bool) -> Trial:
         limit, given = self.request.options.time_limit, self.request.variables
         if not has_grants:
-            draft, given = without_grants(draft, self.server), {}
-        return Trial(draft, files, given, limit or self.server.time_limit, bool(limit))
+            edit, given = without_grants(edit, self.server), {}
+        return Trial(edit, files, given, limit or self.server.time_limit, bool(limit))
 
     def installed_listing(self, has_grants: bool) -> Listing | None:
         """Grants can change what is listed, so like is compared with like."""
@@ -74,37 +74,37 @@ class Review:
             return None
         say("asking the installed version what it offers")
         try:
-            draft = Draft(name, manifest.read_text(name) or b"")
+            edit = ManifestEdit(name, manifest.read_text(name) or b"")
         except Failure:
             return self.old.listing
-        return self.trial(draft, link.resolve(), has_grants).run_quietly() or self.old.listing
+        return self.trial(edit, link.resolve(), has_grants).run_quietly() or self.old.listing
 
-    def list_without_grants(self, draft: Draft, files: Path) -> tuple[Listing | None, Listing] | None:
+    def list_without_grants(self, edit: ManifestEdit, files: Path) -> tuple[Listing | None, Listing] | None:
         """None if that shows too little: some servers hide their tools until they have a key."""
         say("starting it with dummy values, empty folders and no network")
-        new = self.trial(draft, files, False).run_quietly()
+        new = self.trial(edit, files, False).run_quietly()
         old = self.installed_listing(False) if new else None
         is_whole = not old or self.old.tool_names <= {str(tool["name"]) for tool in old.tools}
         return (old, new) if new and is_whole else None
 
-    def list_both(self, draft: Draft, files: Path) -> tuple[Listing | None, Listing, bool]:
+    def list_both(self, edit: ManifestEdit, files: Path) -> tuple[Listing | None, Listing, bool]:
         """The installed version's listing, the new one's, and whether they had their grants."""
         is_agreed = self.request.consent in (Consent.IMPLIED, Consent.YES)
-        if not is_agreed and (draft.meaning().passed_env or without_grants(draft, self.server).text != draft.text):
-            if both := self.list_without_grants(draft, files):
+        if not is_agreed and (edit.parsed().passed_env or without_grants(edit, self.server).text != edit.text):
+            if both := self.list_without_grants(edit, files):
                 return *both, False
-            self.ask(f"The new {draft.name} does not list all that it offers without its grants. Start it with them?")
+            self.ask(f"The new {edit.name} does not list all that it offers without its grants. Start it with them?")
             self.has_run_with_grants = True
-        new = self.trial(draft, files, True).run_and_report()
+        new = self.trial(edit, files, True).run_and_report()
         return self.installed_listing(True), new, True
 
-    def approve(self, draft: Draft, files: Path, record: Record) -> Record:
+    def approve(self, edit: ManifestEdit, files: Path, record: Record) -> Record:
         """Returns the record with what was listed, unless it raises."""
         name, is_add, old = self.request.name, self.request.consent == Consent.IMPLIED, None
         if self.request.options.no_trial:
             say("not starting it, so whether it works is not known")
         else:
-            old, listing, had_grants = self.list_both(draft, files)
+            old, listing, had_grants = self.list_both(edit, files)
             record = replace(record, listing=listing, had_grants=had_grants)
         if not old or not record.listing:
             self.ask(f"The tools of {name} cannot be compared. Upgrade to {record.version}?")

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..plugin.edit import Draft
+from ..plugin.edit import ManifestEdit
 from ..plugin.launch import client_variables
 from ..plugin.listing import Listing, read_prompts, self_description
 from ..plugin.manifest import usual_profile
@@ -75,7 +75,7 @@ def converse(pipes: Pipes) -> Listing:
 
 @dataclass(frozen=True)
 class Trial:
-    draft: Draft
+    edit: ManifestEdit
     files: Path
     given: Mapping[str, str]  # the variables of a client
     limit: int
@@ -84,13 +84,13 @@ class Trial:
     @property
     def dummies(self) -> list[str]:
         """Many servers only check at start-up that their key is set."""
-        manifest = self.draft.meaning()
+        manifest = self.edit.parsed()
         return sorted(set(manifest.passed_env) - set(manifest.blocked_env) - self.given.keys())
 
     def run(self, transcript: Transcript) -> Listing:
-        variables = client_variables(self.draft.meaning(), self.given) | dict.fromkeys(self.dummies, "dummy")
+        variables = client_variables(self.edit.parsed(), self.given) | dict.fromkeys(self.dummies, "dummy")
         try:
-            with staged(self.draft, self.files) as command, started(command, variables=variables) as child:
+            with staged(self.edit, self.files) as command, started(command, variables=variables) as child:
                 patience = Patience(child.pid, transcript, self.limit, self.limit if self.is_patient else IDLE_SECONDS)
                 return converse(Pipes(child, transcript.hear, patience.check))
         finally:
@@ -102,8 +102,8 @@ class Trial:
         return None
 
     def run_and_report(self) -> Listing:
-        manifest = self.draft.meaning()
-        profile = usual_profile(self.draft.name, manifest)
+        manifest = self.edit.parsed()
+        profile = usual_profile(self.edit.name, manifest)
         for name in self.dummies:
             say(f"{name} is not set here, so the trial gets a dummy value")
         say(f"starting it once, under {profile}")

@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 
 from ..plugin import manifest
-from ..plugin.edit import WORKSPACE_KEYS, Draft
+from ..plugin.edit import WORKSPACE_KEYS, ManifestEdit
 from ..plugin.staging import WORK
 from ..system.config import UID_OF
 from .known import Known
@@ -23,22 +23,22 @@ def empty_like(source: str) -> Path:
     return empty
 
 
-def without_grants(granted: Draft, server: Known) -> Draft:
+def without_grants(granted: ManifestEdit, server: Known) -> ManifestEdit:
     """The same text, if it grants nothing."""
-    draft, meaning = Draft(granted.name, granted.text), granted.meaning()
-    if manifest.usual_profile(draft.name, meaning) != "disconnected":
-        draft.put("profiles", "disconnected")
+    edit, parsed = ManifestEdit(granted.name, granted.text), granted.parsed()
+    if manifest.usual_profile(edit.name, parsed) != "disconnected":
+        edit.put("profiles", "disconnected")
     for key in "host", "proxy", "listen", "protect":
-        draft.remove(key, None)
-    for line in [line for line in draft.lines if line.key in WORKSPACE_KEYS]:
+        edit.remove(key, None)
+    for line in [line for line in edit.lines if line.key in WORKSPACE_KEYS]:
         if not (line.key == "ro-bind" and line.value.rstrip("/").endswith(":/runtime")):
-            draft.replace([line], line.key, [])
-    for place in *meaning.workspaces, *meaning.shares:
-        if place.kind != "socket" and not draft.matching("bind", place.path):
-            draft.put("bind", f"{empty_like(place.source or '')}:{place.path}")
+            edit.replace([line], line.key, [])
+    for place in *parsed.workspaces, *parsed.shares:
+        if place.kind != "socket" and not edit.matching("bind", place.path):
+            edit.put("bind", f"{empty_like(place.source or '')}:{place.path}")
     # A name that steers the runtime holds no secret, and a dummy would only break the start.
-    steering = manifest.blocked_among(meaning.set_env)
-    for line in [line for line in draft.lines if line.key == "env" and line.value in meaning.set_env]:
+    steering = manifest.blocked_among(parsed.set_env)
+    for line in [line for line in edit.lines if line.key == "env" and line.value in parsed.set_env]:
         if line.value not in (*OWN_VARIABLES, *steering) and os.fsdecode(line.text) not in server.settings:
-            draft.put("env", f"{line.value}=dummy")
-    return draft
+            edit.put("env", f"{line.value}=dummy")
+    return edit

@@ -49,7 +49,7 @@ def subject(key: str, value: str) -> tuple[str, str]:
     return key, value.rstrip("/") if key in REPEATING_KEYS else ""
 
 
-class Draft:
+class ManifestEdit:
     def __init__(self, name: str, text: bytes = b"") -> None:
         self.name = name
         try:
@@ -123,7 +123,7 @@ class Draft:
             cause = f"--{line.key}: {cause[place.end() :]}"
         return Failure(f"the manifest would be refused: {cause}")
 
-    def meaning(self) -> Manifest:
+    def parsed(self) -> Manifest:
         try:
             return manifest.parse(self.text, self.name)
         except Refused as fault:

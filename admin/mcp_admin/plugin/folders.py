@@ -9,7 +9,7 @@ from ..system.config import HELPER_DIR, UID_OF
 from ..system.run import User, run
 from ..system.terminal import Failure, say
 from ..system.user_paths import acting_as
-from .edit import Draft
+from .edit import ManifestEdit
 from .manifest import Mount, usual_profile
 
 
@@ -36,7 +36,7 @@ def sync_shares(name: str) -> None:
         raise Failure(result.last_error)
 
 
-def point_out_in(draft: Draft, workspace: Mount, reader: User | None) -> None:
+def point_out_in(edit: ManifestEdit, workspace: Mount, reader: User | None) -> None:
     """It sees what the plugin will."""
     folder, git = Path(workspace.source or ""), f"{workspace.path}/.git"
     with acting_as(reader):
@@ -49,8 +49,8 @@ def point_out_in(draft: Draft, workspace: Mount, reader: User | None) -> None:
             and os.path.isfile(file)
             and os.access(file, os.R_OK, effective_ids=True)
         ]
-    if workspace.kind == "bind" and has_git and git not in [one.path for one in draft.meaning().protect]:
-        fix = f"run: sudo mcp-admin set {draft.name} {shlex.quote('--protect=' + git)}"
+    if workspace.kind == "bind" and has_git and git not in [one.path for one in edit.parsed().protect]:
+        fix = f"run: sudo mcp-admin set {edit.name} {shlex.quote('--protect=' + git)}"
         say(
             f"it can write {folder}/.git, whose hooks run outside the jail; "
             + (f"to stop that, {fix}" if can_protect else "that is no folder, so it cannot be protected")
@@ -59,12 +59,12 @@ def point_out_in(draft: Draft, workspace: Mount, reader: User | None) -> None:
         say(f"it can read {file}; move any secret that it should not have")
 
 
-def point_out(draft: Draft) -> None:
+def point_out(edit: ManifestEdit) -> None:
     """In each folder that has just been granted."""
-    meaning = draft.meaning()
-    new_places = {subject[1] for subject in draft.new_subjects if subject[0] == "place"}
-    for workspace in (*meaning.workspaces, *meaning.shares):
+    parsed = edit.parsed()
+    new_places = {subject[1] for subject in edit.new_subjects if subject[0] == "place"}
+    for workspace in (*parsed.workspaces, *parsed.shares):
         if workspace.path in new_places:
-            is_share = workspace in meaning.shares
-            uid = owner_of(workspace.source or "") if is_share else UID_OF[usual_profile(draft.name, meaning)]
-            point_out_in(draft, workspace, User.with_uid(uid))
+            is_share = workspace in parsed.shares
+            uid = owner_of(workspace.source or "") if is_share else UID_OF[usual_profile(edit.name, parsed)]
+            point_out_in(edit, workspace, User.with_uid(uid))

@@ -11,7 +11,7 @@ from typing import Any
 from ..system.terminal import Failure, Misuse, say
 from ..system.user_paths import read_file_or_pipe
 from . import folders
-from .edit import REPEATING_KEYS, SINGLE_KEYS, Draft, written
+from .edit import REPEATING_KEYS, SINGLE_KEYS, ManifestEdit, written
 from .plugins import checked_profile
 
 LOOKS_SECRET = re.compile(r"KEY|TOKEN|SECRET|PASS|CREDENTIAL|AUTH|_PAT$|DSN", re.IGNORECASE)
@@ -37,14 +37,14 @@ class Grants:
     def values(self, key: str) -> list[str]:
         return [value for other, value in self.settings if other == key]
 
-    def apply(self, draft: Draft) -> None:
+    def apply(self, edit: ManifestEdit) -> None:
         for key, value in self.settings:
-            draft.put(key, value)
+            edit.put(key, value)
         if self.arguments is not None:
-            draft.put_all("arg", self.arguments)
+            edit.put_all("arg", self.arguments)
         owners = [folders.owner_of(value) for key, value in self.settings if key in SHARE_KEYS]
         if owners:
-            draft.put_unless_there("callers", str(owners[0]))
+            edit.put_unless_there("callers", str(owners[0]))
 
 
 class TakeSetting(argparse.Action):

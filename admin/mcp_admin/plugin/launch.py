@@ -14,7 +14,7 @@ from .staging import launch_command
 
 
 @dataclass(frozen=True)
-class Visit:
+class Launch:
     command: list[str]
     variables: dict[str, str]
     user: User | None  # None for ourselves
@@ -47,7 +47,7 @@ def first_accepted(name: str) -> str:
     return PROFILES[0]
 
 
-def plan(options: argparse.Namespace) -> Visit:
+def plan(options: argparse.Namespace) -> Launch:
     name = options.name
     plugins.need_plugin(name)
     plugins.need_setup()
@@ -56,7 +56,7 @@ def plan(options: argparse.Namespace) -> Visit:
         profile = options.profile or (
             first_accepted(name) if has_manifest else manifest.usual_profile(name, Manifest())
         )
-        return Visit(launch_command(name, profile, options.instance), dict(os.environ), None)
+        return Launch(launch_command(name, profile, options.instance), dict(os.environ), None)
     found = manifest.read(name)
     command = launch_command(name, options.profile or manifest.usual_profile(name, found), options.instance)
-    return Visit(command, client_variables(found), sudo_user(found))
+    return Launch(command, client_variables(found), sudo_user(found))

@@ -6,8 +6,8 @@ from ..system.terminal import Failure
 from .manifest import Manifest
 
 
-def make_scratch_folders(meaning: Manifest, files: Path) -> None:
-    for scratch in meaning.scratch if files.is_dir() else ():
+def make_scratch_folders(parsed: Manifest, files: Path) -> None:
+    for scratch in parsed.scratch if files.is_dir() else ():
         make_scratch_folder(files, scratch.path)
 
 

@@ -10,7 +10,7 @@ from ..system import kernel
 from ..system.config import HELPER_DIR, LAUNCHER, PLUGIN_DIR, RUN_DIR, STATE_DIR, UID_OF
 from ..system.run import run
 from ..system.terminal import Failure
-from .edit import Draft
+from .edit import ManifestEdit
 from .manifest import usual_profile
 
 WORK = RUN_DIR / "add"
@@ -55,18 +55,18 @@ def launch_command(name: str, profile: str, instance: str = INSTANCE) -> list[st
 
 
 @contextlib.contextmanager
-def staged(draft: Draft, files: Path | None) -> Iterator[list[str]]:
+def staged(edit: ManifestEdit, files: Path | None) -> Iterator[list[str]]:
     """Gives the command that launches it. A stand-in has none of the host's mounts for shares, so it makes its own."""
-    meaning = draft.meaning()
-    with stand_in(draft.name, draft.text, files):
-        if meaning.shares and (result := run([HELPER_DIR / "shares", "try", draft.name])).status != 0:
-            raise draft.refusal(result.last_error)
-        yield launch_command(draft.name, usual_profile(draft.name, meaning))
+    parsed = edit.parsed()
+    with stand_in(edit.name, edit.text, files):
+        if parsed.shares and (result := run([HELPER_DIR / "shares", "try", edit.name])).status != 0:
+            raise edit.refusal(result.last_error)
+        yield launch_command(edit.name, usual_profile(edit.name, parsed))
 
 
-def check(draft: Draft, files: Path | None) -> None:
+def check(edit: ManifestEdit, files: Path | None) -> None:
     """Refuses what the launcher would."""
-    with staged(draft, files) as command:
+    with staged(edit, files) as command:
         result = run([*command, "--dry-run"])
     if result.status != 0 and (files or result.status != NO_FILES):
-        raise draft.refusal(result.last_error)
+        raise edit.refusal(result.last_error)
