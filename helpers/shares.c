@@ -1,14 +1,17 @@
 /* Mounts the folders that manifests share. Root runs it at boot and from mcp-admin, never a launch.
  *
  *   shares sync [NAME]  makes the mounts match each manifest, or that one
- *   shares try NAME     the same for a manifest that is only being tried, which is not put on record
- *   shares drop [NAME]  ends them all, or that plugin's
+ *   shares try NAME     the same for a manifest that is only being tried, which is not put on
+ * record shares drop [NAME]  ends them all, or that plugin's
  *
  * Each is at STATE_DIR/PROFILE/.shares/NAME/HOST-PATH. Nothing here deletes a user's file, or
  * enters a mount. */
 #include "shares.h"
 #include <dirent.h>
+#include <linux/openat2.h>
+#include <sys/file.h>
 #include <sys/mount.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 enum { FOLDER = O_RDONLY | O_DIRECTORY | O_NOFOLLOW };
@@ -30,13 +33,19 @@ static void unmount(int folder, const char *name) {
         must(umount2(path, MNT_DETACH | UMOUNT_NOFOLLOW) == 0, "unmount a share");
 }
 
+/* -1 for a link, and for a mount, even one that has come since we last looked. */
+static int open_own_folder(int parent, const char *name) {
+    struct open_how how = {.flags = FOLDER, .resolve = RESOLVE_NO_XDEV};
+    return (int)syscall(SYS_openat2, parent, name, &how, sizeof how);
+}
+
 /* `path` is the host's folder that this entry stands for. */
 static void prune(int parent, const char *name, const char *path, const struct mounts *wanted) {
     for (size_t i = 0; i < wanted->count; i++)
         if (same(path, wanted->items[i].source))
             return;
     unmount(parent, name);
-    DIR *folder = fdopendir(openat(parent, name, FOLDER));
+    DIR *folder = fdopendir(open_own_folder(parent, name));
     for (const struct dirent *entry; folder && (entry = readdir(folder));)
         if (!same(entry->d_name, ".") && !same(entry->d_name, ".."))
             prune(dirfd(folder), entry->d_name, format("%s/%s", path, entry->d_name), wanted);
@@ -67,8 +76,7 @@ static int open_above(int shares, const char *plugin, const char *host_path) {
     int at = dup(shares);
     for (const char *step; (step = strsep(&steps, "/"));) {
         must(mkdirat(at, step, 0755) == 0 || errno == EEXIST, "make a share's mount point");
-        must(!is_mount(at, step), "make a mount point inside another share");
-        int next = openat(at, step, FOLDER);
+        int next = open_own_folder(at, step);
         must(next >= 0 && close(at) == 0, "open a share's mount point");
         at = next;
     }
@@ -162,6 +170,13 @@ static bool speaks_of_shares(const char *plugin) {
     return text && strcasestr(text, "share");
 }
 
+/* Until this process ends. With a NAME, mcp-admin holds that lock for us. */
+static void lock_plugin(const char *plugin) {
+    must(mkdir(RUN_DIR, 0755) == 0 || errno == EEXIST, "make " RUN_DIR);
+    int lock = open(format(RUN_DIR "/%s.lock", plugin), O_RDONLY | O_CREAT, 0600);
+    must(lock >= 0 && flock(lock, LOCK_SH) == 0, "lock a plugin");
+}
+
 static int sync_all(bool reads) {
     struct list manifests = {0}, names = {0};
     int status = 0;
@@ -171,9 +186,12 @@ static int sync_all(bool reads) {
     for (size_t i = 0; reads && i < manifests.count; i++)
         if (!contains(&names, manifests.items[i]) && speaks_of_shares(manifests.items[i]))
             append(&names, manifests.items[i]);
-    for (size_t i = 0; i < names.count; i++)
-        if (!in_parent(&status))
-            exit(sync_plugin(names.items[i], reads));
+    for (size_t i = 0; i < names.count; i++) {
+        if (in_parent(&status))
+            continue;
+        lock_plugin(names.items[i]);
+        exit(sync_plugin(names.items[i], reads));
+    }
     return status;
 }
 

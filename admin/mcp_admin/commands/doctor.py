@@ -4,6 +4,7 @@ It changes nothing and runs no plugin but our own weather. Some checks need root
 USER should be able to launch plugins; the default is you, or whoever ran sudo.
 Each line starts with ok, note or FAIL. The exit status is 1 if any check fails."""
 
+import argparse
 import os
 
 from ..doctor import accounts, firewall, host, launch, permissions, plugins, reach
@@ -13,23 +14,21 @@ from ..system.users import find_user, own_name
 from .arguments import Parser
 
 
-def read_user(words: list[str]) -> str:
-    """Empty if root asks about nobody in particular."""
-    if "--help" in words:
-        Parser("doctor [USER]", __doc__).read(["--help"])
-    if not words:
-        return os.environ.get("SUDO_USER", "") if os.geteuid() == 0 else own_name()
-    if len(words) > 1 or words[0].startswith("-"):
-        raise Misuse("doctor takes at most the name of a user")
-    if not find_user(words[0]):
-        raise Misuse(f"no user '{words[0]}'")
-    return words[0]
+def account(word: str) -> str:
+    if not find_user(word):
+        raise Misuse(f"no user '{word}'")
+    return word
 
 
 def main(words: list[str]) -> int:
-    user = read_user(words)
+    parser = Parser("doctor [USER] [--json]", __doc__)
+    parser.add_argument("user", nargs="?", metavar="USER", type=account, help=argparse.SUPPRESS)
+    parser.add_argument("--json", action="store_true", help="print an array of objects")
+    options = parser.read(words)
+    # Empty if root asks about nobody in particular.
+    user = options.user or (os.environ.get("SUDO_USER", "") if os.geteuid() == 0 else own_name())
     wanted = permissions.wanted()
-    report = Report()
+    report = Report(options.json)
     accounts.check_accounts(report)
     accounts.check_group(report, user, wanted)
     accounts.check_folders(report)

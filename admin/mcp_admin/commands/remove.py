@@ -1,34 +1,44 @@
 """Stop plugins, and remove them with their manifests."""
 
+import os
+
 from ..install import home_reuse
-from ..plugin import folders, host_record, plugins, sandboxes, serving, versions
-from ..system.config import STATE_DIR
-from ..system.files import remove_trees
+from ..plugin import folders, host_record, plugins, sandboxes, serving, transaction, versions
+from ..system.config import PROFILES, STATE_DIR
+from ..system.files import refuse_mounts, remove_trees
 from ..system.terminal import say
 from .arguments import Parser
 
 
+def has_remains(name: str, purge: bool) -> bool:
+    """Such as an interrupted remove leaves."""
+    beside_homes = [STATE_DIR / profile / folder / name for profile in PROFILES for folder in (".shares", ".hosts")]
+    places = [*versions.places_of(name), *beside_homes, STATE_DIR / "share-owners" / name]
+    return any(map(os.path.lexists, places)) or bool(purge and plugins.homes(name))
+
+
 def remove(name: str, purge: bool) -> None:
-    versions.check_replaceable(name)
+    """It writes nothing that it cannot do without, so it works on a full disk."""
+    refuse_mounts(*versions.places_of(name), *(plugins.homes(name) if purge else []))
     home_reuse.remember_origin(name)
+    before = transaction.as_saved(name)
     for socket in serving.served(name):
         serving.stop(socket)
     stopped = sandboxes.stop(name)
-    versions.remove_all(name)
+    remove_trees(*versions.places_of(name))
     # The manifest goes last, so that the files are never there without their restrictions.
     remove_trees(plugins.manifest_path(name))
+    transaction.log("remove", before)
     stopped += sandboxes.stop(name)  # any that its client has started again meanwhile
     if stopped:
         say(f"stopped {sandboxes.counted(stopped)} of {name}")
     folders.sync_shares(name)
     host_record.forget(name)
-    if purge:
-        remove_trees(*plugins.homes(name), home_reuse.ORIGINS / name)
-        say(f"removed {name} and its state")
-    elif plugins.homes(name):
+    if plugins.homes(name) and not purge:
         say(f"removed {name}; its state stays in {STATE_DIR}, and --purge removes that")
     else:
-        say(f"removed {name}")
+        remove_trees(*plugins.homes(name), home_reuse.ORIGINS / name)
+        say(f"removed {name}" + " and its state" * purge)
 
 
 def main(words: list[str]) -> None:
@@ -38,8 +48,8 @@ def main(words: list[str]) -> None:
     options = parser.read(words)
     plugins.need_root()
     for name in options.names:
-        if not (options.purge and plugins.homes(name)):
+        if not has_remains(name, options.purge):
             plugins.need_plugin(name)
     for name in dict.fromkeys(options.names):
-        with plugins.locked(name):
+        with transaction.locked(name):
             remove(name, options.purge)

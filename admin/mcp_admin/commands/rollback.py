@@ -1,8 +1,7 @@
 """Go back to the version before. It needs no network, and keeps the plugin's state and
 grants. Servers that are running go on. A second rollback undoes the first."""
 
-from ..install.installer import switch
-from ..plugin import manifest, plugins, staging, versions
+from ..plugin import manifest, plugins, staging, transaction, versions
 from ..plugin.edit import ManifestEdit
 from ..plugin.scratch import make_scratch_folders
 from ..system.terminal import Failure, say
@@ -15,7 +14,7 @@ def main(words: list[str]) -> None:
     name = parser.read(words).name
     plugins.need_root()
     plugins.need_plugin(name)
-    with plugins.locked(name):
+    with transaction.locked(name):
         version = versions.previous(name)
         if not version:
             raise Failure(f"no earlier version of {name} is kept; add the one that you want")
@@ -25,5 +24,5 @@ def main(words: list[str]) -> None:
         make_scratch_folders(edit.parsed(), files)
         with staging.workshop():
             staging.check(edit, files)
-        switch(edit, version)
+        transaction.commit("rollback", edit, version)
     say(f"{name} is now {record.origin or 'what it was before'} {record.version}; restart its client for that to apply")

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from ..plugin import manifest
 from ..plugin.manifest import Manifest
@@ -12,12 +12,8 @@ from ..system.config import LAUNCHER, PROFILES
 from ..system.run import run
 from ..system.terminal import Failure
 from . import program
-from .likeness import Kind, kind_of
 
 MAX_THREADS = 8
-
-# The kinds of plugin that each profile has been seen to accept. A race only costs a dry run.
-Accepted = set[tuple[Kind, str]]
 
 
 @dataclass(frozen=True)
@@ -65,35 +61,17 @@ def leads_nowhere(name: str, dry_runs: tuple[DryRun, ...]) -> bool:
     return False
 
 
-def try_profiles(name: str, found: Manifest | None, accepted: Accepted) -> Iterator[DryRun]:
-    """Every plugin gets a dry run of its own, and every fault is the launcher's word on that very
-    plugin. Only a further success is inferred, and only where the profile cannot matter."""
+def examine(name: str, found: Manifest | None) -> Plugin:
     named = found.profiles if found else ()
-    profiles = [profile for profile in PROFILES if not named or profile in named]
-    kind = kind_of(name, found) if found and len(profiles) > 1 else None
-    success = None
-    for profile in profiles:
-        if success and (kind, profile) in accepted:
-            yield replace(success, profile=profile)
-            continue
-        outcome = dry_run(name, profile)
-        if kind and not outcome.problem:
-            success = outcome
-            accepted.add((kind, profile))
-        yield outcome
-
-
-def examine(name: str, found: Manifest | None, accepted: Accepted) -> Plugin:
-    dry_runs = tuple(try_profiles(name, found, accepted))
+    dry_runs = tuple(dry_run(name, profile) for profile in PROFILES if not named or profile in named)
     return Plugin(name, found, dry_runs, leads_nowhere(name, dry_runs))
 
 
 def examine_all(names: list[str]) -> Iterator[Plugin]:
     """In order. The threads mostly wait for children, so there are more of them than of cores."""
-    accepted: Accepted = set()
     manifests = manifest.read_each(names)
     pool = ThreadPoolExecutor(min(2 * len(os.sched_getaffinity(0)), MAX_THREADS))
     try:
-        yield from pool.map(lambda name: examine(name, as_far_as_known(manifests[name]), accepted), names)
+        yield from pool.map(lambda name: examine(name, as_far_as_known(manifests[name])), names)
     finally:
         pool.shutdown(cancel_futures=True)

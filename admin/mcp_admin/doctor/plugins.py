@@ -2,10 +2,12 @@
 
 import os
 
-from ..plugin import reachable
-from ..plugin.plugins import manifest_path, names, tree_path
-from ..system.config import LAUNCHER
+from ..plugin import reachable, stranded
+from ..plugin.plugins import homes, manifest_path, names, tree_path
+from ..system.config import LAUNCHER, UID_OF
 from ..system.files import others_can_read
+from ..system.terminal import sudo
+from ..system.users import find_user
 from .dry_runs import DryRun, Plugin, examine_all
 from .report import Report
 
@@ -36,8 +38,27 @@ def check_hosts(report: Report, plugin: Plugin) -> None:
         report.note(f"plugin {plugin.name}: {warning}")
 
 
+def check_uids(report: Report, plugin: Plugin) -> None:
+    """Manifests and homes name users by uid, and a restore on another host may change those."""
+    topic = f"plugin {plugin.name}"
+    for uid in plugin.manifest.callers if plugin.manifest else ():
+        if not find_user(str(uid)):
+            fix = sudo("mcp-admin", "set", plugin.name, "--callers=USER")
+            report.fail(f"{topic}: its caller, uid {uid}, has no account", f"run {fix}")
+    for home in homes(plugin.name):
+        caller, _, rest = home.name.partition(".")
+        if not find_user(caller):
+            fix = f"run {sudo('mv', '-T', home, home.with_name(f'UID.{rest}'))} with the user's new uid, or delete it"
+            report.fail(f"{topic}: its home {home} is for uid {caller}, which has no account", fix)
+        elif home.lstat().st_uid != UID_OF[home.parent.name]:
+            fix = f"run {stranded.owning_command(home)}"
+            report.fail(f"{topic}: its home {home} is not mcp-{home.parent.name}'s", fix)
+    for note in stranded.about_homes(plugin.name, plugin.manifest) if plugin.manifest else ():
+        report.note(f"{topic}: {note}")
+
+
 # What is said about a plugin before the verdict on it.
-REMARKS = (check_secrets, check_command_was_seen, check_hosts)
+REMARKS = (check_secrets, check_command_was_seen, check_hosts, check_uids)
 
 
 def most_telling(refused: list[DryRun]) -> DryRun:

@@ -1,6 +1,7 @@
 """How the checks say what they found."""
 
-from dataclasses import dataclass
+import json
+from dataclasses import dataclass, field
 
 from ..system.terminal import show
 
@@ -9,14 +10,23 @@ SETUP = "run 'sudo mcp-admin setup'"
 
 @dataclass
 class Report:
+    as_json: bool = False
     failures: int = 0
     skipped: int = 0
+    findings: list[dict[str, str | None]] = field(default_factory=list)
+
+    def tell(self, result: str, text: str, fix: str | None = None) -> None:
+        self.findings.append({"result": result.lower(), "text": text, "fix": fix})
+        if not self.as_json:
+            show(f"{result:5} {text}")
+        if fix and not self.as_json:
+            show(f"      fix: {fix}")
 
     def ok(self, text: str) -> None:
-        show(f"ok    {text}")
+        self.tell("ok", text)
 
     def note(self, text: str) -> None:
-        show(f"note  {text}")
+        self.tell("note", text)
 
     def skip(self, topic: str, reason: str = "this needs sudo") -> None:
         self.skipped += 1
@@ -24,8 +34,7 @@ class Report:
 
     def fail(self, cause: str, fix: str) -> None:
         self.failures += 1
-        show(f"FAIL  {cause}")
-        show(f"      fix: {fix}")
+        self.tell("FAIL", cause, fix)
 
     def refusal(self, text: str, usual_fix: str = SETUP) -> None:
         """A failure in the words of one of our programs, which are mostly 'CAUSE; FIX'."""
@@ -33,9 +42,12 @@ class Report:
         self.fail(cause, fix or usual_fix)
 
     def conclude(self) -> int:
-        """Prints the last line, and returns the exit status."""
+        """Prints the last line, or the JSON, and returns the exit status."""
         summary = f"{self.failures} failed" if self.failures else "No fault found"
         if self.skipped:
             summary += f", {self.skipped} not checked"
-        show(f"{summary}.")
+        if self.as_json:
+            print(json.dumps(self.findings, indent=2))
+        else:
+            show(f"{summary}.")
         return 1 if self.failures else 0

@@ -1,5 +1,8 @@
 """A home may hold tokens, so a different package under an old name does not get it unasked."""
 
+import contextlib
+import os
+
 from ..plugin import manifest, plugins
 from ..system.config import STATE_DIR
 from ..system.files import replace_file
@@ -7,7 +10,7 @@ from ..system.terminal import Failure, Misuse, say
 from . import source
 from .request import Request
 
-# Where the plugins came from whose homes have outlived them.
+# Where each plugin came from, for when its homes outlive it.
 ORIGINS = STATE_DIR / "origins"
 
 
@@ -16,9 +19,13 @@ def installed_origin(name: str) -> str:
 
 
 def remember_origin(name: str) -> None:
-    if plugins.homes(name) and (origin := installed_origin(name)):
-        ORIGINS.mkdir(0o700, exist_ok=True)
-        replace_file(ORIGINS / name, origin.encode(), 0o600)
+    """`add` does it too, as by the time of a `remove` the disk may be full."""
+    if (origin := installed_origin(name)) and not (
+        (ORIGINS / name).exists() and (ORIGINS / name).read_text() == origin
+    ):
+        with contextlib.suppress(OSError):
+            ORIGINS.mkdir(0o700, exist_ok=True)
+            replace_file(ORIGINS / name, os.fsencode(origin), 0o600)
 
 
 def last_origin(name: str) -> str:
@@ -43,6 +50,6 @@ def check(request: Request) -> None:
     if old and any(one.startswith(("npm:", "pypi:")) or "://" in one for one in (old, new.origin)):
         raise Failure(
             f"{name} was {old}, and its homes may hold that package's secrets; choose another name, "
-            f"delete them with 'mcp-admin remove --purge {name}', or hand them on with --keep-homes"
+            f"delete them with 'sudo mcp-admin remove --purge {name}', or hand them on with --keep-homes"
         )
     say(f"this gets the homes that {name} had as {old or 'another plugin'}, with all that is stored in them")

@@ -1,21 +1,18 @@
 """Adding a plugin, from the request to the swap. Until that last step nothing has changed."""
 
-import contextlib
-import signal
-from collections.abc import Iterator
+import re
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from ..plugin import folders, manifest, plugins, staging, versions
+from ..plugin import folders, manifest, plugins, staging, transaction, versions
 from ..plugin.change import warn_of_hosts
 from ..plugin.edit import ManifestEdit
 from ..plugin.grants import Grants
 from ..plugin.scratch import make_scratch_folders
 from ..plugin.versions import Record
-from ..system.files import digest, remove_trees
-from ..system.run import STOP_SIGNALS
-from ..system.terminal import Failure
+from ..system.files import digest, refuse_mounts
+from ..system.terminal import Failure, sudo
 from . import build, home_reuse, known
 from .known import Known
 from .request import Consent, Request, options_among
@@ -23,18 +20,14 @@ from .review import DryRunOver, Review
 from .source import Kind
 
 START = "/app/.mcp-start"
-LACKS_COMMAND = "arg needs a command"  # the words of helpers/brief.c
 
 
 def existing_manifest(name: str, needs_command: bool) -> ManifestEdit:
     """A manifest that was written beforehand may have `arg` lines, and leave the command to us."""
     text = manifest.read_text(name) or b""
-    try:
-        return ManifestEdit(name, text)
-    except Failure as fault:
-        if not needs_command or LACKS_COMMAND not in str(fault):
-            raise
-    return ManifestEdit(name, text.removesuffix(b"\n") + f"\ncommand = {START}\n".encode())
+    if needs_command and text and not re.search(rb"(?im)^(\xef\xbb\xbf)?\s*command\s*:?=", text):
+        text = text.removesuffix(b"\n") + f"\ncommand = {START}\n".encode()
+    return ManifestEdit(name, text)
 
 
 def add_first_lines(edit: ManifestEdit, request: Request, server: Known) -> None:
@@ -69,7 +62,7 @@ def check_kind(request: Request) -> None:
     is_library = request.source.kind == Kind.LIBRARY
     other = plugins.tree_path(request.name) if is_library else plugins.library_path(request.name)
     if other.is_symlink() or other.exists():
-        raise Failure(f"{other} is another kind of plugin; run 'mcp-admin remove {request.name}' first")
+        raise Failure(f"{other} is another kind of plugin; first run {sudo('mcp-admin', 'remove', request.name)}")
 
 
 def check_early(edit: ManifestEdit, request: Request) -> None:
@@ -81,32 +74,6 @@ def check_early(edit: ManifestEdit, request: Request) -> None:
     empty.mkdir()
     make_scratch_folders(edit.parsed(), empty)
     staging.check(edit, empty)
-
-
-@contextlib.contextmanager
-def undisturbed() -> Iterator[None]:
-    handlers = {number: signal.signal(number, signal.SIG_IGN) for number in STOP_SIGNALS}
-    try:
-        yield
-    finally:
-        for number, handler in handlers.items():
-            signal.signal(number, handler)
-
-
-def switch(edit: ManifestEdit, version: Path) -> None:
-    """The manifest goes first, so that the files are never there without their restrictions."""
-    path, kept = plugins.manifest_path(edit.name), version.parent / ".manifest"
-    old_record = versions.installed_record(edit.name)
-    with undisturbed():
-        remove_trees(kept)
-        if path.exists():
-            kept.hardlink_to(path)
-        edit.save()
-        try:
-            versions.activate(edit.name, version, old_record)
-        except OSError:
-            kept.replace(path) if kept.exists() else path.unlink()
-            raise
 
 
 def recorded_options(request: Request, old: Record) -> dict[str, Any]:
@@ -158,11 +125,11 @@ def build_and_review(request: Request, server: Known, edit: ManifestEdit, stage:
 def install(request: Request, only_if_new: bool = False) -> tuple[Record, bool]:
     """Also returns whether the files or the manifest have changed."""
     name, server = request.name, known.look_up(request.source)
-    with plugins.locked(name):
+    with transaction.locked(name):
         if only_if_new and plugins.exists(name):
             raise Failure(f"there is a plugin {name} already; try again")
         check_kind(request)
-        versions.check_replaceable(name)
+        refuse_mounts(*versions.places_of(name))
         home_reuse.check(request)
         edit = edited_manifest(request, server)
         known.suggest(server, edit.parsed())
@@ -171,13 +138,10 @@ def install(request: Request, only_if_new: bool = False) -> tuple[Record, bool]:
             with staging.workshop():
                 files, record = build_and_review(request, server, edit, stage)
                 edit = final_manifest(request, server, files or versions.installed_files(name), record.version)
-            has_changed = bool(files) or edit.text != manifest.read_text(name)
-            if files:
-                switch(edit, versions.shelve(stage, record))
-            else:
-                edit.save()
-                if installed := versions.current(name):
-                    versions.write_record(installed, record)
-        folders.sync_shares(name)
+            operation = "add" if request.consent == Consent.IMPLIED else "upgrade"
+            has_changed = transaction.commit(operation, edit, versions.shelve(stage, record) if files else None)
+            if not files and (installed := versions.current(name)):
+                versions.write_record(installed, record)
+        home_reuse.remember_origin(name)
         folders.point_out(edit)
     return record, has_changed

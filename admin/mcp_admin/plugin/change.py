@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Iterator
 
 from ..system.terminal import say
-from . import folders, manifest, plugins, reachable, staging, versions
+from . import folders, manifest, plugins, reachable, staging, transaction, versions
 from .edit import ManifestEdit
 from .scratch import make_scratch_folders
 
@@ -22,7 +22,7 @@ def changing(name: str) -> Iterator[ManifestEdit]:
     plugins.need_root()
     plugins.need_setup()
     plugins.need_plugin(name)
-    with plugins.locked(name):
+    with transaction.locked(name):
         edit = ManifestEdit(name, manifest.read_text(name) or b"")
         yield edit
         link = versions.link_path(name)
@@ -33,6 +33,5 @@ def changing(name: str) -> Iterator[ManifestEdit]:
         with staging.workshop():
             staging.check(edit, files)
         warn_of_hosts(edit)
-        edit.save()
-        folders.sync_shares(name)
+        transaction.commit("set", edit)
         folders.point_out(edit)

@@ -1,14 +1,12 @@
 """The installed plugins: their names, homes and locks."""
 
 import contextlib
-import fcntl
 import os
 import pwd
 import re
-from collections.abc import Iterator
 from pathlib import Path
 
-from ..system.config import PLUGIN_DIR, PROFILES, RUN_DIR, STATE_DIR
+from ..system.config import PLUGIN_DIR, PROFILES, STATE_DIR
 from ..system.terminal import Failure, Misuse
 
 NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,47}")
@@ -79,17 +77,3 @@ def need_plugin(name: str) -> None:
 def homes(name: str) -> list[Path]:
     """Each is named CALLER.PLUGIN.INSTANCE."""
     return [home for profile in PROFILES for home in (STATE_DIR / profile).glob(f"[0-9]*.{name}.*")]
-
-
-@contextlib.contextmanager
-def locked(name: str) -> Iterator[None]:
-    RUN_DIR.mkdir(parents=True, exist_ok=True)
-    lock = os.open(RUN_DIR / f"{name}.lock", os.O_RDONLY | os.O_CREAT, 0o600)
-    try:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise Failure(f"another mcp-admin is working on {name}; try again when it is done") from None
-        yield
-    finally:
-        os.close(lock)

@@ -2,7 +2,7 @@
 
     NAME -> .versions/NAME/3-1.2.0/app       (or NAME.so -> .../plugin.so)
     .versions/NAME/3-1.2.0/record.json       where it came from, and what it listed
-    .versions/NAME/previous -> 2-1.1.0
+    .versions/NAME/3-1.2.0/previous -> ../2-1.1.0
 
 Only root and the profiles can enter .versions, so the supervisor need not walk over what is there."""
 
@@ -20,7 +20,6 @@ from typing import Any
 from ..system import kernel, processes
 from ..system.config import PLUGIN_DIR, UID_OF
 from ..system.files import remove_trees, replace_file
-from ..system.terminal import Failure
 from . import manifest
 from .listing import Listing
 from .plugins import library_path, tree_path
@@ -75,8 +74,12 @@ def current(name: str) -> Path | None:
 
 
 def previous(name: str) -> Path | None:
-    link = STORE / name / "previous"
-    return link.parent / link.readlink() if link.is_dir() else None
+    """Format 2 kept one link for the plugin, beside its versions."""
+    version = current(name)
+    for link in (version / "previous", STORE / name / "previous") if version else ():
+        if link.is_symlink():
+            return STORE / name / link.readlink().name if link.is_dir() else None
+    return None
 
 
 def files_of(version: Path) -> Path:
@@ -129,64 +132,53 @@ def shelve(folder: Path, record: Record) -> Path:
     return folder.rename(version)
 
 
-def check_replaceable(name: str) -> None:
-    """The old files are deleted in time, and that must never reach through a mount."""
-    link = link_path(name)
-    if not link:
-        return
-    if link.is_symlink() and not current(name):  # the operator's own link; what it leads to is never deleted
-        return
-    files = link.resolve()
-    for point in (line.split()[4] for line in Path("/proc/self/mountinfo").read_text().splitlines()):
-        if Path(point).is_relative_to(files):
-            raise Failure(f"something is mounted on {point}; unmount it first")
+def places_of(name: str) -> list[Path]:
+    return [tree_path(name), library_path(name), STORE / name, *(folder / name for folder in OLD_FOLDERS)]
 
 
-def adopt(name: str, link: Path, new_link: Path, old_record: Record) -> Path:
-    """Puts the link in the place of real files, which become a version."""
-    folder = STORE / name / ".adopting"
-    remove_trees(folder)
-    folder.mkdir()
-    version = shelve(folder, old_record)
-    place = new_link.rename(version / (ADOPTED if link.is_dir() else LIBRARY))
-    kernel.exchange(place, link)
-    return version
+def put_link(name: str, place: Path, target: Path) -> None:
+    """In one step."""
+    new_link = STORE / name / ".link"
+    new_link.unlink(missing_ok=True)
+    new_link.symlink_to(target)
+    new_link.replace(place)
 
 
 def activate(name: str, version: Path, old_record: Record) -> None:
-    """One step, for a launch. `old_record` describes a plugin that is not in the store yet."""
+    """The last step changes what a launch gets and what a rollback gives, both at once.
+    Real files in the place of the link become a version too, which `old_record` describes."""
     files, before = files_of(version), current(name)
     link = tree_path(name) if files.is_dir() else library_path(name)
-    new_link = STORE / name / ".link"
-    new_link.unlink(missing_ok=True)
-    new_link.symlink_to(files.relative_to(PLUGIN_DIR))
-    if link.exists() and not link.is_symlink():
-        before = adopt(name, link, new_link, old_record)
-    else:
-        new_link.replace(link)
+    adopts = link.exists() and not link.is_symlink()
+    if adopts:
+        folder = STORE / name / ".adopting"
+        remove_trees(folder)
+        folder.mkdir()
+        before = shelve(folder, old_record)
     if before:
-        with contextlib.suppress(OSError):  # the new version is in place, whatever happens here
-            new_link.symlink_to(before.name)
-            new_link.replace(STORE / name / "previous")
+        put_link(name, version / "previous", Path("..", before.name))
+    if before and adopts:
+        place = before / (ADOPTED if link.is_dir() else LIBRARY)
+        put_link(name, place, files.relative_to(PLUGIN_DIR))
+        kernel.exchange(place, link)
+    else:
+        put_link(name, link, files.relative_to(PLUGIN_DIR))
 
 
 def clear_unused(name: str) -> None:
     """Keeps the current version, the one before, and any that a running server has."""
-    in_use = processes.code_in_use()
-    kept = {current(name), previous(name), STORE / name / "previous"}
+    in_use, version = processes.code_in_use(), current(name)
+    kept = {version, previous(name)}
+    if version and not (version / "previous").is_symlink():
+        kept.add(STORE / name / "previous")
     unused = [
-        version
-        for version in (STORE / name).iterdir()
-        if version not in kept and not any(f"/{name}/{version.name}/" in path for path in in_use)
+        one
+        for one in (STORE / name).iterdir()
+        if one not in kept and not any(f"/{name}/{one.name}/" in path for path in in_use)
     ]
-    if current(name):
+    if version:
         old = [folder / name for folder in OLD_FOLDERS]
         unused += [one for one in old if not any(path.endswith(f"/{one.parent.name}/{name}") for path in in_use)]
     remove_trees(*unused)
     with contextlib.suppress(OSError):
         (STORE / name).rmdir()
-
-
-def remove_all(name: str) -> None:
-    check_replaceable(name)
-    remove_trees(tree_path(name), library_path(name), STORE / name, *(folder / name for folder in OLD_FOLDERS))

@@ -2,17 +2,20 @@
 
 import hashlib
 import os
+import re
 import stat
 import subprocess
 import tempfile
 from pathlib import Path
 
 from .run import run, started
-from .terminal import Failure
+from .terminal import Failure, sudo
+
+UNFINISHED = ".unfinished"
 
 
 def replace_file(path: Path, content: bytes, mode: int, owners: tuple[int, int] = (-1, -1)) -> None:
-    descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
+    descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.", suffix=UNFINISHED)
     try:
         with open(descriptor, "wb") as file:
             file.write(content)
@@ -34,12 +37,25 @@ def others_can_read(file: os.stat_result) -> bool:
     return bool(file.st_mode & stat.S_IROTH or group_reads)
 
 
+def mount_points() -> list[Path]:
+    escaped = (line.split(b" ")[4] for line in Path("/proc/self/mountinfo").read_bytes().split(b"\n") if line)
+    return [Path(os.fsdecode(re.sub(rb"\\(\d{3})", lambda code: bytes([int(code[1], 8)]), one))) for one in escaped]
+
+
+def refuse_mounts(*paths: Path) -> None:
+    """rm cannot tell a bind mount of its own file system from a folder."""
+    real = [path.parent.resolve() / path.name for path in paths]
+    for point in mount_points():
+        if any(map(point.is_relative_to, real)):
+            raise Failure(f"something is mounted on {point}; first run {sudo('umount', point)}")
+
+
 def remove_trees(*paths: Path) -> None:
-    """With rm, which follows no link and copes with any depth that a plugin may have made."""
-    present = [path for path in paths if os.path.lexists(path)]
-    result = run(["rm", "-rf", "--one-file-system", "--", *present]) if present else None
-    if result and result.status != 0:
-        raise Failure(result.last_error)
+    """Every deletion of a folder comes here. rm follows no link, and copes with any depth that a plugin has made."""
+    if present := [path for path in paths if os.path.lexists(path)]:
+        refuse_mounts(*present)
+        if (result := run(["rm", "-rf", "--one-file-system", "--", *present])).status != 0:
+            raise Failure(result.last_error)
 
 
 def digest(path: Path) -> str:

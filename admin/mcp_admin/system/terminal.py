@@ -1,6 +1,7 @@
 """All that we tell the operator, and the ways in which a command fails."""
 
 import errno
+import shlex
 import sys
 import unicodedata
 
@@ -38,6 +39,11 @@ def say(line: str) -> None:
 def quote(line: str) -> None:
     """Somebody else's words are indented, so that they cannot pass for ours."""
     print("    " + harmless(line), file=sys.stderr, flush=True)
+
+
+def sudo(*words: object) -> str:
+    """A command for a message to advise. It can be pasted into a shell from between its quotes."""
+    return f"'sudo {shlex.join(map(str, words))}'"
 
 
 def confirm(question: str, yes: bool) -> None:

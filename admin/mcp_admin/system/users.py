@@ -8,7 +8,7 @@ import pwd
 def find_user(word: str) -> pwd.struct_passwd | None:
     try:
         return pwd.getpwuid(int(word)) if word.isdecimal() else pwd.getpwnam(word)
-    except KeyError:
+    except (KeyError, OverflowError):
         return None
 
 

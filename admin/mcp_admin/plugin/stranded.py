@@ -1,0 +1,38 @@
+"""What a change of profile or of uid leaves behind: entries, sockets and homes name them both."""
+
+from pathlib import Path
+
+from ..system.config import PROFILES, STATE_DIR
+from ..system.terminal import say, sudo
+from . import plugins, serving
+from .manifest import Manifest, usual_profile
+
+MAX_TOLD = 5
+
+
+def owning_command(home: Path) -> str:
+    return sudo("chown", "-hR", f"mcp-{home.parent.name}:", home)
+
+
+def about_homes(name: str, manifest: Manifest) -> list[str]:
+    """A home may hold what the old profile could not have sent anywhere, so it is never moved unasked."""
+    notes = []
+    for home in plugins.homes(name) if manifest.profiles else ():
+        place = STATE_DIR / usual_profile(name, manifest) / home.name
+        if home.parent.name not in manifest.profiles and not place.exists():
+            commands = f"{sudo('mv', '-T', home, place)} and {owning_command(place)}"
+            notes.append(f"its home {home} is no longer used; to go on with it, run {commands}")
+    return notes[:MAX_TOLD]
+
+
+def tell(name: str, before: Manifest, after: Manifest) -> None:
+    lost = [one for one in before.profiles or PROFILES if after.profiles and one not in after.profiles]
+    if not lost:
+        return
+    fix = sudo("mcp-admin", "client-config", name)
+    say(f"a client's entry with --profile={' or '.join(lost)} is now refused; {fix} prints the new one")
+    for one in serving.served(name):
+        again = "mcp-admin", "serve", name, f"--user={one.uid}", f"--instance={one.instance}"
+        say(f"its socket names a profile too; run {sudo(*again)}, with any --env-file that it had")
+    for note in about_homes(name, after):
+        say(note)

@@ -1,0 +1,106 @@
+"""Every change to a plugin is made under locked(), and takes effect in commit(), wholly or not at all."""
+
+import contextlib
+import fcntl
+import os
+import signal
+from collections.abc import Iterator
+from pathlib import Path
+
+from ..system import audit
+from ..system.config import PLUGIN_DIR, RUN_DIR
+from ..system.files import UNFINISHED
+from ..system.run import STOP_SIGNALS
+from ..system.terminal import Failure
+from . import folders, manifest, plugins, stranded, versions
+from .edit import Line, ManifestEdit
+
+
+def take(lock: int, name: str) -> None:
+    """helpers/shares.c holds it shared, and only for a moment, so we wait for that alone."""
+    try:
+        fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except BlockingIOError:
+        raise Failure(f"another mcp-admin is working on {name}; try again when it is done") from None
+    fcntl.flock(lock, fcntl.LOCK_EX)
+
+
+@contextlib.contextmanager
+def locked(name: str) -> Iterator[None]:
+    """It covers the manifest, the versions and the shares. It also clears up after a command that was killed."""
+    RUN_DIR.mkdir(parents=True, exist_ok=True)
+    lock = os.open(RUN_DIR / f"{name}.lock", os.O_RDONLY | os.O_CREAT, 0o600)
+    try:
+        take(lock, name)
+        for leftover in PLUGIN_DIR.glob(f".{name}.conf.*{UNFINISHED}"):
+            leftover.unlink()
+        try:
+            yield
+        except (Failure, OSError):
+            with contextlib.suppress(Failure):
+                folders.sync_shares(name)
+            raise
+    finally:
+        os.close(lock)
+
+
+@contextlib.contextmanager
+def undisturbed() -> Iterator[None]:
+    handlers = {number: signal.signal(number, signal.SIG_IGN) for number in STOP_SIGNALS}
+    try:
+        yield
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+
+
+def lines_only_in(edit: ManifestEdit, other: ManifestEdit) -> list[str]:
+    """A variable's value or an argument may be a secret, so neither is told."""
+
+    def told(line: Line) -> str:
+        return line.key if line.key == "arg" else f"{line.key} = {line.value}"
+
+    others = {line.text for line in other.lines}
+    return [told(line) for line in edit.lines if line.key and line.text not in others]
+
+
+def as_saved(name: str) -> ManifestEdit:
+    try:
+        return ManifestEdit(name, manifest.read_text(name) or b"")
+    except Failure:
+        return ManifestEdit(name)
+
+
+def log(operation: str, before: ManifestEdit) -> None:
+    after, version = as_saved(before.name), manifest.origin_and_version(before.name)[1]
+    profile = manifest.usual_profile(after.name, after.parsed()) if after.lines else ""
+    changes = {"added": lines_only_in(after, before), "removed": lines_only_in(before, after)}
+    audit.log(operation, before.name, profile=profile, version=version, **changes)
+
+
+def commit(operation: str, edit: ManifestEdit, version: Path | None = None) -> bool:
+    """Returns whether anything has changed. The manifest goes first, so that the files of `version` are
+    never there without their restrictions."""
+    name, path = edit.name, plugins.manifest_path(edit.name)
+    before, old_record, is_new = as_saved(name), versions.installed_record(name), not versions.link_path(name)
+    if not version and edit.text == manifest.read_text(name):
+        folders.sync_shares(name)
+        return False
+    kept = path.with_name(f".{path.name}.kept{UNFINISHED}")
+    with undisturbed():
+        if path.exists():
+            kept.hardlink_to(path)
+        try:
+            edit.save()
+            folders.sync_shares(name)
+            if version:
+                versions.activate(name, version, old_record)
+        except (Failure, OSError):
+            kept.replace(path) if kept.exists() else path.unlink(missing_ok=True)
+            raise
+        finally:
+            kept.unlink(missing_ok=True)
+        log(operation, before)
+    if operation == "set" or not is_new:
+        stranded.tell(name, before.parsed(), edit.parsed())
+    return True

@@ -1,0 +1,151 @@
+#!/usr/bin/env bats
+# shellcheck disable=SC2016,SC2086,SC2153,SC2154
+# A change to a plugin is all or nothing, crosses no mount, can be run again, and is logged.
+load ../add-helpers
+
+HOME_=/home/lab-member
+STATE=/var/lib/mcp-launcher
+STORE=/opt/plugins/.versions
+
+edition() { sed -i -E "s/edition: \"[a-z]+\"/edition: \"$1\"/" server.js; }
+users_folder() { folder $HOME_/p && mkdir -p $HOME_/p/empty/too && chown -R lab-member: $HOME_/p; }
+shares_of_new() { grep -c "/.shares/new/" /proc/self/mountinfo || true; }
+
+# killed_at CALLS NTH COMMAND...: fails unless the command got that far.
+killed_at() { ! strace -qq -o /dev/null -e "trace=$1" -e "inject=$1:signal=KILL:when=$2" "${@:3}"; }
+
+@test "the same add or upgrade again is unchanged, and keeps the version to go back to" {
+    node_project && add . --env=KEY=1 -- word && edition second
+    run -0 add . --env=KEY=1 -- word
+    has "$output" 'added new'
+    saved=$(cat /opt/plugins/new.conf && readlink /opt/plugins/new)
+    run -0 add . --env=KEY=1 -- word
+    has "$output" unchanged
+    run -0 mcp-admin upgrade new </dev/null
+    has "$output" unchanged
+    same "$(cat /opt/plugins/new.conf && readlink /opt/plugins/new)" "$saved"
+    run -0 add . --env=KEY=2
+    lacks "$output" unchanged
+    mcp-admin rollback new
+    same "$(call tell)" '{"edition":"first","args":["word"],"key":"2"}'
+}
+
+@test "a package or a Python project that is built twice is unchanged" {
+    wheel $SHELF/pypi kit 1.0
+    mkdir $SHELF/npm/tiny && (cd $SHELF/npm/tiny && node_project '{bin: "server.js"}')
+    { echo "WHO = 'me'" && cat "$SOURCE/tests/servers/who.py"; } >main.py && echo kit >requirements.txt
+    for source in npm:tiny pypi:kit .; do
+        add $source
+        run -0 add $source
+        has "$output" unchanged
+        mcp-admin remove --purge new
+    done
+}
+
+@test "a rollback that is killed at any link has happened wholly or not at all" {
+    node_project && add . --as-is && edition second && add . --as-is
+    for point in 'symlink,symlinkat 1' 'symlink,symlinkat 2' 'rename,renameat '{1,2,3}; do
+        before=$(told edition)
+        killed_at $point mcp-admin rollback new
+        same "$(told edition)" "$before"
+        mcp-admin rollback new
+        same "$(printf '%s\n' "$before" "$(told edition)" | sort | xargs)" 'first second'
+    done
+    same "$(find /opt/plugins -name '*.unfinished')" ''
+}
+
+@test "a share that cannot be mounted leaves the manifest and the version as they were" {
+    node_project && add . --as-is && users_folder && edition second
+    saved=$(</opt/plugins/new.conf)
+    mkdir -p $STATE/share-owners && mount -t tmpfs -o ro none $STATE/share-owners
+    run -1 add . --as-is --share=$HOME_/p
+    run -1 mcp-admin set new --share=$HOME_/p
+    umount $STATE/share-owners
+    same "$(</opt/plugins/new.conf) $(told edition) $(shares_of_new)" "$saved first 0"
+    run -0 add . --as-is --share=$HOME_/p
+    same "$(told edition) $(shares_of_new)" 'second 1'
+}
+
+@test "the mounter enters no mount, even one that comes while it works" {
+    users_folder && point=$STATE/disconnected/.shares/new$HOME_/p && mkdir -p $point
+    undo $HELPERS/shares drop new
+    held_at openat2 1 "mount --bind $HOME_/p $point" -P p $HELPERS/shares drop new
+    [[ -d $HOME_/p/empty/too ]]
+    $HELPERS/shares drop new
+    [[ -d $HOME_/p/empty/too && ! -e $point ]]
+}
+
+@test "setup's mounter waits for the lock of a plugin that is being changed" {
+    node_project && users_folder && add . --as-is --share=$HOME_/p
+    exec {lock}</run/mcp-launcher/new.lock && flock $lock
+    strace -fqq -o trace -e trace=flock $HELPERS/shares drop {lock}<&- 3>&- &
+    eventually grep -qs 'flock(' trace
+    same "$(shares_of_new)" 1
+    exec {lock}<&- && wait $!
+    same "$(shares_of_new)" 0
+}
+
+@test "no deletion crosses a mount, whatever its name" {
+    node_project && add . --as-is && call tell && edition second && add . --as-is && users_folder
+    for place in "$(echo $STORE/new/1-*/app)" "$(echo $STATE/*/*.new.default)"; do
+        mkdir "$place/a b" && mount --bind $HOME_/p "$place/a b"
+        run -1 mcp-admin remove --purge new
+        has "$output" "something is mounted on $place/a b"
+        [[ $place != $STORE/* ]] || run -1 add . --as-is
+        umount "$place/a b"
+        [[ -d $HOME_/p/empty/too ]]
+        same "$(told edition)" second
+    done
+    run -0 mcp-admin remove --purge new
+}
+
+@test "remove needs no space, and still knows whose the homes were" {
+    cp -a $STATE "$BATS_TEST_TMPDIR/state" && mount -t tmpfs -o size=1m,mode=755 state $STATE && undo umount -l $STATE
+    cp -a "$BATS_TEST_TMPDIR/state/." $STATE
+    for package in one two; do mkdir $SHELF/npm/$package && (cd $SHELF/npm/$package && node_project "{name: \"$package\"}"); done
+    add npm:one
+    run -1 mcp-admin exec new -- sh -c 'cat /dev/zero >~/cache' </dev/null
+    has "$output" 'No space left'
+    run -0 mcp-admin remove new
+    run -1 add npm:two
+    has "$output" 'new was npm:one'
+    run -0 mcp-admin remove --purge new
+    same "$(find $STATE -name '*new*')" ''
+}
+
+@test "a remove that was killed is finished by another" {
+    node_project && users_folder && add . --as-is --share=$HOME_/p
+    # Its event is sent between the last deletion and the unmounting.
+    killed_at sendto 1 mcp-admin remove new
+    same "$(shares_of_new) $(find /opt/plugins -name 'new*')" '1 '
+    run -0 mcp-admin remove new
+    same "$(shares_of_new)" 0
+    run -1 mcp-admin remove new
+    has "$output" "no plugin 'new'"
+}
+
+@test "each change leaves an audit event with the lines that changed, and no secret" {
+    listen_to_syslog
+    node_project && SUDO_UID=1234 add . --as-is --env=KEY=hunter2 -- hunter2
+    audited '.operation == "add" and .plugin == "new" and .caller_uid == 1234 and (.added | index("env = KEY"))'
+    mcp-admin set new --profile=external --host=www.lab.test
+    audited '.operation == "set" and .added == ["profiles = external", "host = www.lab.test"] and .removed == ["profiles = disconnected"]'
+    # Neither a refused change nor an empty one is an event.
+    run -1 mcp-admin set new --memory-mb=lots
+    mcp-admin set new --host=www.lab.test
+    edition second && mcp-admin upgrade new && mcp-admin rollback new && mcp-admin remove new
+    audited '.operation == "remove" and (.removed | index("host = www.lab.test"))'
+    same "$(cut -d' ' -f2- "$syslog" | jq -r 'select(.added) | .operation' | xargs)" 'add set upgrade rollback remove'
+    lacks "$(<"$syslog")" hunter2
+}
+
+@test "list and doctor print JSON" {
+    mkdir $SHELF/npm/tiny && (cd $SHELF/npm/tiny && node_project) && add npm:tiny
+    same "$(mcp-admin list --json | jq -c '.[] | select(.name == "new")')" \
+        '{"name":"new","profiles":["disconnected"],"source":"npm:tiny","version":"1.0.0"}'
+    run -0 mcp-admin doctor --json
+    jq -e 'any(.result == "ok" and (.text | startswith("plugin new")))' <<<"$output"
+    chmod 644 /opt/plugins/new.conf
+    run -1 mcp-admin doctor --json
+    has "$(jq -r '.[] | select(.result == "fail") | .fix' <<<"$output")" 'chmod 600'
+}
