@@ -4,16 +4,17 @@ It prints the client's entry. The plugin's stderr goes to the journal."""
 
 import argparse
 import json
+import os
 import pwd
 import re
 from pathlib import Path
 
-from ..plugin import grants, manifest, plugins, serving
+from ..plugin import env_file, manifest, plugins, serving
 from ..plugin.serving import Served
 from ..plugin.staging import launch_command
 from ..system.run import User, run
-from ..system.terminal import Failure, Misuse, say
-from ..system.user_paths import opened
+from ..system.terminal import Failure, Misuse, say, sudo
+from ..system.user_paths import opened, read_file_or_pipe
 from .arguments import Parser
 
 
@@ -24,22 +25,28 @@ def account(name: str) -> int:
         raise Misuse(f"there is no user '{name}'") from None
 
 
-def checked_env_file(path: str, wanted: tuple[str, ...]) -> Path:
+def is_fit_for_systemd(path: str, data: bytes) -> bool:
     """systemd reads it as root at each connection, so nobody else may be able to replace it."""
+    if not os.path.isfile(path) or not env_file.PLAIN_FILE.fullmatch(data):
+        return False
     with opened(path, trusts_roots_links=True) as file:
-        real = file.path
-        if file.status.st_uid != 0 or file.status.st_mode & 0o077:
-            raise Failure(f"{real} is not root's alone; chown it to root, and chmod 600 it")
-    if (
-        file.reader
-        or any(one.stat().st_mode & 0o022 for one in real.parents)
-        or not re.fullmatch(r"[\w./+-]+", str(real))
-    ):
-        raise Failure(f"others could replace {real}, or its name is unusual; put it in /etc/mcp-launcher")
-    for name in (line.partition("=")[0] for line in grants.read_env_file(str(real))):
+        is_private = not file.reader and not file.status.st_mode & 0o077
+        is_fixed = not any(folder.stat().st_mode & 0o022 for folder in file.path.parents)
+        return is_private and is_fixed and bool(re.fullmatch(r"[\w./+-]+", str(file.path)))
+
+
+def variables_file(what: Served, path: str, wanted: tuple[str, ...]) -> Path | bytes:
+    """That very file, or else the text for a copy."""
+    data = read_file_or_pipe(path, env_file.MAX_BYTES, trusts_roots_links=True)
+    variables = env_file.parse(data, path)
+    for name in (variable.partition("=")[0] for variable in variables):
         if name not in wanted:
-            say(f"{name} will not reach the plugin, as its manifest has no 'env = {name}'")
-    return real
+            fix = sudo("mcp-admin", "set", what.plugin, f"--env={name}")
+            say(f"{name} will not reach the plugin, as its manifest has no 'env = {name}'; to add that, run {fix}")
+    if is_fit_for_systemd(path, data):
+        return Path(path).resolve()
+    say(f"its variables are copied to {what.copy_of_variables}, so serve it again when you change them")
+    return env_file.for_systemd(variables)
 
 
 def start(what: Served, options: argparse.Namespace) -> None:
@@ -50,8 +57,8 @@ def start(what: Served, options: argparse.Namespace) -> None:
     command = launch_command(what.plugin, options.profile or manifest.usual_profile(what.plugin, found), what.instance)
     tried = run([*command, "--dry-run"], user=User.with_uid(what.uid))
     if tried.status != 0:
-        raise Failure(f"that user could not launch it: {tried.last_error}; see 'mcp-admin doctor USER'")
-    serving.start(what, command, checked_env_file(options.env_file, found.passed_env) if options.env_file else None)
+        raise Failure(f"that user could not launch it: {tried.last_error}; see {sudo('mcp-admin', 'doctor', what.uid)}")
+    serving.start(what, command, variables_file(what, options.env_file, found.passed_env) if options.env_file else None)
     say(f"serving {what.plugin}; for a container, mount {what.socket.parent} at that same path")
     entry = {"command": "socat", "args": ["STDIO", f"UNIX-CONNECT:{what.socket}"]}
     print(json.dumps({"mcpServers": {what.plugin: entry}}, indent=2))
@@ -64,7 +71,7 @@ def main(words: list[str]) -> None:
     add("--user", metavar="USER", type=account, required=True, help="who connects, and launches it")
     add("--instance", metavar="I", type=plugins.checked_instance, default="default", help="for a home of its own")
     add("--profile", metavar="P", type=plugins.checked_profile, help="instead of its first")
-    add("--env-file", metavar="FILE", help="the variables that a client would pass; it must be root's alone")
+    add("--env-file", metavar="FILE", help="the variables that a client would pass")
     add("--stop", action="store_true", help="remove the socket, and end its connections")
     options = parser.read(words)
     plugins.need_root()

@@ -1,24 +1,19 @@
 """The options that stand for lines of a manifest: --KEY=VALUE for each key, and --env-file."""
 
 import argparse
-import codecs
 import pwd
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..system.terminal import Failure, Misuse, say
-from ..system.user_paths import read_file_or_pipe
-from . import folders
+from ..system.terminal import Misuse, say
+from . import env_file, folders
 from .edit import REPEATING_KEYS, SINGLE_KEYS, ManifestEdit, written
 from .plugins import checked_profile
 
 LOOKS_SECRET = re.compile(r"KEY|TOKEN|SECRET|PASS|CREDENTIAL|AUTH|_PAT$|DSN", re.IGNORECASE)
 SHARE_KEYS = "share", "ro-share"
-MAX_ENV_FILE = 64 * 1024
-ENV_LINE = re.compile(r"(?:export\s+)?([A-Za-z_][A-Za-z0-9_]*)\s*(?:=(.*))?")
-QUOTED = re.compile(r"""(?:"((?:[^"\\]|\\.)*)"|'([^']*)')\s*(?:#.*)?""")
 EXPLAINED = {
     "env": ("VAR[=VALUE]", "pass the client's VAR to the server, or set it"),
     "host": ("NAME[:PORT]", "reach only such hosts; *.NAME and * are wildcards"),
@@ -76,42 +71,6 @@ def add_options(parser: argparse.ArgumentParser) -> None:
         add(f"--{key}", key, *EXPLAINED.get(key, ("VALUE", argparse.SUPPRESS)))
 
 
-def decoded(data: bytes) -> str:
-    is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    return data.decode("utf-16" if is_wide else "utf-8-sig")
-
-
-def read_env_file(path: str) -> list[str]:
-    """NAME=value or a bare NAME on each line, as in a .env file. No error repeats a value."""
-    try:
-        text = decoded(read_file_or_pipe(path, MAX_ENV_FILE))
-    except UnicodeError:
-        raise Failure(f"{path} has a stray byte; save it as UTF-8") from None
-    variables = []
-    for number, raw in enumerate(re.split(r"\r\n|\r|\n", text), 1):
-        line = raw.strip().strip("\u200b\ufeff")
-        if not line or line.startswith("#"):
-            continue
-        found = ENV_LINE.fullmatch(line)
-        if not found:
-            raise Failure(f"{path}:{number}: this is no variable; write NAME=value, on one line")
-        name, value = found.groups()
-        variables.append(name if value is None else f"{name}={unquoted(value, f'{path}:{number}')}")
-    return variables
-
-
-def unquoted(value: str, place: str) -> str:
-    if not value.lstrip().startswith(("'", '"')):
-        return re.sub(r"\s+#.*", "", value).lstrip()
-    found = QUOTED.fullmatch(value.lstrip())
-    if not found:
-        raise Failure(f"{place}: a quote is not closed; a value must be on one line")
-    text = found[2] if found[1] is None else re.sub(r'\\(["\\$])', r"\1", found[1])
-    if text != text.rstrip(" \t"):
-        raise Failure(f"{place}: a manifest cannot hold a value that ends with a space; remove it")
-    return text
-
-
 def uid_of(name: str) -> str:
     try:
         return name if name.isdecimal() else str(pwd.getpwnam(name).pw_uid)
@@ -123,7 +82,7 @@ def from_options(options: argparse.Namespace, arguments: list[str] | None) -> Gr
     grants = Grants(arguments=arguments)
     for key, value in options.settings:
         if key == "env-file":
-            grants.settings += [("env", variable) for variable in read_env_file(value)]
+            grants.settings += [("env", variable) for variable in env_file.read(value)]
         elif key == "callers":
             grants.settings.append((key, " ".join(map(uid_of, value.replace(",", " ").split()))))
         elif key in SHARE_KEYS:

@@ -58,6 +58,10 @@ class Served:
         return RUN_DIR / "serve" / self.unit.removeprefix(PREFIX) / "socket"
 
     @property
+    def copy_of_variables(self) -> Path:
+        return UNIT_DIR / f"{self.unit}.env"
+
+    @property
     def files(self) -> tuple[Path, Path]:
         return UNIT_DIR / f"{self.unit}.socket", UNIT_DIR / f"{self.unit}@.service"
 
@@ -77,16 +81,21 @@ def served(plugin: str) -> list[Served]:
     return [Served(plugin, int(one[1]), one[2]) for one in found if one]
 
 
-def start(what: Served, command: list[str], env_file: Path | None) -> None:
+def start(what: Served, command: list[str], variables: Path | bytes | None) -> None:
     if len(bytes(what.socket)) > MAX_SOCKET_PATH:
         raise Failure(f"{what.socket} is too long for a socket; use a shorter name or instance")
     service = SERVICE.format(plugin=what.plugin, uid=what.uid, command=" ".join(command))
-    service += f"EnvironmentFile={env_file}\n" if env_file else ""
+    if isinstance(variables, bytes):
+        replace_file(what.copy_of_variables, variables, 0o600)
+        variables = what.copy_of_variables
+    service += f"EnvironmentFile={variables}\n" if variables else ""
     texts = SOCKET.format(plugin=what.plugin, uid=what.uid, socket=what.socket), service
     for file, text in zip(what.files, texts, strict=True):
         replace_file(file, text.encode(), 0o644)
     systemctl("enable", "--now", f"{what.unit}.socket")
     systemctl("daemon-reload")
+    if variables != what.copy_of_variables:
+        what.copy_of_variables.unlink(missing_ok=True)
 
 
 def stop(what: Served) -> None:
@@ -94,7 +103,7 @@ def stop(what: Served) -> None:
     systemctl("disable", f"{what.unit}.socket")
     if has_systemd():
         systemctl("stop", f"{what.unit}.socket", f"{what.unit}@*.service")
-    for file in what.files:
+    for file in what.copy_of_variables, *reversed(what.files):
         file.unlink(missing_ok=True)
     if has_systemd():
         systemctl("daemon-reload")

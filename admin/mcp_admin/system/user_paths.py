@@ -156,12 +156,12 @@ def read_file(
         return b""
 
 
-def read_file_or_pipe(path: str, limit: int) -> bytes:
+def read_file_or_pipe(path: str, limit: int, *, trusts_roots_links: bool = False) -> bytes:
     """A pipe may come from a password manager, as a descriptor that we have inherited."""
     if path == "/dev/stdin" or path.startswith(("/dev/fd/", "/proc/self/fd/")):
         with open(path, "rb") as pipe:
             return read_limited(pipe.fileno(), limit, path)
-    with opened(path, waits=True) as file:
+    with opened(path, trusts_roots_links=trusts_roots_links, waits=True) as file:
         if stat.S_ISDIR(file.status.st_mode):
             raise Failure(f"{path} is a folder; name a file")
         return read_limited(file.descriptor, limit, path)

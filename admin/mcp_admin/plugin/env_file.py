@@ -1,0 +1,59 @@
+"""Files of variables. What other programs read in different ways is refused. No error repeats a value."""
+
+import codecs
+import re
+
+from ..system.terminal import Failure
+from ..system.user_paths import read_file_or_pipe
+
+MAX_BYTES = 64 * 1024
+LINE = re.compile(r"(?:export\s+)?([A-Za-z_][A-Za-z0-9_]*)\s*(?:=(.*))?")
+QUOTED = re.compile(r"""(?:"((?:[^"\\]|\\.)*)"|'([^']*)')\s*(?:#.*)?""")
+# systemd reads a file of such lines as we do.
+PLAIN_FILE = re.compile(rb"(?:(?:#[ -\[\]-~]*|[A-Za-z_]\w*=[\w@%+=:,./-]*)?(?:\n|\Z))*")
+
+
+def unquoted(value: str, place: str) -> str:
+    if not value.lstrip().startswith(("'", '"')):
+        return re.sub(r"\s+#.*", "", value).lstrip()
+    found = QUOTED.fullmatch(value.lstrip())
+    if not found:
+        raise Failure(f"{place}: a quote is not closed; a value must be on one line")
+    if escapes := {"n", "r", "t"} & set(re.findall(r"\\(.)", found[1] or "")):
+        raise Failure(
+            f"{place}: \\{min(escapes)} in double quotes is a control character, which cannot be set here; "
+            "let the client pass that variable, or use single quotes if you mean the backslash"
+        )
+    text = found[2] if found[1] is None else re.sub(r'\\(["\\$])', r"\1", found[1])
+    if text != text.rstrip(" \t"):
+        raise Failure(f"{place}: a manifest cannot hold a value that ends with a space; remove it")
+    return text
+
+
+def parse(data: bytes, path: str) -> list[str]:
+    """NAME=value, or a bare NAME, for each line that has one."""
+    try:
+        text = data.decode("utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig")
+    except UnicodeError:
+        raise Failure(f"{path} has a stray byte; save it as UTF-8") from None
+    variables = []
+    for number, raw in enumerate(re.split(r"\r\n|\r|\n", text), 1):
+        line = raw.strip().strip("\u200b\ufeff")
+        if not line or line.startswith("#"):
+            continue
+        found = LINE.fullmatch(line)
+        if not found or re.search(r"[\0-\x08\x0b-\x1f\x7f]", line):
+            raise Failure(f"{path}:{number}: this is no variable; write NAME=value, on one line")
+        name, value = found.groups()
+        variables.append(name if value is None else f"{name}={unquoted(value, f'{path}:{number}')}")
+    return variables
+
+
+def read(path: str) -> list[str]:
+    return parse(read_file_or_pipe(path, MAX_BYTES), path)
+
+
+def for_systemd(variables: list[str]) -> bytes:
+    """It would log a line that it cannot read, secret and all."""
+    pairs = (re.sub(r'["\\$`]', r"\\\g<0>", variable).partition("=") for variable in variables)
+    return "".join(f'{name}="{value}"\n' for name, sign, value in pairs if sign).encode()
