@@ -25,6 +25,10 @@ static void check_tree(const char *path) {
 /* It is on the PATH, so it is held to the same standard as the plugin's own files. */
 static void check_runtime(const struct mount *runtime) {
     struct stat folder;
+    if (stat(runtime->source, &folder) == 0 && folder.st_uid != 0)
+        refuse("a user other than root can change %.400s; give it to mcp-admin add as --runtime, "
+               "which copies it",
+            runtime->source);
     if (!exists_trusted(runtime->source, &folder))
         refuse("%s: %.200s is no runtime; use ro-bind", runtime->place, runtime->source);
     check_tree(runtime->source);

@@ -11,6 +11,13 @@ static const char *const PRIVATE_PATHS[] = {STATE_DIR, PLUGIN_DIR, "/proc", "/sy
 /* None may be mounted at these. ld.so reads them for the loader, which is not confined yet. */
 static const char *const LINKER_FILES[] = {"/etc/ld.so.preload", "/etc/ld.so.cache", NULL};
 
+/* mcp-admin keeps its copies of users' runtimes among the plugins. */
+static bool is_runtime_copy(const struct mount *workspace) {
+    const char *copies = realpath(PLUGIN_DIR "/.runtimes", NULL);
+    return copies && workspace->kind == MOUNT_RO_WORKSPACE && within(workspace->source, copies) &&
+        !same(workspace->source, copies) && same(workspace->path, JAIL_RUNTIME);
+}
+
 static void check_on_host(const struct mount *workspace) {
     for (const char *const *hidden = PRIVATE_PATHS; *hidden; hidden++) {
         const char *real = realpath(*hidden, NULL);
@@ -68,7 +75,8 @@ static void check_socket(const struct mount *workspace, const struct profile *pr
 void check_placement(const struct request *request, const struct brief *brief) {
     const struct mount *workspaces = brief->workspaces.items;
     for (size_t i = 0; i < brief->workspaces.count; i++) {
-        check_on_host(&workspaces[i]);
+        if (!is_runtime_copy(&workspaces[i]))
+            check_on_host(&workspaces[i]);
         for (size_t earlier = 0; earlier < i; earlier++)
             check_pair(&workspaces[i], &workspaces[earlier]);
         check_in_jail(&workspaces[i], request, brief);

@@ -11,7 +11,7 @@ import re
 from ..install import request, source
 from ..install.installer import install
 from ..install.request import Options, Request
-from ..plugin import plugins
+from ..plugin import grants, plugins
 from ..system import kernel
 from ..system.terminal import Misuse, say
 from .arguments import Parser, split_at_dashes
@@ -31,7 +31,7 @@ def parse(words: list[str]) -> Request:
         raise Misuse("add takes a NAME and a SOURCE; the server's arguments go after --")
     name, origin = plugins.checked_name(given.words[0]), source.parse(given.words[1])
     options = Options(**request.options_among(vars(given)))
-    return Request(name, origin, options, request.grants_from(given, arguments), given.keep_homes)
+    return Request(name, origin, options, grants.from_options(given, arguments), given.keep_homes, given.runtime)
 
 
 def main(words: list[str]) -> None:

@@ -11,24 +11,25 @@ from ..install import home_reuse, request, source
 from ..install.installer import install
 from ..install.request import Consent, Options, Request
 from ..install.review import DryRunOver
-from ..plugin import manifest, plugins, versions
+from ..plugin import grants, manifest, plugins, versions
 from ..plugin.grants import Grants
 from ..plugin.versions import Record
 from ..system import kernel
-from ..system.terminal import Failure, Misuse, describe, say
+from ..system.terminal import Failure, Misuse, describe, say, sudo
 from .arguments import Parser, split_at_dashes
 
 
-def recorded_source(name: str, record: Record) -> source.Source:
-    again = "add it again with 'mcp-admin add'"
+def recorded_source(name: str, record: Record, options: Options) -> source.Source:
+    again = f"add it again with {sudo('mcp-admin', 'add', name, 'SOURCE')}"
     if not record.origin:
         raise Failure(f"{name} has no recorded source; {again}")
     try:
-        found = source.parse(record.origin, record.options.get("reader"))
+        found = source.parse(record.origin, options.reader)
     except Misuse as fault:
         raise Failure(f"the source of {name} is gone ({str(fault).partition(';')[0]}); {again}") from None
     if found.origin != record.origin.replace("git:file://", "git:"):
-        raise Failure(f"{record.origin} now means {found.origin}; if that is right, {again}")
+        fix = request.as_command(Request(name, found, options), record.origin)
+        raise Failure(f"{record.origin} now means {found.origin}; if that is right, run {fix}")
     return found
 
 
@@ -51,8 +52,10 @@ def upgrade(name: str, given: argparse.Namespace, wanted: Grants) -> None:
     options = Options(**recorded | asked)
     values, wanted = take_clients_values(name, wanted)
     consent = Consent.DRY_RUN if given.dry_run else Consent.YES if given.yes else Consent.ASK
-    origin = recorded_source(name, old)
-    new, has_changed = install(Request(name, origin, options, wanted, variables=os.environ | values, consent=consent))
+    origin = recorded_source(name, old, options)
+    new, has_changed = install(
+        Request(name, origin, options, wanted, False, given.runtime, os.environ | values, consent)
+    )
     if not has_changed:
         say(f"{name} stays at {old.version}, unchanged: that is what {old.origin} gives")
     elif versions.current(name) == installed:
@@ -75,8 +78,10 @@ def main(words: list[str]) -> int:
         given.names, arguments = list(map(plugins.checked_name, arguments)), None
     if bool(given.names) == given.all:
         raise Misuse("upgrade takes the names of plugins, or --all")
-    wanted, is_for_one = request.grants_from(given, arguments), len(given.names) == 1
-    if not is_for_one and (wanted != Grants() or given.entry or given.build_env or given.as_is or given.allow_scripts):
+    wanted, is_for_one = grants.from_options(given, arguments), len(given.names) == 1
+    if not is_for_one and (
+        wanted != Grants() or given.runtime or given.entry or given.build_env or given.as_is or given.allow_scripts
+    ):
         raise Misuse("a grant, or a way to build, is for one plugin; name just that")
     plugins.need_root()
     plugins.need_setup()

@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import pwd
 import re
 import shutil
 import time
@@ -15,9 +14,11 @@ from ..plugin.versions import TREE as TREE_NAME
 from ..system.files import digest, remove_trees
 from ..system.run import SYSTEM_PATH, User
 from ..system.terminal import Failure, say
-from ..system.user_paths import Opened, acting_as, opened, read_file
+from ..system.user_paths import Opened, opened, read_file
+from ..system.users import find_user
 from . import copying
 from .known import Known
+from .local_git import copy_repository
 from .registries import read_registries
 from .request import Options, Request
 from .source import Kind, Source
@@ -62,21 +63,10 @@ def copy_project(steps: Steps, source: Source, options: Options) -> str:
 
 
 def clone_local(steps: Steps, source: Source) -> str:
-    copy = REPOSITORY
-    copy.mkdir()
     with source.opened() as top:
-        with acting_as(top.reader):
-            is_linked, has_inner = os.path.isfile(f"{top.handle}/.git"), os.path.isdir(f"{top.handle}/.git")
-            is_bare = os.path.isfile(f"{top.handle}/HEAD")
-        if is_linked:
-            raise Failure(f"{source.location} is a worktree or submodule; name its main repository")
-        if not has_inner and not is_bare:
-            raise Failure(f"{source.location} is not the top of a repository; name that, or leave out git:")
-        with opened(".git" if has_inner else ".", top) as repository:
-            copying.copy_folder(steps, repository, copy, ["--exclude=./config", "--exclude=./hooks", "."])
-    order = replace(steps.order, step="git.clone", git_url="/mcp-source")
+        order = replace(steps.order, step="git.clone", git_url=copy_repository(steps, top))
     answer = steps.carry_out("getting the source", order, None)
-    remove_trees(copy)
+    remove_trees(REPOSITORY)
     return answer["version"]
 
 
@@ -110,24 +100,23 @@ def build_node(steps: Steps, options: Options) -> str:
     return version
 
 
-def provide_uv(runtime: Path | None) -> None:
+def provide_uv(steps: Steps) -> None:
     """uv is only ever run in the jail, so it may come from the operator's own PATH."""
-    if runtime and (runtime / "bin/uv").is_file():
+    if steps.runtime and (steps.runtime / "bin/uv").is_file():
         return
-    try:
-        home = pwd.getpwnam(os.environ.get("SUDO_USER", "root")).pw_dir
-    except KeyError:
-        home = "/root"
+    sudo_user = find_user(os.environ.get("SUDO_USER", "root"))
+    home = sudo_user.pw_dir if sudo_user else "/root"
     found = shutil.which("uv", path=f"{os.environ.get('PATH', '')}:{SYSTEM_PATH}:{home}/.local/bin")
     if not found:
         raise Failure("a Python server needs uv; install it, for instance with 'pipx install uv'")
     with opened(found, trusts_roots_links=True) as file:
+        steps.has_users_uv = bool(file.reader and file.reader.uid != (sudo_user.pw_uid if sudo_user else 0))
         copying.copy_file(file, TOOLS / "uv", 0o755)
 
 
 def build_python(steps: Steps, options: Options) -> str:
     site = read_registries("uv")
-    provide_uv(steps.runtime)
+    provide_uv(steps)
     if not steps.order.package:
         review_scripts(steps, options)
     say("choosing a Python, and downloading any build tools")
@@ -195,7 +184,7 @@ def build(
         arguments=known.arguments,
         ignore_scripts=options.ignore_scripts or known.ignore_scripts,
         git_ref=source.ref,
-        moved={str(runtime): "/runtime"} if runtime else {},
+        moved=dict.fromkeys([str(runtime), *options.runtime_prefixes] if runtime else [], "/runtime"),
     )
     steps = Steps(
         request.name,

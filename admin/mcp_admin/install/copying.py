@@ -20,7 +20,7 @@ from .step_runner import TREE, Steps
 from .steps import npmrc
 
 # What is private to the operator stays behind.
-PRIVATE = ".git", ".env", ".env.*", ".npmrc", ".netrc", ".pypirc"
+PRIVATE = ".git", ".env*", ".npmrc", ".netrc", ".pypirc"
 MAX_TOLD = 10
 MAX_NPMRC = 1 << 20
 
@@ -111,7 +111,7 @@ def remove_stray_links() -> None:
         say(f"removed {len(stray) - MAX_TOLD} more such links")
 
 
-def take_ownership(target: Path) -> None:
+def take_ownership(target: Path, keeps_times: bool = False) -> None:
     """No process of the build is left, and nothing here follows a link."""
     remove_trees(TREE / ".mcp-step", TREE / ".mcp-build", TREE / ".git")
     result = run(["find", TREE, "!", "-type", "f", "!", "-type", "d", "!", "-type", "l", "-delete"])
@@ -119,7 +119,8 @@ def take_ownership(target: Path) -> None:
         raise Failure(result.last_error)
     remove_stray_links()
     target.mkdir()
-    unpack = ["tar", "--extract", "--warning=none", "--no-same-owner", "--touch", f"--directory={target}"]
+    unpack = ["tar", "--extract", "--warning=none", "--no-same-owner", f"--directory={target}"]
+    unpack += [] if keeps_times else ["--touch"]
     copy_with_tar(
         str(TREE),
         ["--owner=0", "--group=0", "--mode=u+rwX,go+rX,go-w,a-st", "."],

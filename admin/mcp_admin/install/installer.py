@@ -1,11 +1,12 @@
 """Adding a plugin, from the request to the swap. Until that last step nothing has changed."""
 
+import contextlib
 import re
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from ..plugin import folders, manifest, plugins, staging, transaction, versions
+from ..plugin import folders, manifest, plugins, runtimes, staging, transaction, versions
 from ..plugin.change import warn_of_hosts
 from ..plugin.edit import ManifestEdit
 from ..plugin.grants import Grants
@@ -17,6 +18,7 @@ from . import build, home_reuse, known
 from .known import Known
 from .request import Consent, Request, options_among
 from .review import DryRunOver, Review
+from .runtime_copy import with_runtime
 from .source import Kind
 
 START = "/app/.mcp-start"
@@ -76,6 +78,11 @@ def check_early(edit: ManifestEdit, request: Request) -> None:
     staging.check(edit, empty)
 
 
+def with_earlier_runtime(request: Request) -> Request:
+    prefixes = versions.installed_record(request.name).options.get("runtime_prefixes", [])
+    return replace(request, options=replace(request.options, runtime_prefixes=prefixes))
+
+
 def recorded_options(request: Request, old: Record) -> dict[str, Any]:
     """An upgrade that skips its trial does not decide that for the next."""
     no_trial = request.options.no_trial if request.consent == Consent.IMPLIED else bool(old.options.get("no_trial"))
@@ -125,12 +132,13 @@ def build_and_review(request: Request, server: Known, edit: ManifestEdit, stage:
 def install(request: Request, only_if_new: bool = False) -> tuple[Record, bool]:
     """Also returns whether the files or the manifest have changed."""
     name, server = request.name, known.look_up(request.source)
-    with transaction.locked(name):
+    with transaction.locked(name), runtimes.held() if request.runtime else contextlib.nullcontext():
         if only_if_new and plugins.exists(name):
             raise Failure(f"there is a plugin {name} already; try again")
         check_kind(request)
         refuse_mounts(*versions.places_of(name))
         home_reuse.check(request)
+        request = with_runtime(request) if request.runtime else with_earlier_runtime(request)
         edit = edited_manifest(request, server)
         known.suggest(server, edit.parsed())
         warn_of_hosts(edit)

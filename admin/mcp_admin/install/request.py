@@ -4,13 +4,13 @@ import argparse
 import os
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields
 from enum import Enum, auto
 from typing import Any
 
 from ..plugin import grants
 from ..plugin.grants import Grants
-from ..system.terminal import Misuse
+from ..system.terminal import Misuse, sudo
 from .source import Source
 
 
@@ -35,6 +35,7 @@ class Options:
     time_limit: int | None = None
     size_limit: int | None = None
     reader: int | None = None  # whom the source is read as, if its path does not say
+    runtime_prefixes: list[str] = field(default_factory=list)  # where its copy of a user's runtime came from
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,7 @@ class Request:
     options: Options = field(default_factory=Options)
     grants: Grants = field(default_factory=Grants)
     keep_homes: bool = False
+    runtime: str = ""
     variables: Mapping[str, str] = field(default_factory=lambda: os.environ)  # what a client would give the trial
     consent: Consent = Consent.IMPLIED
 
@@ -59,9 +61,9 @@ def positive(word: str) -> int:
 
 
 def prefix(word: str) -> str:
-    if not os.path.isdir(os.path.join(word, "bin")):
+    if word and not os.path.isdir(os.path.join(word, "bin")):
         raise Misuse(f"--runtime takes a prefix that has bin/, not '{word}'")
-    return os.path.realpath(word)
+    return word
 
 
 def variable(word: str) -> str:
@@ -74,7 +76,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     grants.add_options(parser)
     add = parser.add_argument
     add("--entry", metavar="SCRIPT|FILE", help="what to start, where the package leaves that open")
-    add("--runtime", metavar="PREFIX", type=prefix, help="use the Node or Python in PREFIX/bin")
+    add("--runtime", metavar="PREFIX", type=prefix, default="", help="use the Node or Python in PREFIX/bin")
     add("--as-is", action="store_true", help="the folder is already built: download and build nothing")
     add("--ignore-scripts", action="store_true", help="run no install script of a Node package")
     add("--allow-scripts", action="store_true", help="go on although a script fetches and runs code")
@@ -90,7 +92,14 @@ def options_among(values: Mapping[str, Any]) -> dict[str, Any]:
     return {one.name: values[one.name] for one in fields(Options) if values.get(one.name)}
 
 
-def grants_from(given: argparse.Namespace, arguments: list[str] | None) -> Grants:
-    if given.runtime:
-        given.settings.append(("ro-bind", f"{given.runtime}:/runtime"))
-    return grants.from_options(given, arguments)
+def as_command(request: Request, source: str) -> str:
+    """The `add` that asks for the same, for a message to advise. A secret is left for the operator to fill in."""
+    words = ["mcp-admin", "add", request.name, source]
+    for key, value in options_among(asdict(request.options)).items():
+        flag = "--" + key.replace("_", "-")
+        if key == "build_env":
+            words += [f"{flag}={variable.partition('=')[0]}=VALUE" for variable in value]
+        elif key not in ("reader", "runtime_prefixes"):
+            words.append(flag if value is True else f"{flag}={value}")
+    words += [f"--{key}={value}" for key, value in request.grants.settings]
+    return sudo(*words, *(f"--arg={word}" for word in request.grants.arguments or []))

@@ -11,13 +11,14 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
+from ..plugin import runtimes
 from ..plugin.edit import written
 from ..plugin.staging import WORK, launch_command, stand_in
 from ..system import kernel
 from ..system.config import PYTHON, UID_OF
 from ..system.files import remove_trees
 from ..system.pipes import Pipes, TooLong
-from ..system.run import Stream, run, started
+from ..system.run import SYSTEM_PATH, Stream, run, started
 from ..system.terminal import Failure, say
 from . import advice, steps
 from .registries import Registries, without_password
@@ -87,6 +88,11 @@ class Steps:
     network: str  # the profile for downloads
     time_limit: int
     size_limit: int
+    has_users_uv: bool = False  # and that user is not the operator
+
+    @property
+    def has_users_runtime(self) -> bool:
+        return bool(self.runtime and self.runtime.is_relative_to(runtimes.COPIES))
 
     def prepare(self) -> None:
         TREE.mkdir()
@@ -99,7 +105,7 @@ class Steps:
     def manifest(self, tree: Path, runtime: Path | None) -> bytes:
         settings = [("command", "/app/.mcp-step"), ("bind", f"{tree}:/app"), ("ro-bind", f"{TOOLS}:/mcp-add")]
         settings += [("ro-bind", f"{runtime}:/runtime")] if runtime else []
-        settings += [("ro-bind", f"{REPOSITORY}:/mcp-source")] if tree == TREE and REPOSITORY.exists() else []
+        settings += [("bind", f"{REPOSITORY}:/mcp-source")] if tree == TREE and REPOSITORY.exists() else []
         limits = {
             "timeout-seconds": self.time_limit,
             "tmp-mb": 2 * self.size_limit,
@@ -137,7 +143,7 @@ class Steps:
 
     def launch(self, order: Order, profile: str, transcript: Transcript) -> tuple[int, Answer | None]:
         self.hand_over(TREE, "step", profile)
-        manifest = self.manifest(TREE, self.runtime)
+        manifest = self.manifest(TREE, None if order.has_credentials and self.has_users_runtime else self.runtime)
         try:
             with stand_in(self.name, manifest, None), started(launch_command(self.name, profile)) as child:
                 pipes = Pipes(child, transcript.hear, transcript.tick)
@@ -184,19 +190,29 @@ class Steps:
         """A package's code may run, so it gets no credential."""
         return self.carry_out(what, replace(self.order, step=step), site.public())
 
+    def users_tool_in(self, step: str) -> str:
+        """The host's npm can download for a user's Node, but nothing can stand in for a Python."""
+        if step.startswith("node."):
+            return "Node" if self.has_users_runtime and not shutil.which("npm", path=SYSTEM_PATH) else ""
+        return "Python" if self.has_users_runtime else "uv" if self.has_users_uv else ""
+
     def download(self, step: str, site: Registries) -> Answer:
-        """No package's code runs while it has a credential."""
+        """No code of a package's or a user's runs while it has a credential."""
         if site == site.public():
             return self.online("the download", step, site)
-        try:
-            return self.carry_out("the download", replace(self.order, step=step, has_credentials=True), site)
-        except StepFailed as failure:
-            if not MUST_RUN_CODE.search(failure.evidence):
-                raise
-            if may_change_source(site):
-                raise Failure(
-                    "a package must be built from source, which is never done beside a credential, and without "
-                    "that another index might answer for yours; put a wheel of it on your index"
-                ) from None
-        say("trying again without the registry credential, which lets packages build from source")
+        if tool := self.users_tool_in(step):
+            obstacle, fix = f"that {tool} is a user's, and never runs", f"install a {tool} that is root's"
+        else:
+            try:
+                return self.carry_out("the download", replace(self.order, step=step, has_credentials=True), site)
+            except StepFailed as failure:
+                if not MUST_RUN_CODE.search(failure.evidence):
+                    raise
+            obstacle = "a package must be built from source, which is never done"
+            fix = "put a wheel of it on your index"
+        if may_change_source(site):
+            raise Failure(
+                f"{obstacle} beside a credential, and without that another index might answer for yours; {fix}"
+            )
+        say(f"trying {'' if tool else 'again '}without the registry credential, as {obstacle} beside one")
         return self.online("the download", step, site)

@@ -12,6 +12,7 @@ from ..system.run import run
 from ..system.terminal import Failure
 from .edit import ManifestEdit
 from .manifest import usual_profile
+from .runtimes import COPIES
 
 WORK = RUN_DIR / "add"
 INSTANCE = "add-trial"
@@ -43,6 +44,9 @@ def stand_in(name: str, manifest: bytes, files: Path | None, has_homes: bool = F
             place = folder / (name if files.is_dir() else f"{name}.so")
             place.mkdir() if files.is_dir() else place.touch()
             kernel.bind(files, place)
+        if COPIES.is_dir():
+            (folder / COPIES.name).mkdir()
+            kernel.bind(COPIES, folder / COPIES.name)
         kernel.bind(folder, PLUGIN_DIR)
         for profile, uid in UID_OF.items():
             if os.path.isdir(STATE_DIR / profile) and not has_homes:

@@ -12,7 +12,7 @@ from ..system.config import PLUGIN_DIR, RUN_DIR
 from ..system.files import UNFINISHED
 from ..system.run import STOP_SIGNALS
 from ..system.terminal import Failure
-from . import folders, manifest, plugins, stranded, versions
+from . import folders, manifest, plugins, runtimes, stranded, versions
 from .edit import Line, ManifestEdit
 
 
@@ -42,6 +42,7 @@ def locked(name: str) -> Iterator[None]:
             raise
     finally:
         os.close(lock)
+        runtimes.clear_unused()
 
 
 @contextlib.contextmanager

@@ -47,19 +47,19 @@ class Record:
         return {str(tool["name"]) for tool in self.listing.tools} if self.listing else set(self.tools or ())
 
 
-def open_store() -> None:
+def open_store(folder: Path) -> None:
     """Without ACLs everyone may enter, and each launch walks the files instead."""
     owner, user, group, mask, other, nobody = 0x01, 0x02, 0x04, 0x10, 0x20, 0xFFFFFFFF
     entries = [(owner, 7, nobody), *((user, 1, uid) for uid in sorted(UID_OF.values()))]
     entries += [(group, 0, nobody), (mask, 1, nobody), (other, 0, nobody)]
     acl = struct.pack("<I", 2) + b"".join(struct.pack("<HHI", *entry) for entry in entries)
-    STORE.mkdir(0o700, exist_ok=True)
+    folder.mkdir(0o700, exist_ok=True)
     try:
-        os.setxattr(STORE, "system.posix_acl_access", acl)
+        os.setxattr(folder, "system.posix_acl_access", acl)
     except OSError as error:
         if error.errno != errno.EOPNOTSUPP:
             raise
-        STORE.chmod(0o755)
+        folder.chmod(0o755)
 
 
 def link_path(name: str) -> Path | None:
@@ -112,7 +112,7 @@ def write_record(version: Path, record: Record) -> None:
 def staging(name: str) -> Iterator[Path]:
     """An empty folder that only root can enter. Unless it is shelved, nothing is left of it."""
     stage = STORE / name / ".staging"
-    open_store()
+    open_store(STORE)
     remove_trees(stage)
     stage.mkdir(0o700, parents=True)
     try:

@@ -32,17 +32,17 @@ def of_profiles() -> Iterator[tuple[int, Status]]:
             yield pid, status
 
 
-def mounted_code(pid: int) -> str | None:
-    """What a jail has at /app, as a path from the top of its file system."""
+def mounted_code(pid: int, place: str = "/app") -> str | None:
+    """What a jail has at that place, as a path from the top of its file system."""
     with contextlib.suppress(OSError):  # the process is on its way out
-        found = re.search(r"(?m)^(?:\S+ ){3}(\S+) /app(?:/plugin\.so)? ", read_proc(pid, "mountinfo"))
+        found = re.search(rf"(?m)^(?:\S+ ){{3}}(\S+) {place}(?:/plugin\.so)? ", read_proc(pid, "mountinfo"))
         return found[1] if found else None
     return None
 
 
-def code_in_use() -> set[str]:
+def code_in_use(place: str = "/app") -> set[str]:
     inits = (pid for pid, status in of_profiles() if status["NSpid"][-1] == "1")
-    return set(filter(None, map(mounted_code, inits)))
+    return set(filter(None, (mounted_code(pid, place) for pid in inits)))
 
 
 def children_in(table: dict[int, Status]) -> dict[int, list[int]]:

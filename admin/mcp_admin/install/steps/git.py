@@ -1,6 +1,7 @@
 """The step that clones a repository."""
 
 import os
+import re
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -27,19 +28,32 @@ def find_commit(ref: str) -> str:
     raise Stop(f"there is no branch, tag or commit '{ref}'")
 
 
+def update_local_submodules(folder: Path, repository: Path) -> None:
+    """This step has no network, but a repository holds those that it has checked out."""
+    listed = ask(["git", "config", "-z", "--file=.gitmodules", "--get-regexp", r"^submodule\..*\.path$"], folder) or ""
+    for name, path in re.findall(r"submodule\.(.*)\.path\n([^\0]*)", listed):
+        if (held := repository / "modules" / name).is_dir():
+            call(["git", "config", f"submodule.{name}.url", held], folder)
+            call(["git", "-c", "protocol.file.allow=always", "submodule", "-q", "update", "--init", "--", path], folder)
+            update_local_submodules(folder / path, held)
+
+
 def clone(order: Order) -> Answer:
     need_program("git", "install it")
     os.environ.update(order.proxies, GIT_TERMINAL_PROMPT="0")
-    # A local repository is root's here. Git takes its word for that only from a file.
-    call(["git", "config", "--global", "safe.directory", "*"], APP)
     url = put_password_aside(order.git_url)
+    if is_local := url.startswith("/"):  # a submodule names its work tree, which was not copied
+        ask(["git", "config", f"--file={url}/config", "--unset", "core.worktree"], APP)
     call(["git", "clone", "--quiet", "--no-local", "--no-checkout", "--", url, "."], APP)
     commit = find_commit(order.git_ref or "HEAD")
     call(["git", "checkout", "--quiet", "--detach", commit], APP)
+    if is_local:
+        update_local_submodules(APP, Path(url))
     call(["git", "submodule", "--quiet", "update", "--init", "--recursive"], APP)
     # These record the URL. The rest of .git stays for builds that take their version from it.
     for name in "logs", "FETCH_HEAD", "modules":
         remove(APP / ".git" / name)
     call(["find", ".", "-mindepth", "2", "-name", ".git", "-type", "f", "-delete"], APP)
-    write_afresh(APP / ".git/config", "[core]\nrepositoryformatversion = 0\n")
+    hashes = ask(["git", "rev-parse", "--show-object-format"], APP)
+    write_afresh(APP / ".git/config", f"[core]\nrepositoryformatversion = 1\n[extensions]\nobjectformat = {hashes}\n")
     return {"version": commit}

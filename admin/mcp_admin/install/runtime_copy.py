@@ -1,0 +1,87 @@
+"""--runtime. One that a user could change is read as that user, into a copy of root's."""
+
+import glob
+import os
+import re
+import stat
+from dataclasses import replace
+from pathlib import Path
+
+from ..plugin import runtimes, staging
+from ..system.files import remove_trees
+from ..system.run import run
+from ..system.terminal import Failure, say
+from ..system.user_paths import Opened, acting_as, opened
+from . import copying
+from .request import Request
+from .step_runner import TREE, Steps
+from .steps.order import Order
+
+TIME_LIMIT, SIZE_LIMIT = 120, 1024
+NODE_FILES = "bin/node", "bin/npm", "bin/npx", "lib/node_modules/npm", "include/node"
+PYTHON_FILES = "bin/{name}", "lib/{name}", "include/{name}", "lib/lib{name}.so*"
+
+
+def is_roots_and_public(prefix: Opened) -> bool:
+    return not prefix.reader and all(one.stat().st_mode & stat.S_IXOTH for one in (prefix.path, *prefix.path.parents))
+
+
+def found_in(prefix: Opened, *patterns: str) -> list[str]:
+    with acting_as(prefix.reader):
+        return [name for pattern in patterns for name in sorted(glob.glob(pattern, root_dir=prefix.handle))]
+
+
+def own_files(prefix: Opened, program: str) -> list[str]:
+    """A prefix such as ~/.local holds much else. Of its libraries, only those that are linked are taken."""
+    patterns = NODE_FILES if program == "node" else [one.format(name=program) for one in PYTHON_FILES]
+    binaries = found_in(prefix, f"bin/{program}", f"lib/{program}/lib-dynload/*.so")
+    linked = run(["ldd", *(prefix.path / name for name in binaries)], user=prefix.reader, seconds=TIME_LIMIT).output
+    paths = {Path(os.path.normpath(path)) for path in re.findall(r"=> (/.*)\.so\S* \(0x", linked)}
+    libraries = [f"lib/{glob.escape(path.name)}.so*" for path in sorted(paths) if path.parent == prefix.path / "lib"]
+    return list(dict.fromkeys(found_in(prefix, *patterns, *libraries)))
+
+
+def copy_program(steps: Steps, named: Opened, name: str) -> Path | None:
+    """Returns the prefix that it really lies in, as `name` may be a link into another."""
+    with opened(name, named) as program, opened(program.path.parent.parent, program.reader) as prefix:
+        if is_roots_and_public(prefix) or not re.fullmatch(
+            r"bin/(node|python3\.\d+t?)", str(program.path.relative_to(prefix.path))
+        ):
+            return None
+        selection = ["--exclude=site-packages/*", "--", *own_files(prefix, program.path.name)]
+        copying.copy_folder(steps, prefix, TREE, selection)
+        return prefix.path
+
+
+def add_python_names() -> None:
+    """Some prefixes have only the name with the version in it."""
+    for program in sorted((TREE / "bin").glob("python3.*"))[:1] if not (TREE / "bin").is_symlink() else ():
+        for name in "python3", "python":
+            program.with_name(name).symlink_to(program.name)
+
+
+def make_copy(request: Request, named: Opened) -> tuple[Path, list[str]]:
+    """Returns the copy, and the prefixes that it stands for."""
+    say(f"copying the runtime in {named.path}")
+    programs = found_in(named, "bin/node") + found_in(named, "bin/python3", "bin/python3.*[0-9]")[:1]
+    steps = Steps(request.name, Order(), {}, None, "disconnected", TIME_LIMIT, SIZE_LIMIT)
+    stage = runtimes.COPIES / f".{request.name}.staging"
+    with staging.workshop():
+        steps.prepare()
+        prefixes = [str(prefix) for name in programs if (prefix := copy_program(steps, named, name))]
+        if not prefixes:
+            raise Failure(f"{named.path} has no Node or Python of its own in bin/; name the prefix that holds one")
+        add_python_names()
+        remove_trees(stage)
+        # Python's compiled modules count only while their sources keep their times.
+        copying.take_ownership(stage, keeps_times=True)
+    return runtimes.keep(stage), prefixes
+
+
+def with_runtime(request: Request) -> Request:
+    """The same request, with the grant that --runtime stands for."""
+    with opened(request.runtime, trusts_roots_links=True) as named:
+        path, prefixes = (named.path, []) if is_roots_and_public(named) else make_copy(request, named)
+    settings = [*request.grants.settings, ("ro-bind", f"{path}:/runtime")]
+    options = replace(request.options, runtime_prefixes=prefixes)
+    return replace(request, grants=replace(request.grants, settings=settings), options=options)

@@ -1,0 +1,47 @@
+"""Root's copies of users' runtimes. Each is named for its digest, and stays while a plugin uses it."""
+
+import contextlib
+import fcntl
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from ..system import processes
+from ..system.config import PLUGIN_DIR
+from ..system.files import digest, remove_trees
+from .versions import open_store
+
+# helpers/supervisor/workspaces.c lets a manifest name what is in here.
+COPIES = PLUGIN_DIR.resolve() / ".runtimes"
+
+
+@contextlib.contextmanager
+def lock(kind: int) -> Iterator[None]:
+    folder = os.open(COPIES, os.O_RDONLY)
+    try:
+        fcntl.flock(folder, kind)
+        yield
+    finally:
+        os.close(folder)
+
+
+@contextlib.contextmanager
+def held() -> Iterator[None]:
+    """No copy is cleared meanwhile, as one may be about to get a manifest."""
+    open_store(COPIES)
+    with lock(fcntl.LOCK_SH):
+        yield
+
+
+def keep(files: Path) -> Path:
+    copy = COPIES / digest(files)
+    if not copy.exists():
+        files.rename(copy)
+    return copy
+
+
+def clear_unused() -> None:
+    with contextlib.suppress(BlockingIOError, FileNotFoundError), lock(fcntl.LOCK_EX | fcntl.LOCK_NB):
+        named = b"".join(file.read_bytes() for file in PLUGIN_DIR.glob("*.conf") if file.is_file())
+        named += " ".join(processes.code_in_use("/runtime")).encode()
+        remove_trees(*(copy for copy in COPIES.iterdir() if copy.name.encode() not in named))

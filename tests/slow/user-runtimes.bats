@@ -1,0 +1,92 @@
+#!/usr/bin/env bats
+# shellcheck disable=SC2016,SC2086,SC2153,SC2154
+# --runtime with a Node or Python in a user's home.
+load ../add-helpers
+
+HOME_=/home/lab-member
+COPIES=/opt/plugins/.runtimes
+
+# users_node PREFIX
+users_node() {
+    folder $1 && mkdir -p $1/{bin,lib/node_modules} && cp -a /opt/runtimes/node22/bin/{node,npm} $1/bin
+    cp -a /opt/runtimes/node22/lib/*.so* $1/lib && cp -a /opt/runtimes/node22/lib/node_modules/npm $1/lib/node_modules
+    chown -hR lab-member: $1
+}
+
+@test "a user's Node is copied without the rest of its prefix, shared while equal, and cleared with its last plugin" {
+    users_node $HOME_/.local && as_member sh -c "mkdir $HOME_/.local/share && cd $HOME_/.local && touch share/keyring bin/mine lib/libmine.so"
+    node_project && starts_with 'process.env.KEY = process.execPath + " " + process.versions.node'
+    run -0 add . --runtime=$HOME_/.local
+    has "$(told)" '/runtime/bin/node 22.'
+    same "$(find $COPIES ! -user root -o -name '*mine*' -o -name keyring)" ''
+    run ! as_member ls $COPIES
+    run -0 add . --runtime=$HOME_/.local
+    has "$output" unchanged
+    undo sh -c 'mcp-admin remove --purge other 2>/dev/null; true'
+    mcp-admin add other . --as-is --runtime=$HOME_/.local
+    same "$(find $COPIES -mindepth 1 -maxdepth 1 | wc -l)" 1
+    as_member touch $HOME_/.local/lib/node_modules/npm/more
+    mcp-admin add other . --as-is --runtime=$HOME_/.local
+    same "$(find $COPIES -mindepth 1 -maxdepth 1 | wc -l)" 2
+    mcp-admin remove other && rm -r $HOME_/.local/bin && sed -i s/first/second/ server.js
+    run -0 mcp-admin upgrade new </dev/null
+    has "$(told)" '/runtime/bin/node 22.'
+    mcp-admin remove new
+    same "$(ls -A $COPIES)" ''
+}
+
+@test "a manifest may name a copy of a runtime, read-only at /runtime, and nothing else among the plugins" {
+    mkdir -p $COPIES/abc/bin && undo rm -r $COPIES/abc
+    for line in "ro-bind = $COPIES:/runtime" "bind = $COPIES/abc:/other" "ro-bind = $COPIES/abc:/other" 'ro-bind = /opt/plugins:/runtime'; do
+        manifest sh "$line"
+        refused 125 'would expose' launch local sh
+    done
+    manifest sh "ro-bind = $COPIES/abc:/runtime"
+    same "$(jailed local 'ls /runtime')" bin
+}
+
+@test "a user's Python is found behind a link, and is copied without its packages" {
+    real=$HOME_/.local/share/python
+    folder $HOME_/.local && mkdir -p $HOME_/.local/{bin,share} && cp -a /opt/python $real
+    ln -s $real/bin/python3.14 $HOME_/.local/bin && chown -hR lab-member: $HOME_/.local
+    { echo 'import ssl, sqlite3, sys; WHO = sys.base_prefix + " " + sys.version' && cat "$SOURCE/tests/servers/who.py"; } >main.py
+    : >requirements.txt
+    run -0 add . --runtime=$HOME_/.local
+    has "$(call tell)" '/runtime 3.14'
+    same "$(find $COPIES -path '*/site-packages/*' -o -name uv)" ''
+    /opt/python/bin/uv venv -q --python=$real/bin/python3.14 .venv
+    run -0 add . --as-is --entry=main.py
+    has "$(call tell)" '/runtime 3.14'
+    echo 'pypi-index-url=https://user:sesame@www.lab.test:8443/private/pypi/' >$REGISTRIES
+    wheel $SHELF/pypi kit 1.0 && echo kit >requirements.txt
+    run -1 add .
+    has "$output" "that Python is a user's"
+    run -0 add . --runtime=/opt/python
+}
+
+@test "a user's runtime is read as that user" {
+    users_node $HOME_/node && node_project
+    install -m 600 /dev/null $HOME_/node/lib/node_modules/npm/secret
+    run -1 add . --as-is --runtime=$HOME_/node
+    has "$output" 'it is read as uid'
+    same "$(ls -A $COPIES)" ''
+    rm $HOME_/node/lib/node_modules/npm/secret
+    run -0 add . --as-is --runtime=$HOME_/node
+}
+
+@test "a user's Node never runs beside the site's credential" {
+    users_node $HOME_/node
+    mkdir $SHELF/npm/tiny && (cd $SHELF/npm/tiny && node_project)
+    printf '%s\n' "registry=$REGISTRY/private/npm/" '//www.lab.test:8443/private/npm/:_authToken=sesame' >$REGISTRIES
+    sed -i '1a require("fs").appendFileSync("/app/seen", "ran " + require("fs").readFileSync(process.env.npm_config_userconfig ?? "/dev/null"));' \
+        $HOME_/node/lib/node_modules/npm/bin/npm-cli.js
+    run -0 add npm:tiny --runtime=$HOME_/node
+    has "$(</opt/plugins/new/seen)" ran
+    lacks "$(</opt/plugins/new/seen)" sesame
+    # The control: root's own does get it. It has then used it up, so the download fails.
+    folder /opt/mine && cp -r $HOME_/node/. /opt/mine
+    sed -i '2s/.*/console.error("got it:", require("fs").readFileSync(process.env.npm_config_userconfig, "utf8").includes("sesame"));/' \
+        /opt/mine/lib/node_modules/npm/bin/npm-cli.js
+    run add npm:tiny --runtime=/opt/mine
+    has "$output" 'got it: true'
+}
