@@ -20,6 +20,7 @@ import socket
 import ssl
 import sys
 import tarfile
+import time
 import urllib.parse
 import zipfile
 
@@ -47,7 +48,7 @@ def npm_versions(name):
 
 def npm(base, path):
     name, _, wanted = path.partition("/-/")
-    versions = {}
+    versions, published = {}, {}
     for package, folder in npm_versions(name):
         if wanted == package["version"] + ".tgz":
             packed = io.BytesIO()
@@ -55,7 +56,9 @@ def npm(base, path):
                 tar.add(folder, "package", filter=lambda one: None if "/node_modules" in one.name else one)
             return packed.getvalue()
         versions[package["version"]] = {**package, "dist": {"tarball": f"{base}/npm/{name}/-/{package['version']}.tgz"}}
-    return json.dumps({"name": name, "versions": versions, "dist-tags": {"latest": max(versions)}}).encode()
+        published[package["version"]] = time.strftime("%FT%TZ", time.gmtime((folder / "package.json").stat().st_mtime))
+    tags = {"latest": max(versions)}
+    return json.dumps({"name": name, "versions": versions, "time": published, "dist-tags": tags}).encode()
 
 
 def pack_wheel(files):

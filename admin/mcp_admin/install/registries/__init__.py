@@ -89,6 +89,9 @@ def for_uv(npm_files: list[Setting], variables: list[Setting], ours: list[Settin
     for one in npm_files:
         if one.key in own.PYPI_KEYS:
             one.warn(f"{one.key} is not read from an npmrc; move it to the file registries")
+    for one in ours:
+        if one.key in ("before", "min-release-age"):
+            one.warn(f"{one.key} holds back only npm's packages; for Python's, set exclude-newer in uv.toml")
     pip_files, pip_variables = pip.read()
     uv_files, uv_variables = uv.read()
     found = own.before(ours, uv_variables + pip_variables + uv_files + pip_files)

@@ -4,9 +4,11 @@ import contextlib
 import json
 import os
 import re
+import time
 from dataclasses import replace
 from pathlib import Path
 
+from ...system.terminal import Failure
 from . import settings
 from .settings import Setting
 
@@ -90,6 +92,13 @@ def is_known(key: str) -> bool:
     return any(kind.fullmatch(key) for kind in (REGISTRY, CREDENTIAL, OTHER, PROXY, CERTIFICATE))
 
 
+def date_before(days: str) -> str:
+    """Only the newest npm knows min-release-age, and the others would ignore it."""
+    if not re.fullmatch(r"\d{1,4}(\.\d+)?", days):
+        raise Failure(f"min-release-age is '{days}'; write a number of days")
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(time.time() - float(days) * 86400))
+
+
 def choose(found: list[Setting]) -> dict[str, str]:
     """Only keys that we know: the rest may name the operator's files, or a program to run."""
     chosen = {}
@@ -109,4 +118,6 @@ def choose(found: list[Setting]) -> dict[str, str]:
                 chosen[key] = one.value
         elif re.search(r"(^|[\s:])(registry($|[\s:])|_auth|_password)", key, re.IGNORECASE):
             one.warn("npm ignores this; write registry=URL or //HOST/:_authToken=TOKEN, above any [section]")
+    if age := chosen.pop("min-release-age", None):
+        chosen["before"] = min(date_before(age), chosen.get("before", "never"))
     return chosen

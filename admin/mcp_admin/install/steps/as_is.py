@@ -6,7 +6,7 @@ from pathlib import Path
 from . import package_json, python_entry
 from .common import APP, Stop, project_folder, read_text, write_afresh
 from .order import Answer, Order
-from .start import how_to_run, write_start
+from .start import how_to_run, how_to_run_python, write_start
 
 
 def relocated(text: str, order: Order) -> str:
@@ -27,10 +27,13 @@ def relocate_links(order: Order) -> None:
 
 
 def relocate_environment(environment: Path, order: Order) -> str:
-    """It records where its Python is, and where a project is that was installed as editable."""
+    """It and its scripts record where its Python is, and where a project is that was installed as editable."""
     patterns = "pyvenv.cfg", "lib/*/site-packages/*.pth", "lib/*/site-packages/__editable__*.py"
     for file in (file for pattern in patterns for file in environment.glob(pattern)):
         write_afresh(file, relocated(read_text(file), order))
+    for file in environment.glob("bin/*"):
+        if not file.is_symlink() and file.is_file() and (text := file.read_bytes()).startswith(b"#!"):
+            file.write_bytes(os.fsencode(relocated(os.fsdecode(text), order)))
     python = environment / "bin/python"
     if not python.exists():
         raise Stop(
@@ -47,8 +50,8 @@ def prepare(order: Order) -> Answer:
     is_python = order.entry.endswith(".py") or (environment and not (folder / "package.json").exists())
     if is_python:
         python = relocate_environment(environment, order) if environment else "python3"
-        words = [python, *python_entry.find(folder, environment, None, order.entry)]
+        words = how_to_run_python(order, python, python_entry.find(folder, environment, None, order.entry))
     else:
-        words = how_to_run(package_json.entry(folder, order.entry))
+        words = how_to_run(order, package_json.entry(folder, order.entry), "node")
     write_start(order, words)
     return {}

@@ -195,5 +195,5 @@ def build(order: Order) -> Answer:
     if not order.package:
         build_project(order)
     folder = package_json.published_folder() if order.package else project_folder(order)
-    write_start(order, how_to_run(package_json.entry(folder, order.entry)))
+    write_start(order, how_to_run(order, package_json.entry(folder, order.entry), "node"))
     return {}

@@ -11,12 +11,12 @@ from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
 from . import python_choice, python_entry, uv
-from .common import APP, Stop, ask, call, note, project_folder, read_text, remove, shown
+from .common import APP, Stop, ask, call, note, project_folder, read_text, remove, shown, write_afresh
 from .order import Answer, Order
 from .pyproject import NAME_AND_EXTRAS, read_needs, settings_of
 from .python_entry import normal
 from .python_needs import Needs, dig
-from .start import write_start
+from .start import how_to_run_python, write_start
 
 BUILD = APP / ".mcp-build"
 ENVIRONMENT = APP / ".venv"
@@ -127,12 +127,22 @@ def download(order: Order) -> Answer:
     return {}
 
 
+def forget_build_times() -> None:
+    """So that the same source gives the same files."""
+    for cache in ENVIRONMENT.glob("lib/*/site-packages/*.dist-info/uv_cache.json"):
+        record = cache.with_name("RECORD")
+        lines = read_text(record).splitlines(keepends=True)
+        write_afresh(record, "".join(line for line in lines if f"/{cache.name}," not in line))
+        cache.unlink()
+
+
 def finish(order: Order) -> Answer:
     needs, folder = read_needs(order), project_folder(order)
     name = wheel_of(folder, needs)[0] if folder in needs.projects else normal(re.split(r"[\[=]", order.package)[0])
     package = python_entry.installed(ENVIRONMENT, name) if name else None
     words = python_entry.find(folder, ENVIRONMENT, package, order.entry)
-    write_start(order, [str(ENVIRONMENT / "bin/python"), *words])
+    write_start(order, how_to_run_python(order, str(ENVIRONMENT / "bin/python"), words))
+    forget_build_times()
     # /app will be read-only, so this is the only chance. A file that does not compile is no matter.
     flags = ["-IS", "-m", "compileall", "-qq", "--invalidation-mode=unchecked-hash"]
     ask([order.python, *flags, ENVIRONMENT / "lib"], APP)

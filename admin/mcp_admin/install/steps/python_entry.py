@@ -19,8 +19,10 @@ def installed(environment: Path, name: str) -> Distribution | None:
 
 
 def own_program(package: Distribution) -> str | None:
-    for group in "console_scripts", "gui_scripts":
-        names = sorted(package.entry_points.select(group=group).names)
+    """A wheel may also bring a program as a file."""
+    scripts = [package.entry_points.select(group=group).names for group in ("console_scripts", "gui_scripts")]
+    files = {file.name for file in package.files or [] if file.parts[-3:-1] == ("..", "bin")}
+    for names in (sorted(one) for one in (*scripts, files)):
         own = [name for name in names if normal(name) == normal(package.name)]
         if len(names) > 1 and not own:
             raise Stop(f"it has several programs ({', '.join(names)}); choose one with --entry=NAME")
