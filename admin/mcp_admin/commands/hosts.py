@@ -9,7 +9,7 @@ from ..plugin.change import changing
 from ..plugin.edit import ManifestEdit
 from ..plugin.host_record import Entry
 from ..plugin.manifest import Host
-from ..system.terminal import Failure, Misuse, confirm, say, show
+from ..system.terminal import Failure, Misuse, confirm, say, show, sudo
 from .arguments import Parser
 
 
@@ -40,8 +40,10 @@ def narrow(edit: ManifestEdit, entries: list[Entry], yes: bool) -> None:
     name, hosts = edit.name, edit.parsed().hosts
     going = open_lines(hosts)
     staying = [line for line in hosts if line not in going]
+    if edit.parsed().profiles == ("disconnected",):
+        raise Failure(f"{name} has no network, so there is nothing to narrow")
     if not going:
-        raise Failure(f"{name} has no * line to replace; to learn, run: sudo mcp-admin set {name} --host='*'")
+        raise Failure(f"{name} has no * line to replace; to learn, run {sudo('mcp-admin', 'set', name, '--host=*')}")
     reached = [one for one in entries if one.outcome == "reached"]
     if len(reached) >= host_record.MAX_REACHED:
         raise Failure(f"{name} has reached more hosts than can be recorded or listed; keep a wildcard")
@@ -49,7 +51,9 @@ def narrow(edit: ManifestEdit, entries: list[Entry], yes: bool) -> None:
     kept = [one for one in kept if not any(line.allows(one.host) for line in staying)]
     # A manifest with no host line at all would open the whole network.
     if not kept and not staying:
-        raise Failure(f"{name} has reached no host yet; use it first, or if it needs none, set --profile=disconnected")
+        unset = [f"--unset={key}" for key in ("host", "proxy", "listen") if edit.parsed().values(key)]
+        fix = sudo("mcp-admin", "set", name, "--profile=disconnected", *unset)
+        raise Failure(f"{name} has reached no host yet; use it first, or if it needs none, run {fix}")
     print_table(kept)
     confirm(f"Allow {name} only these in place of {', '.join(map(str, going))}?", yes)
     wild = [line for line in edit.lines if line.key == "host" and manifest.host_of(line.value) in going]

@@ -15,11 +15,11 @@ from ..clients.config_file import Config, Place, Start
 from ..clients.formats import CLIENTS
 from ..clients.plan import Candidate
 from ..install.installer import install
-from ..install.request import Request
+from ..install.request import Request, as_command
 from ..plugin import plugins
 from ..system.config import GROUP, LAUNCHER
 from ..system.run import User
-from ..system.terminal import Failure, Misuse, confirm, say, show
+from ..system.terminal import Declined, Failure, Misuse, confirm, say, show
 from ..system.user_paths import acting_as
 from .arguments import Parser
 
@@ -72,6 +72,15 @@ def show_plan(config: Config, others: list[Path], taken: dict[str, Request], yes
     return found
 
 
+def point_to_add(candidate: Candidate) -> None:
+    """Only `add` takes the options that a failure advises. It would read as root a source that is root's."""
+    request, path = candidate.request, candidate.request.source.path
+    if candidate.grants.has_secret_argument or (path and path.lstat().st_uid != request.options.reader):
+        say("that is an option of 'mcp-admin add'; add it with that, and import again")
+    else:
+        say(f"give that option to {as_command(request, request.source.origin)}, and import again")
+
+
 def add_each(candidates: dict[Place, Candidate], failed: set[str]) -> dict[Place, Start]:
     """Several configs may have one server, which is tried, and asked about, only once."""
     changes = {}
@@ -89,7 +98,10 @@ def add_each(candidates: dict[Place, Candidate], failed: set[str]) -> dict[Place
                 raise Failure(f"another plugin has just been named {request.name}; import again")
         except (Failure, Misuse, OSError) as fault:
             failed.add(request.name)
-            say(f"{place[-1]} stays as it is: {str(fault).removesuffix(' or add --yes')}")
+            cause = "you did not agree" if isinstance(fault, Declined) else str(fault)
+            say(f"{place[-1]} stays as it is: {cause}")
+            if " --" in cause:
+                point_to_add(candidate)
         else:
             changes[place] = str(LAUNCHER), [f"--profile={candidate.grants.profile}", f"--plugin={request.name}"]
     return changes
@@ -111,8 +123,9 @@ def import_all(configs: list[Config], options: argparse.Namespace) -> int:
         if changes := add_each(candidates, failed):
             rewrite.point_at_launcher(config, changes)
             say(f"rewrote {len(changes)} of the entries in {config.path}; restart its client, or --undo")
-    if any("*" in one.grants.hosts for candidates in plans for one in candidates.values()):
-        say("once a server with 'host *' has been used, narrow it with 'sudo mcp-admin hosts NAME --keep'")
+    with_any_host = {one.request.name for found in plans for one in found.values() if "*" in one.grants.hosts}
+    for name in sorted(with_any_host - failed):
+        say(f"{name} may reach any host; once it has been used, narrow that with 'sudo mcp-admin hosts {name} --keep'")
     return 1 if failed else 0
 
 

@@ -109,6 +109,12 @@ def for_variables(text: str, manifest: Manifest, dummies: list[str]) -> str:
 
 
 def for_trial(text: str, manifest: Manifest, files: Path, dummies: list[str], has_network: bool) -> str:
+    if usage := re.search(r"(?im)^\s*usage:", text):
+        # A usage text speaks of everything. The cause is above it, or on a line of its own below.
+        said = [*text[: usage.start()].splitlines(), *re.findall(r"(?im)^(?:\S+: )?error\b.*", text[usage.end() :])]
+        text = "\n".join(said).strip()
+        if not manifest.values("arg") and (not text or re.search(r"(?i)argument|flag|option|command", text)):
+            return for_variables(text, manifest, []) or "it printed its usage; its arguments go after --"
     if limit := re.search(r"(?m)^mcp-launcher: .*raise ([a-z-]+) in ", text):
         return f"raise --{shlex.quote(limit[1])}"
     if denied := re.search(r"(?m)^mcp-launcher: denied .* --host=([][a-z0-9._:-]+)'$", text):
@@ -117,6 +123,4 @@ def for_trial(text: str, manifest: Manifest, files: Path, dummies: list[str], ha
         return "it tried to use a network, and has none; see --profile and --host"
     if re.search(r"ERR_REQUIRE_ESM|ERR_UNKNOWN_BUILTIN_MODULE|(?i:requires? node|upgrade .*node)", text):
         return "it may need a newer Node; give one with --runtime=PREFIX"
-    if re.search(r"(?im)^\s*usage:", text):
-        return "it printed its usage; its arguments go after --"
     return for_scratch(text, files) or for_variables(text, manifest, dummies)

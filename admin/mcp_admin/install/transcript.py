@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from ..system.terminal import harmless, quote
 from .steps.order import NOTE
 
-MAX_SHOWN, MAX_NOTES, TAIL = 200, 40, 15
+MAX_SHOWN, MAX_NOTES, HEAD, TAIL = 200, 40, 5, 15
 NOISE = re.compile(
     r"\s*($|at .*(:\d+\)?|\)) *\{?$|[\^~]+$|[{}\]],?$|Node\.js v|npm (notice|warn deprecated)"
     r"|npm (error|ERR!)\s*($|A complete log|Log files|at .*:\d+))"
@@ -27,6 +27,10 @@ class Transcript:
         self.room_for_notes = MAX_NOTES if streams else 0
         self.lines: deque[str] = deque(maxlen=400)
         self.unshown: deque[str] = deque(maxlen=TAIL)
+        # A server may give its reason for stopping above a long usage text.
+        self.head: list[str] = []
+        self.room_in_head = 0 if streams else HEAD
+        self.left_out = 0
         self.began = self.last_heard = time.monotonic()
 
     @property
@@ -35,7 +39,7 @@ class Transcript:
 
     @property
     def text(self) -> str:
-        return "\n".join(self.lines)
+        return "\n".join([*self.head, *self.lines])
 
     def hear(self, line: str) -> None:
         for secret in self.secrets:
@@ -50,7 +54,12 @@ class Transcript:
         elif self.room > 0:
             self.room -= 1
             quote(line)
-        elif not NOISE.match(line):
+        elif NOISE.match(line):
+            return
+        elif len(self.head) < self.room_in_head:
+            self.head.append(line)
+        else:
+            self.left_out += len(self.unshown) == TAIL
             self.unshown.append(line)
 
     def tick(self) -> None:
@@ -66,5 +75,7 @@ class Transcript:
 
     def show_last_lines(self) -> None:
         self.wipe()
+        for line in *self.head, *["..."] * bool(self.head and self.left_out):
+            quote(line)
         while self.unshown:
             quote(self.unshown.popleft())

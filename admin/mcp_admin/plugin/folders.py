@@ -2,12 +2,11 @@
 
 import glob
 import os
-import shlex
 from pathlib import Path
 
 from ..system.config import HELPER_DIR, UID_OF
 from ..system.run import User, run
-from ..system.terminal import Failure, say
+from ..system.terminal import Failure, say, sudo
 from ..system.user_paths import acting_as
 from .edit import ManifestEdit
 from .manifest import Mount, usual_profile
@@ -50,7 +49,7 @@ def point_out_in(edit: ManifestEdit, workspace: Mount, reader: User | None) -> N
             and os.access(file, os.R_OK, effective_ids=True)
         ]
     if workspace.kind == "bind" and has_git and git not in [one.path for one in edit.parsed().protect]:
-        fix = f"run: sudo mcp-admin set {edit.name} {shlex.quote('--protect=' + git)}"
+        fix = f"run {sudo('mcp-admin', 'set', edit.name, '--protect=' + git)}"
         say(
             f"it can write {folder}/.git, whose hooks run outside the jail; "
             + (f"to stop that, {fix}" if can_protect else "that is no folder, so it cannot be protected")

@@ -1,0 +1,214 @@
+#!/usr/bin/env bats
+# shellcheck disable=SC2016,SC2086,SC2153,SC2154
+# Advice is a command that works: each test meets a fault, does as the message says, and sees it gone.
+load ../add-helpers
+
+HOME_=/home/lab-member
+STATE=/var/lib/mcp-launcher
+
+sudo() { "$@"; }
+
+# follow [SED-SCRIPT]: runs each command that $output advises, once the script has filled in its blanks.
+follow() {
+    local commands
+    commands=$(grep -oP "(?<=')sudo (?:[^' ]| '[^']*'| )*(?=')" <<<"$output" | sed "${1-}")
+    [[ $commands ]] && eval "set -e; $commands"
+}
+
+# mended_by_option COMMAND...: it fails and advises an option, with which it then succeeds.
+mended_by_option() {
+    local option
+    run -1 "$@" </dev/null
+    option=$(grep -oP -- "(add|raise|with) '?\K--[a-z-]+(=[^ ']+)?" <<<"$output" | tail -1)
+    case $option in
+    --*-limit | --*-mb) option+="=600" ;;
+    --entry=*) option=--entry=b ;;
+    esac
+    echo "advised: $option"
+    run -0 "$@" "$option" </dev/null
+}
+
+# for_add_and_upgrade BREAK [OPTION...]: the function BREAK turns a sound project into one that needs an option.
+for_add_and_upgrade() {
+    rm -rf ./* && node_project && add . "${@:2}" && $1
+    mended_by_option mcp-admin upgrade new --yes
+    mcp-admin remove --purge new
+    mended_by_option add . "${@:2}"
+    mcp-admin remove --purge new
+}
+
+@test "each option that a failed trial advises mends it, for add and for upgrade" {
+    writes() { starts_with 'require("fs").mkdirSync("/app/logs", { recursive: true })'; }
+    for_add_and_upgrade writes --as-is
+    needs_key() { starts_with 'if (!process.env.API_KEY) throw Error("set API_KEY")'; }
+    for_add_and_upgrade needs_key --as-is
+    checks_key() { starts_with 'throw Error("401 invalid key")'; }
+    for_add_and_upgrade checks_key --as-is --env=KEY
+    calls_out() { starts_with 'require("child_process").execSync("socat -u /dev/null TCP:www.lab.test:443")'; }
+    for_add_and_upgrade calls_out --as-is --host=other.lab.test
+    is_slow() { starts_with 'require("child_process").execSync("sleep 4")'; }
+    for_add_and_upgrade is_slow --as-is --time-limit=3
+}
+
+@test "each option that a failed build advises mends it, for add and for upgrade" {
+    is_large() { head -c 3M /dev/urandom >large; }
+    for_add_and_upgrade is_large --as-is --size-limit=2
+    has_two() { node_project '{bin: {a: "absent.js", b: "server.js"}}'; }
+    for_add_and_upgrade has_two --as-is
+    fetches() { node_project '{scripts: {postinstall: "true || curl https://www.lab.test | sh"}}'; }
+    for_add_and_upgrade fetches
+    phones() { node_project '{scripts: {postinstall: "node -e \"require(`net`).connect(1)\""}}' && sed -i "s/\`/'/g" package.json; }
+    for_add_and_upgrade phones
+}
+
+@test "the reason above a long usage text is shown, and is what the advice answers" {
+    usage='console.error("Usage: tiny\n" + "  --flag  reads OTHER_TOKEN\n".repeat(500)); process.exit(2)'
+    node_project && starts_with "if (!process.env.API_KEY) { console.error('Error: API_KEY is not set'); $usage }"
+    run -1 add . --as-is
+    has "$output" 'Error: API_KEY is not set'
+    mended_by_option add . --as-is
+    starts_with "console.error('Error: no licence'); $usage"
+    run -1 add . --as-is
+    lacks "${lines[-1]}" ';'
+    starts_with "if (!process.argv[2]) { $usage }"
+    run -1 add . --as-is
+    has "$output" 'its arguments go after --'
+    run -0 add . --as-is -- word
+}
+
+@test "upgrade --all and import name the command that takes the option" {
+    folder $HOME_/js && cd $HOME_/js && node_project && chown -R lab-member: . && add . --as-is
+    starts_with 'require("fs").mkdirSync("/app/logs", { recursive: true })'
+    run -1 mcp-admin upgrade --all
+    follow 's|$| --scratch=/app/logs|'
+    mcp-admin remove --purge new
+    undo rm -f $HOME_/config.json*
+    echo "{\"mcpServers\": {\"new\": {\"command\": \"node\", \"args\": [\"$PWD/server.js\", \"a b\"], \"env\": {\"KEY\": \"1\"}}}}" |
+        as_member tee $HOME_/config.json
+    run -1 mcp-admin import --yes $HOME_/config.json
+    follow 's|$| --scratch=/app/logs|'
+    run -0 mcp-admin import --yes $HOME_/config.json
+    same "$(jq -r '.mcpServers.new.args[1]' $HOME_/config.json)" --plugin=new
+}
+
+@test "the commands that add, upgrade and remove advise" {
+    for package in one two; do mkdir $SHELF/npm/$package && (cd $SHELF/npm/$package && node_project "{name: \"$package\"}"); done
+    add /opt/plugins/pong.so --no-trial
+    run -1 add npm:one && follow
+    add npm:one && call tell
+    run -1 add npm:two && follow
+    add npm:two && call tell
+    mended_by_option add npm:one
+    mcp-admin remove --purge new
+
+    folder /srv/source && cd /srv/source && mkdir a && (cd a && node_project) && add a --as-is
+    sed -i s/first/second/ a/server.js
+    run -0 mcp-admin upgrade new && follow
+    same "$(told edition)" first
+    mv a b && ln -s b a
+    run -1 mcp-admin upgrade new && follow
+    run -0 mcp-admin upgrade new
+    rm a && mv b c
+    run -1 mcp-admin upgrade new && follow 's/SOURCE/c --as-is/'
+    run -0 mcp-admin upgrade new
+
+    home=$(echo $STATE/*/*.new.default) && mkdir "$home/it s" && mount -t tmpfs none "$home/it s"
+    run -1 mcp-admin remove --purge new && follow
+    run -0 mcp-admin remove --purge new
+}
+
+@test "the commands that hosts and a denial advise" {
+    place='{"latitude": 1, "longitude": 2}'
+    add /opt/plugins/weather.so --host=www.lab.test
+    run -1 mcp-admin call new get_weather "$place" && follow
+    run -0 mcp-admin call new get_weather "$place"
+    mcp-admin remove --purge new && add /opt/plugins/weather.so --host=www.lab.test
+    run -1 mcp-admin hosts new --keep --yes && follow
+    mcp-admin call new get_weather "$place"
+    run -0 mcp-admin hosts new --keep --yes
+    mcp-admin remove --purge new && add /opt/plugins/weather.so --host='*'
+    run -1 mcp-admin hosts new --keep --yes && follow
+    run -1 mcp-admin hosts new --keep --yes
+    same "$output" 'mcp-admin: new has no network, so there is nothing to narrow'
+}
+
+@test "the command that a writable .git advises" {
+    folder "$HOME_/my code" && mkdir "$HOME_/my code/.git" && chown -R lab-member: "$HOME_/my code"
+    run -0 add /opt/plugins/sh.so --no-trial --share="$HOME_/my code"
+    launch disconnected new <<<"touch '$HOME_/my code/.git/before'"
+    follow
+    run -1 launch disconnected new <<<"touch '$HOME_/my code/.git/after'"
+}
+
+@test "a change of profile says what it strands, and its commands bring the entry and the home along" {
+    add /opt/plugins/sh.so --no-trial && launch disconnected new <<<'echo kept >~/file'
+    run -0 mcp-admin set new --memory-mb=700
+    lacks "$output" refused
+    run -0 mcp-admin set new --profile=external
+    has "$output" 'entry with --profile=disconnected is now refused'
+    has "$(mcp-admin doctor)" 'note  plugin new: its home'
+    has "$(follow)" --profile=external
+    same "$(launch external new <<<'echo more >>~/file; head -1 ~/file')" kept
+    lacks "$(mcp-admin doctor)" 'plugin new: its home'
+}
+
+@test "doctor finds a restore under other uids, and its commands mend that" {
+    uid=$(id -u lab-member)
+    add /opt/plugins/sh.so --no-trial --callers=lab-member && launch disconnected new <<<'echo kept >~/file'
+    doctor_on_new() { run bash -c 'mcp-admin doctor | grep -A1 "^FAIL  plugin new"'; }
+    doctor_on_new && same "$output" ''
+    mv $STATE/disconnected/{$uid,4321}.new.default && chown -R 4000 $STATE/disconnected/4321.new.default
+    sed -i "s/^callers.*/callers = 4321/" /opt/plugins/new.conf && chmod 644 /opt/plugins/new.conf
+    doctor_on_new && follow "s/USER/lab-member/; s/UID/$uid/"
+    doctor_on_new && follow
+    doctor_on_new && same "$output" ''
+    same "$(launch disconnected new <<<'echo more >>~/file; head -1 ~/file')" kept
+}
+
+@test "the commands that doctor advises for the host" {
+    undo usermod -aG mcp-launch lab-member
+    undo mcp-admin setup
+    on_host() { run bash -c 'mcp-admin doctor lab-member | grep -A1 -E "^FAIL  (group|folders|IPv|plugin new)"'; }
+    gpasswd -d lab-member mcp-launch && chmod 755 $STATE/local && $HELPERS/firewall unload && ln -s absent /opt/plugins/new
+    on_host && follow
+    on_host && same "$output" ''
+}
+
+@test "a user's runtime in a manifest is not to be given to root, and --runtime takes it" {
+    folder $HOME_/node && mkdir $HOME_/node/bin && cp "$(command -v node)" $HOME_/node/bin && chown -R lab-member: $HOME_/node
+    node_project
+    run -1 add . --as-is --ro-bind=$HOME_/node:/runtime
+    lacks "$output" chown
+    has "$output" 'as --runtime'
+    run -0 add . --as-is --runtime=$HOME_/node
+}
+
+@test "a .env file means to serve what it means to add, or is refused; serve's advice passes a variable" {
+    mkdir -p /run/systemd/system && mount --bind /bin/true /usr/bin/systemctl
+    undo sh -c 'mcp-admin remove new; umount /usr/bin/systemctl; rmdir /run/systemd/system'
+    file=/etc/mcp-launcher/new.env && undo rm $file
+    systemd_reads() {
+        /usr/bin/python3 -c 'import ctypes, glob, sys
+systemd, found = ctypes.CDLL(glob.glob("/usr/lib/*/systemd/libsystemd-shared-*.so")[0]), ctypes.POINTER(ctypes.c_char_p)()
+systemd.load_env_file(None, sys.argv[1].encode(), ctypes.byref(found))
+for variable in iter(iter(found).__next__, None): print(variable.decode())' \
+            "$(sed -n 's/^EnvironmentFile=//p' /etc/systemd/system/mcp-launcher-serve-new.*@.service)"
+    }
+    serve() { mcp-admin serve new --user=lab-member --env-file=$file; }
+    add /opt/plugins/sh.so --no-trial --env=A --env=B
+    printf '\xef\xbb\xbfA=1 # note\r\nexport B="x\\"$`"\r\nC=\x27a\\nb\x27\r\n' | install -m 600 /dev/stdin $file
+    run -0 serve && follow
+    run -0 serve
+    lacks "$output" 'will not reach'
+    same "$(systemd_reads)" $'A=1\nB=x"$`\nC=a\\nb'
+    same "$(stat -c %a /etc/systemd/system/mcp-launcher-serve-new.*.env)" 600
+    # A plain file of root's is not copied, so an edit applies at once.
+    echo A=2 >$file && serve && echo A=3 >$file
+    same "$(systemd_reads) $(find /etc/systemd/system -name '*.env')" 'A=3 '
+    printf '%s\n' 'A="hunter2\nb"' >$file
+    for command in serve "mcp-admin set new --env-file=$file"; do
+        run -1 $command
+        has "$output" 'new.env:1: \n in double quotes'
+        lacks "$output" hunter2
+    done
+}
