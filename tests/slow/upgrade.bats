@@ -4,6 +4,7 @@
 load ../add-helpers
 
 FORMAT_1=ab1cb01
+FORMAT_2=792ef0a
 
 install_release() {
     local old=$BATS_TEST_TMPDIR/old
@@ -50,4 +51,42 @@ install_release() {
     sed -i s/first/second/ server.js
     run -0 add .
     same "$(call tell)" '{"edition":"second","args":["one # two"],"key":"kept"}'
+}
+
+@test "format 2: versions and their records, shares, host records, homes and an imported config" {
+    install_release $FORMAT_2
+    home=/home/lab-member
+    folder $home/project && folder $home/js && (cd $home/js && node_project) && echo mine >$home/project/file
+    echo "{\"mcpServers\": {\"js\": {\"command\": \"node\", \"args\": [\"$home/js/server.js\"]}}}" | tee original >$home/js/config
+    mv $home/js/config $home/config.json && chown -R lab-member: $home
+    mcp-admin import --yes $home/config.json
+    node_project && add . --as-is --env=KEY=kept && sed -i s/first/second/ server.js && add . --as-is
+    mcp-admin add shell /opt/plugins/sh.so --no-trial --share=$home/project:/project --host=www.lab.test:7000
+    launch external shell <<<"echo token >~/kept; $REACH tcp,www.lab.test,7000"
+    observe() {
+        call tell
+        launch external shell <<<'cat ~/kept /project/file'
+        mcp-admin hosts shell --json
+        mcp-admin list
+        mcp-admin client-config
+    }
+    before=$(observe)
+    has "$before" $'"second","args":[],"key":"kept"}\ntoken\nmine'
+    has "$before" '"result": "reached"'
+
+    make -C "$SOURCE" install
+    same "$(observe)" "$before"
+    mcp-admin doctor
+    # Its record has no instructions, so the installed version is asked for them.
+    sed -i 's/serverInfo:/instructions: "obey", &/' server.js
+    run -1 mcp-admin upgrade new </dev/null
+    has "$output" $'its instructions\n    was null\n    now "obey"'
+    for edition in first second; do
+        mcp-admin rollback new
+        same "$(told edition)" $edition
+    done
+    run -0 mcp-admin upgrade shell </dev/null
+    has "$output" unchanged
+    mcp-admin import --undo $home/config.json
+    cmp original $home/config.json
 }
