@@ -17,6 +17,9 @@ CAUGHT = $(patsubst %,-Wl$(comma)--wrap=%,exit fprintf vasprintf reallocarray re
 	socket sendto)
 comma = ,
 
+UNIT_NEEDS = build/validate-test build/plan build/admin/mcp_admin/system/config.py
+PYTEST = env PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 $(PYTHON) -B -m pytest -q -p no:cacheprovider tests/unit
+
 FIXTURES = build/tests/rust.so build/tests/python/bin/uv tests/node_modules/.package-lock.json
 
 -include tests/runtimes.mk
@@ -25,21 +28,23 @@ FIXTURES = build/tests/rust.so build/tests/python/bin/uv tests/node_modules/.pac
 RUNTIMES_WITH_SCOPES = env EVERY_PROFILE=yes KERNEL=linux-image-6.12-amd64 FILES=tests/vm/runtimes.bats \
 	tests/vm/run
 
-fixtures: build/validate-test $(FIXTURES)
+fixtures: $(UNIT_NEEDS) $(FIXTURES)
 runtime-fixtures: $(RUNTIME_FIXTURES)
 
-check: build/validate-test $(FIXTURES)
-	@tests/tally build/validate-test 'tests/lab/run $(TESTS)'
+check: $(UNIT_NEEDS) $(FIXTURES)
+	@tests/tally build/validate-test '$(PYTEST) --tap' 'tests/lab/run $(TESTS)'
 
-check-all: build/validate-test $(FIXTURES) $(RUNTIME_FIXTURES)
-	@tests/tally build/validate-test 'tests/lab/run $(SLOW_TESTS) $(TESTS)' \
+check-all: $(UNIT_NEEDS) $(FIXTURES) $(RUNTIME_FIXTURES)
+	@tests/tally build/validate-test '$(PYTEST) --tap' 'tests/lab/run $(SLOW_TESTS) $(TESTS)' \
 		'env EVERY_PROFILE=yes tests/vm/run' '$(RUNTIMES_WITH_SCOPES)' 'env SUITE=crowded tests/vm/run'
 
 check-slow: $(FIXTURES) $(RUNTIME_FIXTURES)
 	@tests/tally 'tests/lab/run $(SLOW_TESTS)'
 
-check-unit: build/validate-test
-	$<
+# The sanitizers must be loaded first, so they do not start behind fakeroot's library.
+check-unit: $(UNIT_NEEDS)
+	env -u LD_PRELOAD build/validate-test
+	$(PYTEST)
 
 check-host: $(FIXTURES)
 	tests/lab/enter bats --print-output-on-failure $(BATS_FLAGS) $(TESTS)
@@ -88,8 +93,6 @@ C_TESTS = $(wildcard tests/*/*.c)
 SCRIPTS = $(shell grep -rlE '^\#(!/bin/(ba)?sh|!/usr/bin/env bats| shellcheck shell)' \
 	--exclude-dir=node_modules .ci admin iptables packaging scripts tests)
 
-NEW_PYTHON = admin tests/servers/basics.py tests/servers/who.py tests/lab/proxy.py $(wildcard tests/real-servers/*.py tests/unit/*.py)
-
 build/tests/ruff/bin/ruff:
 	$(call conda,build/tests/ruff) ruff >/dev/null
 
@@ -104,8 +107,8 @@ lint: all build/tests/ruff/bin/ruff
 	@shellcheck -x $(SCRIPTS)
 	pyflakes3 tests/*.py tests/*/*.py
 	for script in tests/*.mjs tests/servers/*js admin/*/install/steps/*js; do node --check $$script || exit; done
-	build/tests/ruff/bin/ruff check --quiet --no-cache $(NEW_PYTHON)
-	build/tests/ruff/bin/ruff format --check --quiet --no-cache admin
+	build/tests/ruff/bin/ruff check --quiet --no-cache .
+	build/tests/ruff/bin/ruff format --check --quiet --no-cache admin tests/unit
 	mypy --strict --cache-dir=build/mypy admin
 	mandoc -Tlint -Wwarning $(MANUALS:%=build/%)
 

@@ -1,4 +1,4 @@
-"""How mcp-admin add reads registry settings. tests/registries.bats runs this on the installed package."""
+"""How mcp-admin add reads registry settings."""
 
 import contextlib
 import io
@@ -104,6 +104,13 @@ class Npm(Site):
         text = f"Registry={A}\nregistry: {LOGIN}\n_authToken={SECRET}\n[x]\nregistry={A}"
         self.assertEqual(self.read("npm", {NPMRC: text}).npm, {})
         self.warned(*(f"{NPMRC}:{line}" for line in (1, 2, 3, 5)))
+
+    def test_a_minimum_age_becomes_a_date(self) -> None:
+        self.enterContext(mock.patch("time.time", lambda: 10 * 86400))
+        for before, wanted in ("", "1970-01-08T12:00:00Z"), ("1999", "1970-01-08T12:00:00Z"), ("1970-01", "1970-01"):
+            found = self.read("npm", {NPMRC: f"min-release-age=2.5\nbefore={before}"})
+            self.assertEqual(found.npm, {"before": wanted})
+        self.assertRaisesRegex(terminal.Failure, "number of days", self.read, "npm", {NPMRC: "min-release-age=2d"})
 
     def test_refusals(self) -> None:
         for value in "${NONE}", "a.test", "/srv/npm", f"https://me:{SECRET}/x@a.test", A + "${a-b}":
@@ -294,7 +301,3 @@ class Sudo(Site):
         self.warned()
         self.read("npm", {"ann/.npmrc": f"registry={A}"}, SUDO_UID="ann")
         self.warned()
-
-
-if __name__ == "__main__":
-    unittest.main()
