@@ -79,7 +79,7 @@ static const char *const HOST_FILES[] = {"/bin", "/sbin", "/lib", "/lib64", "/et
 
 /* With a network, read-only. Never all of /etc/ssl or /etc/pki: they hold keys. */
 static const char *const NETWORK_FILES[] = {"/etc/resolv.conf", "/etc/services", "/etc/ssl/certs",
-    "/etc/ssl/cert.pem", "/etc/pki/tls/certs", "/etc/pki/ca-trust/extracted",
+    "/etc/ssl/cert.pem", "/etc/pki/tls/certs", "/etc/pki/ca-trust/extracted", "/etc/pki/java",
     "/etc/pki/tls/cert.pem", "/etc/ca-certificates/extracted", "/var/lib/ca-certificates", NULL};
 
 /* No --die-with-parent, which races with start-up: the loader, as pid 1, ties the sandbox's life to

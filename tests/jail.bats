@@ -65,6 +65,19 @@ load helpers
     run -0 jailed disconnected '! test -e /etc/resolv.conf && ! test -e /etc/ssl'
 }
 
+@test "Java's trust store is there as Fedora lays it out, read-only, and the keys beside it are not" {
+    folder /etc/pki/java
+    folder /etc/pki/ca-trust/extracted/java
+    folder /etc/pki/tls/private
+    echo anchors >/etc/pki/ca-trust/extracted/java/cacerts
+    ln -s /etc/pki/ca-trust/extracted/java/cacerts /etc/pki/java
+    look='cat /etc/pki/java/cacerts 2>/dev/null; test ! -e /etc/pki/tls/private || echo keys'
+    same "$(as_member sh -c "$look")" $'anchors\nkeys'
+    same "$(jailed external "$look")" anchors
+    has "$(jailed external 'grep " /etc/pki/java " /proc/mounts')" ' ro,'
+    same "$(jailed disconnected "$look")" ''
+}
+
 @test "every writable place is capped, and all else is mounted read-only" {
     run -0 jailed external "awk '\$4 ~ /^rw/ { print \$2, \$4 ~ /size=102400k/ }' /proc/mounts | sort"
     same "${lines[*]}" '/dev/null 0 /dev/shm 1 /dev/urandom 0 /dev/zero 0 /mcp/home 1 /proc 0 /tmp 1'
