@@ -149,10 +149,16 @@ $(TEMPLATES:%=build/%): build/%: % build/config.h
 
 manual_path = $(DESTDIR)$(MANDIR)/man$(subst .,,$(suffix $(1)))/$(notdir $(1))
 
+# Programs are renamed into place, so that a launch during an upgrade finds each one whole.
+install_helpers = for file in $(2); do install -D -m $(1) $$file $(DESTDIR)$(HELPER_DIR)/.new && \
+	mv -fT $(DESTDIR)$(HELPER_DIR)/.new $(DESTDIR)$(HELPER_DIR)/$${file\#\#*/} || exit; done
+LAUNCHER = $(DESTDIR)$(BINDIR)/mcp-launcher
+NEW_LAUNCHER = $(DESTDIR)$(BINDIR)/.mcp-launcher.new
+
 install: all
-	install -D -m 755 -t $(DESTDIR)$(HELPER_DIR) loader $(filter-out $(PRIVATE_HELPERS),$(HELPERS)) \
-		build/iptables/firewall build/admin/boot/cgroup
-	install -D -m 711 -t $(DESTDIR)$(HELPER_DIR) $(PRIVATE_HELPERS)
+	$(call install_helpers,755,loader $(filter-out $(PRIVATE_HELPERS),$(HELPERS)) \
+		build/iptables/firewall build/admin/boot/cgroup)
+	$(call install_helpers,711,$(PRIVATE_HELPERS))
 	rm -rf $(addprefix $(DESTDIR)$(HELPER_DIR)/,last-words dry-run exchange) \
 		$(addprefix $(DESTDIR)$(SHARE_DIR)/,add boot commands common.sh doctor mcp_admin plugins.sh)
 	install -D -m 644 -t $(DESTDIR)$(HELPER_DIR) build/weather.so
@@ -168,14 +174,17 @@ install: all
 	install -D -m 644 -t $(DESTDIR)$(INCLUDEDIR) plugins/mcp_plugin.h
 	install -D -m 644 -t $(DESTDIR)$(UNITDIR) $(UNITS:%=build/%)
 	$(foreach page,$(MANUALS),install -D -m 644 build/$(page) $(call manual_path,$(page)) &&) true
-	install -D -m 4750 launcher $(DESTDIR)$(BINDIR)/mcp-launcher
+	install -D -m 4750 launcher $(NEW_LAUNCHER)
+	[ ! -u $(LAUNCHER) ] || \
+		{ chown --reference=$(LAUNCHER) $(NEW_LAUNCHER) && chmod --reference=$(LAUNCHER) $(NEW_LAUNCHER); }
+	mv -fT $(NEW_LAUNCHER) $(LAUNCHER)
 	$(if $(DESTDIR),,$(SBINDIR)/mcp-admin setup)
 
 teardown:
 	$(if $(DESTDIR),,[ ! -x $(SBINDIR)/mcp-admin ] || $(SBINDIR)/mcp-admin teardown)
 
 uninstall: teardown
-	rm -f $(DESTDIR)$(BINDIR)/mcp-launcher $(DESTDIR)$(SBINDIR)/mcp-admin \
+	rm -f $(LAUNCHER) $(NEW_LAUNCHER) $(DESTDIR)$(SBINDIR)/mcp-admin \
 		$(DESTDIR)$(INCLUDEDIR)/mcp_plugin.h $(addprefix $(DESTDIR)$(UNITDIR)/,$(notdir $(UNITS))) \
 		$(foreach page,$(MANUALS),$(call manual_path,$(page))) \
 		$(DESTDIR)$(COMPLETIONDIR)/mcp-admin $(DESTDIR)$(COMPLETIONDIR)/mcp-launcher

@@ -49,6 +49,52 @@ reinstall() {
     run -0 launch external pong <<<ping
 }
 
+# Puts stand-ins in $spies that run the real tool, and then note in $statuses how a member's launch and
+# a stranger's end. Each install is first cut short, which is how a launch would find it half-way.
+launch_at_every_step() {
+    spies=$BATS_TEST_TMPDIR/spies statuses=$BATS_TEST_TMPDIR/statuses
+    install -D /dev/stdin "$spies/install" <<EOF
+#!/bin/bash
+PATH=$PATH
+try() {
+    for user in lab-member lab-stranger; do
+        setpriv --reuid=\$user --regid=\$user --init-groups env $LAUNCHER --profile=external --plugin=pong <<<ping
+        echo \$user \$? >>$statuses
+    done
+}
+[[ \$0 != */install ]] || { prlimit --core=0 --fsize=1 install "\$@"; try; } &>/dev/null
+"\${0##*/}" "\$@" && try &>/dev/null
+EOF
+    for tool in mv chown chmod rm; do ln -s install "$spies/$tool"; done
+}
+
+@test "at every step of an install over itself a member can launch, and a stranger cannot" {
+    undo reinstall
+    launch_at_every_step
+    PATH=$spies:$PATH run -0 make -C "$SOURCE" install
+    same "$(sort -u "$statuses")" $'lab-member 0\nlab-stranger 126'
+    same "$(find "$HELPERS" "${LAUNCHER%/*}" -name '.*new')" ''
+    # The controls: a helper, and then the launcher, written in place.
+    "$spies/install" "$SOURCE/loader" "$HELPERS"
+    grep -q 'lab-member [^0]' "$statuses"
+    "$spies/install" -m 4750 "$SOURCE/launcher" "$LAUNCHER"
+    has "$(tail -n 2 "$statuses")" 'lab-member 126'
+}
+
+@test "the manual's Rust example builds and runs under editions 2021 and 2024" {
+    # The lab's PATH and HOME hide a compiler that rustup installed.
+    rust() { HOME=~root PATH=$PATH:~root/.cargo/bin rustc --crate-type=cdylib -o /opt/plugins/example.so "$@" -; }
+    undo rm -f /opt/plugins/example.so
+    rust --edition=2024 </dev/null || skip 'edition 2024 needs rustc 1.85'
+    example=$(sed -n '/^\.Bd/,/^\.Ed/{/^\./!p}' /usr/local/share/man/man3/mcp_main.3)
+    for edition in 2021 2024; do
+        rust --edition=$edition -Dwarnings <<<"$example"
+        run -0 launch disconnected example
+    done
+    run -1 rust --edition=2024 <<<"${example/'unsafe(no_mangle)'/no_mangle}"
+    has "$output" 'unsafe attribute'
+}
+
 @test "setup needs root, and names a folder that others can write" {
     run -1 as_member mcp-admin setup
     has "$output" sudo
