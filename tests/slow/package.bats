@@ -44,6 +44,25 @@ install_deb() {
 admit() { for user; do usermod -aG mcp-launch "$user"; done; }
 quietly() { "$@" &>"$BATS_TEST_TMPDIR/log" || { cat "$BATS_TEST_TMPDIR/log" && false; }; }
 
+# variant FILE SED-SCRIPT: makes $variant, the package with that control file edited.
+variant() {
+    local tree
+    tree=$(mktemp -u -p "$BATS_TEST_TMPDIR")
+    dpkg-deb --raw-extract "$DEB" "$tree"
+    sed -i "$2" "$tree/DEBIAN/$1"
+    dpkg-deb --build -Znone "$tree"
+    variant=$tree.deb
+}
+
+only_members_launch() {
+    same "$(jailed external 'echo in')" in || return
+    run -126 as_user lab-stranger env mcp-launcher --profile=external --plugin=sh </dev/null
+}
+
+nothing_left_over() {
+    same "$(dpkg-divert --list '*mcp-launcher*'; find /usr/bin -name 'mcp-launcher?*')" ''
+}
+
 weather_answers() {
     run -0 client --list -- mcp-launcher --profile=external --plugin=weather
     run -0 client --call "$(jq -r '.tools[0].name' <<<"$output")" '{"latitude":52.52,"longitude":13.41}' \
@@ -56,6 +75,96 @@ weather_answers() {
     same "$output" ''
 }
 
+@test "a unit test that fails stops the package's build, except under nocheck" {
+    as_user lab-stranger cp -a "$WORK/build/deb/source" "$WORK/broken"
+    cd "$WORK/broken"
+    rm debian/debhelper-build-stamp
+    printf '#!/bin/sh\necho a unit test fails; exit 1\n' >build/validate-test
+    run -2 as_user lab-stranger debian/rules build-arch
+    has "$output" 'a unit test fails'
+    run -0 as_user lab-stranger env DEB_BUILD_OPTIONS=nocheck debian/rules build-arch
+}
+
+@test "the package's example builds from the package's files alone, and runs" {
+    clean_host
+    install_deb
+    cd "$BATS_TEST_TMPDIR"
+    # Not from /usr/share/doc itself, which dpkg leaves out in many images.
+    dpkg-deb --extract "$DEB" files
+    cp files/usr/share/doc/mcp-launcher/examples/* .
+    rm /opt/plugins/weather.so
+    run -127 launch external weather
+    cc -shared -fPIC -o mine.so weather.c rpc.c -lcurl -ljansson
+    install -m 644 mine.so /opt/plugins/weather.so
+    weather_answers
+}
+
+@test "members alone can launch at each step of a reinstall, which leaves only the new launcher" {
+    clean_host
+    install_deb
+    ln /usr/bin/mcp-launcher /usr/bin/lab-link
+    undo rm /usr/bin/lab-link
+    # dpkg runs postrm as soon as the new files are in place.
+    held_at execve 1 '(only_members_launch)' -P /var/lib/dpkg/info/mcp-launcher.postrm dpkg --unpack "$DEB"
+    only_members_launch
+    [[ ! -u /usr/bin/lab-link ]]
+    run -0 dpkg --configure mcp-launcher
+    only_members_launch
+    nothing_left_over
+
+    # The control: the same package, but for what prerm does.
+    variant prerm '/= upgrade/s/upgrade/never/'
+    run -0 dpkg --install "$variant"
+    run -0 dpkg --unpack "$DEB"
+    refused 125 setuid launch external sh
+}
+
+@test "an upgrade that fails leaves the launcher working, and a purge leaves nothing of it" {
+    clean_host
+    install_deb
+    # Cut short, so that dpkg fails while it unpacks.
+    variant control ''
+    truncate -s -100K "$variant"
+    run -1 dpkg --install "$variant"
+    has "$output" Unpacking
+    only_members_launch
+    nothing_left_over
+
+    # At the last moment at which dpkg still rolls back.
+    variant postrm '1a case $1 in upgrade | failed-upgrade) exit 1 ;; esac'
+    run -0 dpkg --install "$variant"
+    run -1 dpkg --install "$variant"
+    only_members_launch
+    nothing_left_over
+
+    # The new launcher stays beside the old, as if the power had failed before postrm.
+    variant postrm '1a exit 0'
+    run -0 dpkg --install "$variant"
+    run -0 dpkg --unpack "$DEB"
+    run ! nothing_left_over
+    run -0 dpkg --purge mcp-launcher
+    nothing_left_over
+    [[ ! -e /usr/bin/mcp-launcher ]]
+}
+
+@test "an upgrade keeps the operator's override, and does not arm a launcher that was torn down" {
+    clean_host
+    install_deb
+    undo dpkg-statoverride --quiet --force-all --remove /usr/bin/mcp-launcher
+    for mode in 750 4750; do
+        dpkg-statoverride --quiet --force-all --add root mcp-launch $mode /usr/bin/mcp-launcher
+        run -0 dpkg --install "$DEB"
+        same "$(dpkg-statoverride --list /usr/bin/mcp-launcher)" "root mcp-launch $mode /usr/bin/mcp-launcher"
+        same "$(stat -c %a /usr/bin/mcp-launcher)" $mode
+    done
+    dpkg-statoverride --remove /usr/bin/mcp-launcher
+    mcp-admin teardown --keep-accounts
+    run -0 dpkg --unpack "$DEB"
+    [[ ! -u /usr/bin/mcp-launcher ]]
+    run -0 dpkg --configure mcp-launcher
+    only_members_launch
+}
+
 @test "installed from the package weather runs, and an upgrade disturbs nothing" {
     clean_host
     install_deb
@@ -64,10 +173,8 @@ weather_answers() {
     start external sh
     tell 'echo before' && heard before
 
-    dpkg-deb --raw-extract "$DEB" "$BATS_TEST_TMPDIR/next"
-    sed -i 's/^Version: .*/&+next/' "$BATS_TEST_TMPDIR/next/DEBIAN/control"
-    dpkg-deb --build -Znone "$BATS_TEST_TMPDIR/next"
-    run -0 dpkg --install "$BATS_TEST_TMPDIR/next.deb"
+    variant control 's/^Version: .*/&+next/'
+    run -0 dpkg --install "$variant"
     tell 'echo after' && heard after
     same "$(stat -c '%U:%G %a' /usr/bin/mcp-launcher)" 'root:mcp-launch 4750'
     has "$(iptables -S)" 10.9.9.9
