@@ -161,3 +161,9 @@ def test_each_client_gets_variables_in_its_own_way():
     assert formats.members(entries["p"], "vscode") == start | {"type": "stdio", "env": {"A": "${env:A}"}}
     assert formats.written(entries, "librechat").endswith('\n    args: ["x"]\n    env: {"A": "${A}"}')
     assert formats.written({}, "librechat") == "mcpServers: {}"
+
+
+@pytest.mark.parametrize("text", ["{} /* open", '/* {"a": 1}', '{"a": "open}'])
+def test_jsonc_refuses_what_is_not_closed(text):
+    with pytest.raises(ValueError):
+        jsonc.parse(text)

@@ -5,8 +5,9 @@ import json
 import re
 from dataclasses import dataclass, field
 
-FILLER = re.compile(r"(?:\s+|//[^\r\n]*|/\*.*?\*/)*+", re.DOTALL)
-SCALAR = re.compile(r'"(?:[^"\\]++|\\.)*+"|[-+.\w]+')
+# Atomic groups, as Python 3.11.2 gets a possessive repeat of a group wrong.
+FILLER = re.compile(r"(?>(?:\s+|//[^\r\n]*|/\*.*?\*/)*)", re.DOTALL)
+SCALAR = re.compile(r'"(?>(?:[^"\\]++|\\.)*)"|[-+.\w]+')
 MAX_DEPTH = 100
 
 

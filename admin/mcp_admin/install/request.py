@@ -93,7 +93,7 @@ def options_among(values: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def as_command(request: Request, source: str) -> str:
-    """The `add` that asks for the same, for a message to advise. A secret is left for the operator to fill in."""
+    """The `add` with its options and grants, for a message to advise. The operator fills in the variables."""
     words = ["mcp-admin", "add", request.name, source]
     for key, value in options_among(asdict(request.options)).items():
         flag = "--" + key.replace("_", "-")
@@ -101,5 +101,7 @@ def as_command(request: Request, source: str) -> str:
             words += [f"{flag}={variable.partition('=')[0]}=VALUE" for variable in value]
         elif key not in ("reader", "runtime_prefixes"):
             words.append(flag if value is True else f"{flag}={value}")
-    words += [f"--{key}={value}" for key, value in request.grants.settings]
+    words += [
+        f"--{key}={re.sub('=.*', '=VALUE', text) if key == 'env' else text}" for key, text in request.grants.settings
+    ]
     return sudo(*words, *(f"--arg={word}" for word in request.grants.arguments or []))
