@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# shellcheck disable=SC2016,SC2154
+# shellcheck disable=SC2016,SC2030,SC2031,SC2154
 # Neither a caller nor a plugin can hide a sandbox from mcp-admin.
 load helpers
 
