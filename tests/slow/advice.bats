@@ -202,6 +202,12 @@ for variable in iter(iter(found).__next__, None): print(variable.decode())' \
     lacks "$output" 'will not reach'
     same "$(systemd_reads)" $'A=1\nB=x"$`\nC=a\\nb'
     same "$(stat -c %a /etc/systemd/system/mcp-launcher-serve-new.*.env)" 600
+    # What the plugin would not get does not reach the launcher either, and root's takes no user's file.
+    echo 'LD_PRELOAD=/mine' >>$file && echo D=4 >>$file && serve
+    same "$(systemd_reads | cut -d= -f1 | xargs)" 'A B C'
+    cp $file $HOME_/new.env && undo rm $HOME_/new.env && chown lab-member $HOME_/new.env
+    run -1 mcp-admin serve new --user=root --env-file=$HOME_/new.env
+    run -0 mcp-admin serve new --user=lab-member --env-file=$HOME_/new.env
     # A plain file of root's is not copied, so an edit applies at once.
     echo A=2 >$file && serve && echo A=3 >$file
     same "$(systemd_reads) $(find /etc/systemd/system -name '*.env')" 'A=3 '

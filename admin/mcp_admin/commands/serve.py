@@ -10,6 +10,7 @@ import re
 from pathlib import Path
 
 from ..plugin import env_file, manifest, plugins, serving
+from ..plugin.manifest import Manifest
 from ..plugin.serving import Served
 from ..plugin.staging import launch_command
 from ..system.run import User, run
@@ -35,18 +36,25 @@ def is_fit_for_systemd(path: str, data: bytes) -> bool:
         return is_private and is_fixed and bool(re.fullmatch(r"[\w./+-]+", str(file.path)))
 
 
-def variables_file(what: Served, path: str, wanted: tuple[str, ...]) -> Path | bytes:
-    """That very file, or else the text for a copy."""
+def variables_file(what: Served, path: str, found: Manifest) -> Path | bytes:
+    """That very file, or else the text for a copy, which has only what the plugin will get."""
+    if what.uid == 0 and os.path.isfile(path):
+        with opened(path, trusts_roots_links=True) as file:
+            if file.reader:
+                raise Failure(f"a user can change {path}, and root's launcher would obey it; serve another user")
     data = read_file_or_pipe(path, env_file.MAX_BYTES, trusts_roots_links=True)
-    variables = env_file.parse(data, path)
-    for name in (variable.partition("=")[0] for variable in variables):
-        if name not in wanted:
-            fix = sudo("mcp-admin", "set", what.plugin, f"--env={name}")
-            say(f"{name} will not reach the plugin, as its manifest has no 'env = {name}'; to add that, run {fix}")
+    variables = {variable.partition("=")[0]: variable for variable in env_file.parse(data, path)}
+    blocked = manifest.blocked_among(variables)
+    for name in variables:
+        if name in blocked:
+            say(f"{name} will not reach the plugin, as the launcher never takes it from a caller")
+        elif name not in found.passed_env:
+            fix = f"to add that, run {sudo('mcp-admin', 'set', what.plugin, f'--env={name}')}, and serve it again"
+            say(f"{name} will not reach the plugin, as its manifest has no 'env = {name}'; {fix}")
     if is_fit_for_systemd(path, data):
         return Path(path).resolve()
     say(f"its variables are copied to {what.copy_of_variables}, so serve it again when you change them")
-    return env_file.for_systemd(variables)
+    return env_file.for_systemd([variables[name] for name in variables if name in {*found.passed_env} - {*blocked}])
 
 
 def start(what: Served, options: argparse.Namespace) -> None:
@@ -58,7 +66,7 @@ def start(what: Served, options: argparse.Namespace) -> None:
     tried = run([*command, "--dry-run"], user=User.with_uid(what.uid))
     if tried.status != 0:
         raise Failure(f"that user could not launch it: {tried.last_error}; see {sudo('mcp-admin', 'doctor', what.uid)}")
-    serving.start(what, command, variables_file(what, options.env_file, found.passed_env) if options.env_file else None)
+    serving.start(what, command, variables_file(what, options.env_file, found) if options.env_file else None)
     say(f"serving {what.plugin}; for a container, mount {what.socket.parent} at that same path")
     entry = {"command": "socat", "args": ["STDIO", f"UNIX-CONNECT:{what.socket}"]}
     print(json.dumps({"mcpServers": {what.plugin: entry}}, indent=2))
