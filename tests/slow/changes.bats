@@ -149,3 +149,21 @@ killed_at() { ! strace -qq -o /dev/null -e "trace=$1" -e "inject=$1:signal=KILL:
     run -1 mcp-admin doctor --json
     has "$(jq -r '.[] | select(.result == "fail") | .fix' <<<"$output")" 'chmod 600'
 }
+
+@test "a refused set leaves no folder among the plugin's files" {
+    node_project && add . --as-is
+    run -1 mcp-admin set new --scratch=/app/new/logs --bind=/absent
+    [[ ! -e /opt/plugins/new/new ]]
+    run -0 mcp-admin set new --scratch=/app/new/logs
+    [[ -d /opt/plugins/new/new/logs ]]
+}
+
+@test "an import that was killed before its files were in place is finished by another" {
+    folder /srv/js && (cd /srv/js && node_project)
+    echo '{"mcpServers": {"new": {"command": "node", "args": ["/srv/js/server.js"]}}}' >../mcp.json
+    killed_at symlink,symlinkat 1 -P $STORE/new/.link mcp-admin import --yes ../mcp.json
+    same "$(cd /opt/plugins && echo new*)" new.conf
+    run -0 mcp-admin import --yes ../mcp.json
+    same "$(cd /opt/plugins && echo new*)" 'new new.conf'
+    same "$(mcp-admin call new tell | jq -r .edition)" first
+}

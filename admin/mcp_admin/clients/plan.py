@@ -89,9 +89,10 @@ def is_same_plugin(name: str, request: Request) -> bool:
     except Failure:
         return False
     grants, version = request.grants, versions.current(name)
-    if not version or home_reuse.installed_origin(name) != request.source.origin:
+    if (not version and versions.link_path(name)) or home_reuse.installed_origin(name) != request.source.origin:
         return False
-    is_same_program = versions.read_record(version).options.get("entry") == request.options.entry
+    # An import that was killed may have left the manifest with no files.
+    is_same_program = not version or versions.read_record(version).options.get("entry") == request.options.entry
     has_arguments = found.values("arg") == grants.arguments
     has_settings = all(value in found.values(key) for key, value in grants.settings if key != "host")
     has_hosts = grants.values("host") in (["*"], found.values("host"))  # a * may have been narrowed since

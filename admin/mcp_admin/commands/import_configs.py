@@ -16,7 +16,7 @@ from ..clients.formats import CLIENTS
 from ..clients.plan import Candidate
 from ..install.installer import install
 from ..install.request import Request, as_command
-from ..plugin import plugins
+from ..plugin import plugins, versions
 from ..system.config import GROUP, LAUNCHER
 from ..system.run import User
 from ..system.terminal import Declined, Failure, Misuse, confirm, say, show
@@ -89,13 +89,13 @@ def add_each(candidates: dict[Place, Candidate], failed: set[str]) -> dict[Place
         try:
             if request.name in failed:
                 raise Failure("see above")
-            if not plugins.exists(request.name):
+            if plugins.exists(request.name) and not plan.is_same_plugin(request.name, request):
+                raise Failure(f"another plugin has just been named {request.name}; import again")
+            if not versions.link_path(request.name):
                 for risk in candidate.risks:
                     confirm(f"That could lead out of the jail: for {place[-1]}, {risk}?", False)
                 say(f"adding {request.name}")
                 install(request, only_if_new=True)
-            elif not plan.is_same_plugin(request.name, request):
-                raise Failure(f"another plugin has just been named {request.name}; import again")
         except (Failure, Misuse, OSError) as fault:
             failed.add(request.name)
             cause = "you did not agree" if isinstance(fault, Declined) else str(fault)

@@ -1,7 +1,7 @@
 """Changing the manifest of a plugin that is installed."""
 
-import contextlib
 from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 
 from ..system.terminal import say
 from . import folders, manifest, plugins, reachable, staging, transaction, versions
@@ -16,7 +16,7 @@ def warn_of_hosts(edit: ManifestEdit) -> None:
         say(warning)
 
 
-@contextlib.contextmanager
+@contextmanager
 def changing(name: str) -> Iterator[ManifestEdit]:
     """Saves the edit afterwards, if the launcher would accept it."""
     plugins.need_root()
@@ -28,10 +28,11 @@ def changing(name: str) -> Iterator[ManifestEdit]:
         link = versions.link_path(name)
         files = link.resolve() if link else None
         # Only a folder that `add` filled is ours to add to.
-        if files and versions.current(name):
-            make_scratch_folders(edit.parsed(), files)
-        with staging.workshop():
-            staging.check(edit, files)
-        warn_of_hosts(edit)
-        transaction.commit("set", edit)
+        made = make_scratch_folders(edit.parsed(), files) if files and versions.current(name) else ExitStack()
+        with made:
+            with staging.workshop():
+                staging.check(edit, files)
+            warn_of_hosts(edit)
+            transaction.commit("set", edit)
+            made.pop_all()
         folders.point_out(edit)
