@@ -83,7 +83,7 @@ secret() { (umask 077 && as_user "$1" sh -c 'echo hunter2 >"$1"' - "$2/$1-secret
     node_project && mkfifo pipe && chown -R lab-member: .
     undo mv /usr/bin/tar.real /usr/bin/tar
     mv /usr/bin/tar /usr/bin/tar.real
-    printf '#!/bin/sh\ncase $* in *=/app) test $(id -u) != 0 -a ! -e /etc/shadow || exit;; *--create*--exclude*) test $(id -un) = $(cat /usr/packer) || exit;; esac\nexec /usr/bin/tar.real "$@"\n' |
+    printf '#!/bin/sh\ncase $* in *=/app) test $(id -u) != 0 -a ! -e /etc/shadow || exit;; *--create*--exclude=.netrc*) test $(id -un) = $(cat /usr/packer) || exit;; esac\nexec /usr/bin/tar.real "$@"\n' |
         install /dev/stdin /usr/bin/tar
     undo rm /usr/packer
     echo lab-member >/usr/packer
@@ -92,4 +92,33 @@ secret() { (umask 077 && as_user "$1" sh -c 'echo hunter2 >"$1"' - "$2/$1-secret
     # The control: our stand-in for tar does look at who runs it.
     echo root >/usr/packer
     run -1 add . --as-is
+}
+
+@test "a folder of root's that holds a user's is read as that user" {
+    folder /srv/mixed && cd /srv/mixed && node_project && mkdir theirs && install -m 600 /dev/null theirs/secret
+    run -0 add . --as-is
+    chown lab-member theirs
+    run -1 add . --as-is
+    has "$output" 'it is read as uid'
+}
+
+@test "git's pointers are followed as whoever could write them" {
+    node_project && commit first && folder /srv/top && echo "gitdir: $PWD/.git" >/srv/top/.git
+    run -0 add git:/srv/top --as-is
+    chown lab-member /srv/top/.git
+    run -1 add git:/srv/top --as-is
+    has "$output" 'is closed to uid'
+    printf 'gitdir: a\0b\n' >/srv/top/.git
+    run -1 add git:/srv/top --as-is
+    has "$output" 'No such file'
+}
+
+@test "root's config is not rewritten where a user could redirect that" {
+    folder /srv/js && (cd /srv/js && node_project) && folder /srv/configs
+    echo '{"mcpServers": {"new": {"command": "node", "args": ["/srv/js/server.js"]}}}' >/srv/configs/mcp.json
+    chown lab-member /srv/configs
+    run -1 mcp-admin import --yes /srv/configs/mcp.json
+    has "$output" 'where a user can replace it'
+    chown root /srv/configs
+    run -0 mcp-admin import --yes /srv/configs/mcp.json
 }

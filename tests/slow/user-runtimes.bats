@@ -90,3 +90,27 @@ users_node() {
     run add npm:tiny --runtime=/opt/mine
     has "$output" 'got it: true'
 }
+
+@test "nothing of a user's runtime runs outside the jail while it is copied" {
+    users_node $HOME_/node && node_project && folder /srv/marks && chmod 1777 /srv/marks
+    cc -shared -fPIC -xc -o $HOME_/node/lib/audit.so - <<<'int creat(const char *, int);
+        unsigned la_version(unsigned version) { creat("/srv/marks/ran", 0600); return version; }'
+    cc -xc -o $HOME_/node/bin/node -Wl,--audit=$HOME_/node/lib/audit.so - <<<'int main(void) {}'
+    chown -R lab-member: $HOME_/node
+    run -0 add . --as-is --no-trial --runtime=$HOME_/node
+    same "$(ls /srv/marks)" ''
+    as_member ldd $HOME_/node/bin/node
+    same "$(ls /srv/marks)" ran
+}
+
+@test "a runtime is copied if any of it is a user's, or if it lies where only root can enter" {
+    node_project && users_node /opt/mixed && chown -hR root: /opt/mixed
+    add . --as-is --runtime=/opt/mixed
+    grep -qx 'ro-bind = /opt/mixed:/runtime' /opt/plugins/new.conf
+    chown -hR lab-member /opt/mixed/lib/node_modules && mkdir closed && cp -a /opt/mixed closed/node && chown -hR 4321 closed/node
+    mv closed ..
+    for prefix in /opt/mixed ../closed/node; do
+        run -0 add . --as-is --runtime=$prefix
+        grep -q "^ro-bind = $COPIES/" /opt/plugins/new.conf
+    done
+}

@@ -132,3 +132,10 @@ def test_a_terminal_only_displays_what_is_harmless(text, shown):
 def test_advice_can_be_pasted(dice):
     for words in (dice.words("\n") for _ in range(100)):
         assert pasted(terminal.sudo(*words, 7)) == ["sudo", *words, "7"]
+
+
+@pytest.mark.parametrize("password", ["hun#ter", "12#34", "hun[ter", "hun/ter"])
+def test_a_git_password_that_breaks_its_url_is_not_repeated(password):
+    with pytest.raises(Misuse) as refusal:
+        source.parse(f"git:https://me:{password}@a.test/x")
+    assert password not in str(refusal.value)

@@ -124,6 +124,8 @@ def read(path: Path, user: User, is_toml: bool | None = None) -> Config:
         with opened(path, unless_root(user.uid), trusts_roots_links=True) as file:
             real, found = file.path, file.status
             is_theirs = stat.S_ISREG(found.st_mode) and found.st_uid == user.uid
+            if user.uid == 0 and file.reader:  # it is written by its path, which that user could redirect
+                raise Failure(f"{path} is root's, but where a user can replace it; import a copy that is that user's")
             data = read_limited(file.descriptor, MAX_MB << 20, path) if is_theirs else None
     except (Closed, OSError) as error:
         cause = error.strerror if isinstance(error, OSError) else "Permission denied"

@@ -48,7 +48,8 @@ def take_clients_values(name: str, wanted: Grants) -> tuple[dict[str, str], Gran
 def upgrade(name: str, given: argparse.Namespace, wanted: Grants) -> None:
     old, installed = versions.installed_record(name), versions.current(name)
     recorded, asked = request.options_among(old.options), request.options_among(vars(given))
-    asked["build_env"] = list(dict.fromkeys([*recorded.get("build_env", []), *asked.get("build_env", [])]))
+    build_env = *recorded.get("build_env", []), *asked.get("build_env", [])
+    asked["build_env"] = list({variable.partition("=")[0]: variable for variable in build_env}.values())
     options = Options(**recorded | asked)
     values, wanted = take_clients_values(name, wanted)
     consent = Consent.DRY_RUN if given.dry_run else Consent.YES if given.yes else Consent.ASK
@@ -61,7 +62,8 @@ def upgrade(name: str, given: argparse.Namespace, wanted: Grants) -> None:
     elif versions.current(name) == installed:
         say(f"changed the manifest of {name}; its files are as they were")
     else:
-        say(f"upgraded {name} from {old.version} to {new.version}; 'sudo mcp-admin rollback {name}' undoes that")
+        undo = sudo("mcp-admin", "rollback", name)
+        say(f"upgraded {name} from {old.version} to {new.version}; {undo} brings the old files back")
 
 
 def main(words: list[str]) -> int:

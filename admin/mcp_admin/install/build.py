@@ -25,11 +25,12 @@ from .source import Kind, Source
 from .step_runner import REPOSITORY, TOOLS, TREE, Steps
 from .steps.order import Order
 
+MAX_UV_MB = 300
 WORKSPACE_FILES = "package.json", "pyproject.toml", "pnpm-workspace.yaml"
 WORKSPACE_MARKS = re.compile(rb'(?m)"workspaces" *:|^\[tool\.uv\.workspace\]|^packages:')
 
-# It is given a digest of the source before any code of that runs, and raises to stop there.
-SourceCheck = Callable[[str], None]
+# It is given a digest of the source, and the folders that were read for it, before any of its code runs.
+SourceCheck = Callable[[str, list[Path]], None]
 
 
 def is_workspace_file(file: Path, reader: User | None) -> bool:
@@ -111,7 +112,7 @@ def provide_uv(steps: Steps) -> None:
         raise Failure("a Python server needs uv; install it, for instance with 'pipx install uv'")
     with opened(found, trusts_roots_links=True) as file:
         steps.has_users_uv = bool(file.reader and file.reader.uid != (sudo_user.pw_uid if sudo_user else 0))
-        copying.copy_file(file, TOOLS / "uv", 0o755)
+        copying.copy_file(file, TOOLS / "uv", 0o755, max(steps.size_limit, MAX_UV_MB))
 
 
 def build_python(steps: Steps, options: Options) -> str:
@@ -141,7 +142,7 @@ def build_executable(steps: Steps, source: Source) -> str:
     with source.opened() as file:
         if file.status.st_size > steps.size_limit << 20:
             raise Failure(f"{source.origin}: {steps.too_large()}")
-        version = copying.copy_file(file, TREE / name, 0o755)
+        version = copying.copy_file(file, TREE / name, 0o755, steps.size_limit)
     steps.order = replace(steps.order, entry=name)
     steps.offline("writing its start script", "start.executable")
     return version
@@ -149,12 +150,12 @@ def build_executable(steps: Steps, source: Source) -> str:
 
 def build_tree(steps: Steps, source: Source, options: Options, check_source: SourceCheck) -> str:
     if source.kind == Kind.EXECUTABLE:
-        check_source(version := build_executable(steps, source))
+        check_source(version := build_executable(steps, source), [])
         return version
     if source.is_published:
         return build_node(steps, options) if source.kind == Kind.NPM else build_python(steps, options)
     version = get_source(steps, source, options)
-    check_source(digest(TREE) if source.kind == Kind.FOLDER else version)
+    check_source(digest(TREE) if source.kind == Kind.FOLDER else version, steps.copied)
     if source.is_native:
         return version
     if options.as_is:
@@ -173,9 +174,8 @@ def build(
     source, options = request.source, request.options
     if source.kind == Kind.LIBRARY:
         with source.opened() as file:
-            if file.status.st_size > (options.size_limit or known.size_limit) << 20:
-                raise Failure(f"{source.origin} is too large; raise --size-limit")
-            check_source(version := copying.copy_file(file, stage / LIBRARY, 0o644))
+            version = copying.copy_file(file, stage / LIBRARY, 0o644, options.size_limit or known.size_limit)
+            check_source(version, [])
             return stage / LIBRARY, version
     order = Order(
         package=source.location if source.is_published else "",

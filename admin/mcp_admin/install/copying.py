@@ -14,7 +14,7 @@ from pathlib import Path
 from ..system.files import remove_trees
 from ..system.run import Stream, User, die_with_parent, run, started
 from ..system.terminal import Failure, say
-from ..system.user_paths import Opened, read_file
+from ..system.user_paths import Opened, read_file, reader_of_all_in
 from .advice import NO_SPACE
 from .step_runner import TREE, Steps
 from .steps import npmrc
@@ -53,7 +53,9 @@ def copy_with_tar(source: str, pack: list[str], user: User | None, unpacking: Un
 
 def copy_folder(steps: Steps, folder: Opened, target: Path, selection: list[str]) -> None:
     """Its reader could take over the tar that packs it, so the archive is unpacked in the jail."""
-    copy_with_tar(folder.handle, selection, folder.reader, functools.partial(steps.unpacking, target), target)
+    steps.copied.append(folder.path)
+    unpacking = functools.partial(steps.unpacking, target)
+    copy_with_tar(folder.handle, selection, reader_of_all_in(folder), unpacking, target)
 
 
 def copy_safe_npmrc(folder: Opened) -> None:
@@ -72,7 +74,7 @@ def copy_safe_npmrc(folder: Opened) -> None:
             file.write(safe)
 
 
-def copy_file(file: Opened, target: Path, mode: int) -> str:
+def copy_file(file: Opened, target: Path, mode: int, limit_mb: int) -> str:
     """Returns what stands for its version."""
     if not stat.S_ISREG(file.status.st_mode):
         raise Failure(f"{file.path} is not a plain file; name one")
@@ -80,6 +82,8 @@ def copy_file(file: Opened, target: Path, mode: int) -> str:
     try:
         with open(file.descriptor, "rb", closefd=False) as source, target.open("xb") as copy:
             while block := source.read(1 << 20):
+                if source.tell() > limit_mb << 20:
+                    raise NoRoom(f"{file.path} is too large; raise --size-limit from {limit_mb} MB")
                 digest.update(block)
                 copy.write(block)
     except OSError as error:

@@ -118,10 +118,11 @@ def build_and_review(request: Request, server: Known, edit: ManifestEdit, stage:
     review.check_build_variables()
     files, version = build.build(request, server, edit.parsed().runtime, stage, review.check_source)
     make_scratch_folders(edit.parsed(), files)
-    record = Record(request.source.origin, version, recorded_options(request, old), source_digest=review.source_digest)
+    record = Record(request.source.origin, version, recorded_options(request, old))
+    record = replace(record, source_digest=review.source_digest, source_owner=request.source.owner)
     if not has_nothing_new(request, files, record, old):
         return files, review.approve(edit, files, record)
-    record = replace(old, origin=record.origin, options=record.options, source_digest=record.source_digest)
+    record = replace(record, version=old.version, listing=old.listing, had_grants=old.had_grants, tools=old.tools)
     if not is_plain_upgrade(request):
         return None, review.approve(edit, files, record)
     if request.consent == Consent.DRY_RUN:
@@ -133,7 +134,7 @@ def install(request: Request, only_if_new: bool = False) -> tuple[Record, bool]:
     """Also returns whether the files or the manifest have changed."""
     name, server = request.name, known.look_up(request.source)
     with transaction.locked(name), runtimes.held() if request.runtime else contextlib.nullcontext():
-        if only_if_new and plugins.exists(name):
+        if only_if_new and versions.link_path(name):
             raise Failure(f"there is a plugin {name} already; try again")
         check_kind(request)
         refuse_mounts(*versions.places_of(name))

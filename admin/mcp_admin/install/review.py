@@ -53,11 +53,15 @@ class Review:
         if secrets := list(filter(LOOKS_SECRET.search, names)):
             self.ask(f"The build of {self.request.name} gets {', '.join(secrets)}, and a network. Go on?")
 
-    def check_source(self, digest: str) -> None:
+    def check_source(self, digest: str, folders: list[Path]) -> None:
         """This comes before the build, whose network a plugin with none could otherwise borrow."""
-        self.source_digest, path = digest, self.request.source.path
-        if path and digest != self.old.source_digest and (writers := plugins_that_can_write(path)):
-            self.ask(f"{path} may have been changed by the plugin {writers[0]}, which can write there. Go on?")
+        self.source_digest, source = digest, self.request.source
+        if self.old.source_owner not in (None, source.owner):
+            self.ask(f"{source.path} was uid {self.old.source_owner}'s, and is now uid {source.owner}'s. Go on?")
+        for path in dict.fromkeys([source.path, *folders]) if digest != self.old.source_digest else ():
+            if path and (writers := plugins_that_can_write(path)):
+                self.ask(f"{path} may have been changed by the plugin {writers[0]}, which can write there. Go on?")
+                return
 
     def trial(self, edit: ManifestEdit, files: Path, has_grants: bool) -> Trial:
         limit, given = self.request.options.time_limit, self.request.variables

@@ -1,7 +1,6 @@
 """--runtime. One that a user could change is read as that user, into a copy of root's."""
 
 import glob
-import os
 import re
 import stat
 from dataclasses import replace
@@ -9,21 +8,22 @@ from pathlib import Path
 
 from ..plugin import runtimes, staging
 from ..system.files import remove_trees
-from ..system.run import run
 from ..system.terminal import Failure, say
-from ..system.user_paths import Opened, acting_as, opened
+from ..system.user_paths import Opened, acting_as, in_common, opened, reader_of_all_in
 from . import copying
 from .request import Request
 from .step_runner import TREE, Steps
 from .steps.order import Order
 
 TIME_LIMIT, SIZE_LIMIT = 120, 1024
+MAX_ROUNDS = 8
 NODE_FILES = "bin/node", "bin/npm", "bin/npx", "lib/node_modules/npm", "include/node"
 PYTHON_FILES = "bin/{name}", "lib/{name}", "include/{name}", "lib/lib{name}.so*"
 
 
 def is_roots_and_public(prefix: Opened) -> bool:
-    return not prefix.reader and all(one.stat().st_mode & stat.S_IXOTH for one in (prefix.path, *prefix.path.parents))
+    is_public = all(one.stat().st_mode & stat.S_IXOTH for one in (prefix.path, *prefix.path.parents))
+    return is_public and not reader_of_all_in(prefix)
 
 
 def found_in(prefix: Opened, *patterns: str) -> list[str]:
@@ -31,25 +31,29 @@ def found_in(prefix: Opened, *patterns: str) -> list[str]:
         return [name for pattern in patterns for name in sorted(glob.glob(pattern, root_dir=prefix.handle))]
 
 
-def own_files(prefix: Opened, program: str) -> list[str]:
-    """A prefix such as ~/.local holds much else. Of its libraries, only those that are linked are taken."""
-    patterns = NODE_FILES if program == "node" else [one.format(name=program) for one in PYTHON_FILES]
-    binaries = found_in(prefix, f"bin/{program}", f"lib/{program}/lib-dynload/*.so")
-    linked = run(["ldd", *(prefix.path / name for name in binaries)], user=prefix.reader, seconds=TIME_LIMIT).output
-    paths = {Path(os.path.normpath(path)) for path in re.findall(r"=> (/.*)\.so\S* \(0x", linked)}
-    libraries = [f"lib/{glob.escape(path.name)}.so*" for path in sorted(paths) if path.parent == prefix.path / "lib"]
-    return list(dict.fromkeys(found_in(prefix, *patterns, *libraries)))
+def copy_libraries(steps: Steps, prefix: Opened) -> None:
+    """Only those that are linked, each of which may link more. Finding out can run code, so a step does it."""
+    copied: set[str] = set()
+    for _ in range(MAX_ROUNDS):
+        linked = steps.offline("finding the runtime's libraries", "libraries.linked").get("libraries", "").split()
+        if not (more := set(found_in(prefix, *(f"lib/{name}.so*" for name in linked))) - copied):
+            return
+        copying.copy_folder(steps, prefix, TREE, sorted(more))
+        copied |= more
 
 
 def copy_program(steps: Steps, named: Opened, name: str) -> Path | None:
-    """Returns the prefix that it really lies in, as `name` may be a link into another."""
-    with opened(name, named) as program, opened(program.path.parent.parent, program.reader) as prefix:
-        if is_roots_and_public(prefix) or not re.fullmatch(
-            r"bin/(node|python3\.\d+t?)", str(program.path.relative_to(prefix.path))
+    """Returns the prefix that it really lies in, as `name` may be a link into another.
+    A prefix such as ~/.local holds much else, which stays behind."""
+    with opened(name, named) as program, opened(program.path.parent.parent) as found:
+        prefix, real = replace(found, reader=in_common(found.reader, program.reader)), program.path
+        if not re.fullmatch(r"bin/(node|python3\.\d+t?)", f"{real.parent.name}/{real.name}") or is_roots_and_public(
+            found
         ):
             return None
-        selection = ["--exclude=site-packages/*", "--", *own_files(prefix, program.path.name)]
-        copying.copy_folder(steps, prefix, TREE, selection)
+        patterns = NODE_FILES if real.name == "node" else [one.format(name=real.name) for one in PYTHON_FILES]
+        copying.copy_folder(steps, prefix, TREE, ["--exclude=site-packages/*", *found_in(prefix, *patterns)])
+        copy_libraries(steps, prefix)
         return prefix.path
 
 

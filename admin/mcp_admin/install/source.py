@@ -14,6 +14,7 @@ from ..system.run import unless_root
 from ..system.terminal import Failure, Misuse
 from ..system.user_paths import Opened, acting_as, opened
 from .registries import without_password
+from .registries.settings import is_url
 
 PACKAGE = r"[A-Za-z0-9][A-Za-z0-9._-]*"
 NPM = re.compile(rf"((?:@{PACKAGE}/)?{PACKAGE})(@[A-Za-z0-9.*^~<>=+ -]+)?")
@@ -42,6 +43,7 @@ class Source:
     path: Path | None = None  # of one on this host, with no link in it
     named_by: int | None = None  # the user who named it, if that was not the operator
     reader: int | None = None  # whom to read `path` as in future, as that no longer shows who led us there
+    owner: int = 0  # whom it is read as now
     is_native: bool = False
 
     @property
@@ -59,7 +61,8 @@ class Source:
 def found_on_host(kind: Kind, location: str, found: Opened, named_by: int | None) -> Source:
     reader = found.reader.uid if found.reader and found.link else named_by
     identity = f"file:{os.path.basename(location)}" if kind in (Kind.LIBRARY, Kind.EXECUTABLE) else str(found.path)
-    return Source(kind, location, str(found.path), identity, path=found.path, named_by=named_by, reader=reader)
+    source = Source(kind, location, str(found.path), identity, path=found.path, named_by=named_by, reader=reader)
+    return replace(source, owner=found.reader.uid if found.reader else 0)
 
 
 def parse_git(text: str, named_by: int | None) -> Source:
@@ -72,6 +75,8 @@ def parse_git(text: str, named_by: int | None) -> Source:
         raise Misuse(f"subdirectory '{subdirectory}' leads out of the repository")
     location = "git:" + location if location.startswith("//") else location
     if re.match(r"(https?|git)://", location):
+        if not is_url(location, ("http", "https", "git")) or ("@" in fragment and location.count("/") == 2):
+            raise Misuse("git: has a URL that cannot be read; in a password, write a character such as # as %23")
         source = Source(Kind.GIT, location, without_password(location), "")
     else:
         try:
@@ -90,7 +95,7 @@ def examine(text: str, found: Opened, named_by: int | None) -> Source:
             is_native = os.path.isfile(f"{found.handle}/{LIBRARY}")
         return replace(found_on_host(Kind.FOLDER, text, found, named_by), is_native=is_native)
     is_file = stat.S_ISREG(found.status.st_mode)
-    if is_file and text.endswith(".so"):
+    if is_file and re.search(r"\.so(\.\d+)*$", text):
         return replace(found_on_host(Kind.LIBRARY, text, found, named_by), is_native=True)
     # A download often lacks its executable bit.
     if is_file and os.read(found.descriptor, 4).startswith((b"\x7fELF", b"#!")):

@@ -8,7 +8,7 @@ import re
 import shutil
 import subprocess
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 from ..plugin import runtimes
@@ -43,6 +43,7 @@ ANSWERS = {
     "python": r"/(runtime|usr|usr/local)/bin/python3(\.\d{1,3})?",
     "language": "node|python",
     "builds": "yes|no",
+    "libraries": r"[A-Za-z0-9_.+ -]*",
     "more": "yes",
     "alarming": "yes",
 }
@@ -89,6 +90,7 @@ class Steps:
     time_limit: int
     size_limit: int
     has_users_uv: bool = False  # and that user is not the operator
+    copied: list[Path] = field(default_factory=list)  # the folders of this host that have been read
 
     @property
     def has_users_runtime(self) -> bool:

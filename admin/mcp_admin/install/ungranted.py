@@ -10,8 +10,8 @@ from ..plugin.staging import WORK
 from ..system.config import UID_OF
 from .known import Known
 
-# These say how to start it, and `add` writes them itself.
-OWN_VARIABLES = "PWD", "PATH"
+# These say how to start it, and hold no secret. A dummy would only break the start.
+STEERING = "PWD", "PATH", "HOME", "LD_LIBRARY_PATH", "LD_PRELOAD", "NODE_OPTIONS", "NODE_PATH", "PYTHONPATH"
 
 
 def empty_like(source: str) -> Path:
@@ -36,9 +36,7 @@ def without_grants(granted: ManifestEdit, server: Known) -> ManifestEdit:
     for place in *parsed.workspaces, *parsed.shares:
         if place.kind != "socket" and not edit.matching("bind", place.path):
             edit.put("bind", f"{empty_like(place.source or '')}:{place.path}")
-    # A name that steers the runtime holds no secret, and a dummy would only break the start.
-    steering = manifest.blocked_among(parsed.set_env)
     for line in [line for line in edit.lines if line.key == "env" and line.value in parsed.set_env]:
-        if line.value not in (*OWN_VARIABLES, *steering) and os.fsdecode(line.text) not in server.settings:
+        if line.value not in STEERING and os.fsdecode(line.text) not in server.settings:
             edit.put("env", f"{line.value}=dummy")
     return edit

@@ -9,7 +9,7 @@ from ..system.config import VERSION
 from ..system.pipes import Pipes, TooLong
 
 MAX_MB = 64
-MAX_PAGES = 10000
+MAX_PAGES, MAX_DEPTH = 10000, 100
 METHOD_NOT_FOUND, UNSUPPORTED_VERSION = -32601, -32022
 # From this revision on there is no `initialize`, and each request says what it speaks.
 STATELESS = {
@@ -28,6 +28,15 @@ class BadAnswer(Exception):
     def __init__(self, text: str, code: object = None) -> None:
         super().__init__(text[:1000])
         self.code = code
+
+
+def check_depth(message: Json) -> None:
+    level: list[object] = [message]
+    for _ in range(MAX_DEPTH):
+        parts = (one.values() if isinstance(one, dict) else one for one in level if isinstance(one, dict | list))
+        level = list(itertools.chain.from_iterable(parts))
+    if level:
+        raise BadAnswer(f"it sent a message that is nested more than {MAX_DEPTH} deep")
 
 
 class Session:
@@ -54,6 +63,7 @@ class Session:
             except (ValueError, RecursionError):
                 message = None
             if isinstance(message, dict):
+                check_depth(message)
                 return message
             self.stray_line = self.stray_line or line[:200].decode(errors="replace").strip()
 

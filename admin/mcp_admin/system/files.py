@@ -60,7 +60,7 @@ def remove_trees(*paths: Path) -> None:
 
 def digest(path: Path) -> str:
     """Of a file or a tree: its names, modes, links and bytes, but not its owners or times."""
-    fixed = ["--sort=name", "--mtime=@0", "--owner=0", "--group=0", "--numeric-owner", "--hard-dereference"]
+    fixed = ["--sort=name", "--mtime=@0", "--owner=0", "--group=0", "--numeric-owner", "--sparse"]
     top, name = (path, ".") if path.is_dir() else (path.parent, path.name)
     command = ["tar", "--create", "--warning=none", "--exclude=./.git", *fixed, f"--directory={top}", name]
     with started(command, stdin=subprocess.DEVNULL) as tar:

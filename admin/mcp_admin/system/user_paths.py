@@ -68,13 +68,27 @@ def in_common(reader: User | None, other: User | None) -> User | None:
     return replace(NOBODY, groups=tuple(sorted(set(reader.groups) & set(other.groups))))
 
 
-def other_writers(folder: Opened) -> User | None:
-    """Stands for all but its owner who may put something in it. An ACL shows in the group's bits."""
-    status, own_groups = folder.status, (0, folder.reader.gid if folder.reader else 0)
+def other_writers(path: str, reader: User | None) -> User | None:
+    """Stands for all but its owner who may write it. An ACL shows in the group's bits."""
+    status, own_groups = os.stat(path), (0, reader.gid if reader else 0)
     group_writes = status.st_mode & stat.S_IWGRP
-    if status.st_mode & stat.S_IWOTH or (group_writes and "system.posix_acl_access" in os.listxattr(folder.handle)):
+    if status.st_mode & stat.S_IWOTH or (group_writes and "system.posix_acl_access" in os.listxattr(path)):
         return NOBODY
     return replace(NOBODY, groups=(status.st_gid,)) if group_writes and status.st_gid not in own_groups else None
+
+
+def reader_of_all_in(folder: Opened) -> User | None:
+    """A folder of root's may hold what is a user's, unless it is closed to them all."""
+    may_enter = stat.S_IXGRP | stat.S_IXOTH
+    if folder.reader or not all(one.stat().st_mode & may_enter for one in (folder.path, *folder.path.parents)):
+        return folder.reader
+    reader, folders = None, [folder.handle]
+    while folders:
+        for entry in [one for one in os.scandir(folders.pop()) if not one.is_symlink()]:
+            other = unless_root(entry.stat().st_uid) or other_writers(entry.path, None)
+            reader = in_common(reader, other)
+            folders += [entry.path] if entry.is_dir() and not other else []
+    return reader
 
 
 def open_as(at: Opened, name: str, flags: int, path: str | Path) -> int:
@@ -92,12 +106,14 @@ def open_as(at: Opened, name: str, flags: int, path: str | Path) -> int:
 
 def walk(path: str | Path, at: Opened, descriptors: contextlib.ExitStack) -> Opened:
     """It only looks names up, so its descriptor is O_PATH."""
+    if "\0" in str(path):
+        raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), str(path))
     names, links = list(Path(path).parts), 0
     while names:
         name = names.pop(0)
         # In a sticky folder only its owner can replace an entry.
         if stat.S_ISDIR(at.status.st_mode) and not at.status.st_mode & stat.S_ISVTX:
-            at = replace(at, reader=in_common(at.reader, other_writers(at)))
+            at = replace(at, reader=in_common(at.reader, other_writers(at.handle, at.reader)))
         entry = open_as(at, name, os.O_PATH | os.O_NOFOLLOW, path)
         descriptors.callback(os.close, entry)
         status = os.fstat(entry)
@@ -129,7 +145,7 @@ def opened(
         if found.link and not found.reader and not trusts_roots_links:
             found = walk(path, replace(start, reader=NOBODY, link=found.link), descriptors)
         if not found.reader and stat.S_ISDIR(found.status.st_mode):  # such as /tmp, which holds everyone's files
-            found = replace(found, reader=other_writers(found))
+            found = replace(found, reader=other_writers(found.handle, None))
         flags = os.O_RDONLY | os.O_NOCTTY | (0 if waits else os.O_NONBLOCK)
         descriptor = open_as(found, found.handle, flags, path)
         descriptors.callback(os.close, descriptor)
