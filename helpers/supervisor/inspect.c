@@ -13,9 +13,24 @@ static int check_entry(const char *path, const struct stat *file, int kind, stru
     return 0;
 }
 
+/* Given to root, a user's runtime would run beside the site's registry credentials. */
+static void check_not_users(const char *path, const struct stat *file) {
+    if (file->st_uid != 0)
+        refuse("a user other than root can change %.400s; give the runtime to mcp-admin add as "
+               "--runtime, which copies it",
+            path);
+}
+
+static int check_runtime_entry(
+    const char *path, const struct stat *file, int kind, struct FTW *depth) {
+    if (kind != FTW_NS)
+        check_not_users(path, file);
+    return check_entry(path, file, kind, depth);
+}
+
 /* Any file of a plugin may be code. Its links are followed only inside the jail. */
-static void check_tree(const char *path) {
-    if (nftw(path, check_entry, 16, FTW_PHYS) == 0)
+static void check_tree(const char *path, __typeof__(check_entry) *check) {
+    if (nftw(path, check, 16, FTW_PHYS) == 0)
         return;
     if (errno == EACCES)
         refuse(CANNOT_EXAMINE, path);
@@ -25,13 +40,12 @@ static void check_tree(const char *path) {
 /* It is on the PATH, so it is held to the same standard as the plugin's own files. */
 static void check_runtime(const struct mount *runtime) {
     struct stat folder;
-    if (stat(runtime->source, &folder) == 0 && folder.st_uid != 0)
-        refuse("a user other than root can change %.400s; give it to mcp-admin add as --runtime, "
-               "which copies it",
-            runtime->source);
+    for (char *path = format("%s", runtime->source); strrchr(path, '/'); *strrchr(path, '/') = '\0')
+        if (lstat(path, &folder) == 0)
+            check_not_users(path, &folder);
     if (!exists_trusted(runtime->source, &folder))
         refuse("%s: %.200s is no runtime; use ro-bind", runtime->place, runtime->source);
-    check_tree(runtime->source);
+    check_tree(runtime->source, check_runtime_entry);
 }
 
 static bool may_need_walk(const struct request *request, const struct brief *brief) {
@@ -52,7 +66,7 @@ bool needs_inspection(const struct request *request, const struct brief *brief) 
 
 void inspect_files(const struct request *request, const struct brief *brief) {
     if (may_need_walk(request, brief))
-        check_tree(brief->files);
+        check_tree(brief->files, check_entry);
     for (size_t i = 0; i < brief->workspaces.count; i++)
         if (is_runtime(&brief->workspaces.items[i]))
             check_runtime(&brief->workspaces.items[i]);

@@ -177,10 +177,13 @@ for_add_and_upgrade() {
 @test "a user's runtime in a manifest is not to be given to root, and --runtime takes it" {
     folder $HOME_/node && mkdir $HOME_/node/bin && cp "$(command -v node)" $HOME_/node/bin && chown -R lab-member: $HOME_/node
     node_project
-    run -1 add . --as-is --ro-bind=$HOME_/node:/runtime
-    lacks "$output" chown
-    has "$output" 'as --runtime'
-    run -0 add . --as-is --runtime=$HOME_/node
+    folder /srv/mixed && cp -a $HOME_/node/bin /srv/mixed && cp -r $HOME_/node $HOME_/roots && undo rm -r $HOME_/roots
+    for prefix in $HOME_/node /srv/mixed $HOME_/roots; do
+        run -1 add . --as-is --ro-bind=$prefix:/runtime
+        lacks "$output" chown
+        has "$output" 'as --runtime'
+        run -0 add . --as-is --runtime=$prefix
+    done
 }
 
 @test "a .env file means to serve what it means to add, or is refused; serve's advice passes a variable" {

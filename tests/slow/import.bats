@@ -181,3 +181,27 @@ print(json.dumps(tomllib.load(open(".codex/config.toml", "rb"))["mcp_servers"]["
     has "$(<"$BATS_TEST_TMPDIR/seen")" LC_ALL=C
     lacks "$(<"$BATS_TEST_TMPDIR/seen")" /mock
 }
+
+@test "a user who names a variable does not get root's" {
+    saved $CURSOR <<<"{\"mcpServers\": {\"s\": {\"command\": \"node\", \"args\": [\"$HOME_/js/server.js\"], \"env\": {\"KEY\": \"mine\"}}}}"
+    import --yes
+    (cd js && starts_with 'if (process.env.KEY == "roots") process.exit(3)')
+    export KEY=roots
+    run -0 mcp-admin upgrade s --yes
+    run -0 mcp-admin call s tell
+    run -1 mcp-admin exec s -- printenv KEY </dev/null
+    same "$(SUDO_UID=$(id -u lab-member) mcp-admin exec s -- printenv KEY </dev/null)" roots
+    saved ./names.env <<<KEY
+    run -1 mcp-admin set s --env-file=names.env
+    SUDO_UID=$(id -u lab-member) run -0 mcp-admin set s --env-file=names.env
+}
+
+@test "a rewritten config is open to the same users as before" {
+    for opening in 'setfacl -m u:nobody:r' 'chgrp mcp-launch'; do
+        rm -f $CURSOR* && saved $CURSOR <<<"{\"mcpServers\": {\"s\": {\"command\": \"node\", \"args\": [\"$HOME_/js/server.js\"]}}}"
+        chmod 600 $CURSOR && $opening $CURSOR && before=$(getfacl -p $CURSOR)
+        run -0 import --yes
+        grep -q mcp-launcher $CURSOR
+        same "$(getfacl -p $CURSOR)" "$before"
+    done
+}

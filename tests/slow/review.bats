@@ -139,7 +139,7 @@ END
     run -0 mcp-admin upgrade new </dev/null
     chown -R lab-member: .
     run -1 mcp-admin upgrade new </dev/null
-    has "$output" "was uid 0's"
+    has "$output" "is now uid $(id -u lab-member)'s"
 
     chown -R root: . && commit first && folder /srv/trees && git worktree add -q /srv/trees/other && add git:/srv/trees/other --as-is
     manifest sh 'bind = /srv/project'
@@ -147,6 +147,9 @@ END
     git -C /srv/trees/other -c user.name=lab -c user.email=lab@lab.test commit -q --allow-empty -m second
     run -1 mcp-admin upgrade new </dev/null
     has "$output" '/srv/project/.git may have been changed by the plugin sh'
+    manifest sh && chown -R lab-member: /srv/project
+    run -1 mcp-admin upgrade new </dev/null
+    has "$output" 'wholly or in part'
 }
 
 @test "a later --build-env replaces an earlier, and a library is upgraded under its full name" {

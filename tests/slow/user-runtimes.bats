@@ -114,3 +114,14 @@ users_node() {
         grep -q "^ro-bind = $COPIES/" /opt/plugins/new.conf
     done
 }
+
+@test "a copy that is being deleted no longer has its name" {
+    users_node $HOME_/node && node_project && add . --as-is --runtime=$HOME_/node
+    copy=$(echo $COPIES/*)
+    printf '#!/bin/sh\ncase $* in *.runtimes*) exit 1 ;; esac\nexec /usr/bin/rm "$@"\n' | install /dev/stdin /usr/local/sbin/rm
+    run -1 mcp-admin remove new
+    /usr/bin/rm /usr/local/sbin/rm && hash -r
+    [[ ! -e $copy && $(ls -A $COPIES) ]]
+    add . --as-is --runtime=$HOME_/node
+    same "$(ls -A $COPIES)" "${copy##*/}"
+}

@@ -89,3 +89,14 @@ def test_noise_does_not_push_out_the_cause(capsys):
 )
 def test_links(link, inside, outside):
     assert copying.stays_inside(link, inside) and not copying.stays_inside(link, outside)
+
+
+def test_advice_looks_only_among_the_plugins_own_files(tmp_path):
+    files, outside = tmp_path / "files", tmp_path / "outside"
+    for folder in files / "empty", files / "hidden", outside / "empty":
+        folder.mkdir(parents=True)
+    (files / "hidden/.settings").touch()
+    (files / "link").symlink_to(outside)
+    assert "--scratch=/app/empty" in advice.for_scratch("EROFS mkdir /app/empty", files)
+    for path in f"{outside}/empty", "link/empty", "../outside/empty", "hidden":
+        assert "--scratch" not in advice.for_scratch(f"EROFS mkdir /app/{path}", files)

@@ -114,8 +114,12 @@ class Config:
         return read(self.backup_path, self.user, self.is_toml) if exists else None
 
     def write(self, path: Path, mode: int) -> None:
+        """It keeps its group, or else is closed to the one that it gets."""
         with acting_as(self.user):
-            replace_file(path, self.data, mode)
+            gid = path.stat().st_gid if path.exists() else self.user.gid
+            if self.user.uid != 0 and gid not in (self.user.gid, *self.user.groups):
+                gid, mode = self.user.gid, mode & ~stat.S_IRWXG
+            replace_file(path, self.data, mode, (-1, gid))
 
 
 def read(path: Path, user: User, is_toml: bool | None = None) -> Config:

@@ -7,11 +7,12 @@ or a .so file. Each ARG is passed to the server."""
 
 import argparse
 import re
+from dataclasses import replace
 
 from ..install import request, source
 from ..install.installer import install
 from ..install.request import Options, Request
-from ..plugin import grants, plugins
+from ..plugin import grants, launch, plugins
 from ..system import kernel
 from ..system.terminal import Misuse, say
 from .arguments import Parser, split_at_dashes
@@ -39,7 +40,7 @@ def main(words: list[str]) -> None:
     wanted = parse(words)
     plugins.need_root()
     plugins.need_setup()
-    record, has_changed = install(wanted)
+    record, has_changed = install(replace(wanted, variables=launch.own_variables(wanted.name)))
     what = record.origin + ("" if record.origin.endswith(record.version) else f" {record.version}")
     outcome = f"added {wanted.name} from {what}" if has_changed else f"{wanted.name} is unchanged, at {what}"
     say(f"{outcome}. Its entry for your client:")

@@ -9,7 +9,7 @@ import pwd
 import re
 from pathlib import Path
 
-from ..plugin import env_file, manifest, plugins, serving
+from ..plugin import env_file, manifest, plugins, serving, transaction
 from ..plugin.manifest import Manifest
 from ..plugin.serving import Served
 from ..plugin.staging import launch_command
@@ -38,11 +38,9 @@ def is_fit_for_systemd(path: str, data: bytes) -> bool:
 
 def variables_file(what: Served, path: str, found: Manifest) -> Path | bytes:
     """That very file, or else the text for a copy, which has only what the plugin will get."""
-    if what.uid == 0 and os.path.isfile(path):
-        with opened(path, trusts_roots_links=True) as file:
-            if file.reader:
-                raise Failure(f"a user can change {path}, and root's launcher would obey it; serve another user")
-    data = read_file_or_pipe(path, env_file.MAX_BYTES, trusts_roots_links=True)
+    data, writer = read_file_or_pipe(path, env_file.MAX_BYTES, trusts_roots_links=True)
+    if what.uid == 0 and writer:
+        raise Failure(f"a user can change {path}, and root's launcher would obey it; serve another user")
     variables = {variable.partition("=")[0]: variable for variable in env_file.parse(data, path)}
     blocked = manifest.blocked_among(variables)
     for name in variables:
@@ -85,7 +83,8 @@ def main(words: list[str]) -> None:
     plugins.need_root()
     what = Served(options.name, options.user, options.instance)
     if not options.stop:
-        start(what, options)
+        with transaction.locked(what.plugin):
+            start(what, options)
     elif what in serving.served(what.plugin):
         serving.stop(what)
         say(f"no longer serving {what.plugin} to that user")

@@ -4,14 +4,13 @@ version gets no variable, folder or network. An option is kept as if add had bee
 except --no-trial, and a value for a variable that the client passes."""
 
 import argparse
-import os
 from dataclasses import replace
 
 from ..install import home_reuse, request, source
 from ..install.installer import install
 from ..install.request import Consent, Options, Request
 from ..install.review import DryRunOver
-from ..plugin import grants, manifest, plugins, versions
+from ..plugin import grants, launch, manifest, plugins, versions
 from ..plugin.grants import Grants
 from ..plugin.versions import Record
 from ..system import kernel
@@ -52,11 +51,10 @@ def upgrade(name: str, given: argparse.Namespace, wanted: Grants) -> None:
     asked["build_env"] = list({variable.partition("=")[0]: variable for variable in build_env}.values())
     options = Options(**recorded | asked)
     values, wanted = take_clients_values(name, wanted)
+    variables = {**launch.own_variables(name), **values}
     consent = Consent.DRY_RUN if given.dry_run else Consent.YES if given.yes else Consent.ASK
     origin = recorded_source(name, old, options)
-    new, has_changed = install(
-        Request(name, origin, options, wanted, False, given.runtime, os.environ | values, consent)
-    )
+    new, has_changed = install(Request(name, origin, options, wanted, False, given.runtime, variables, consent))
     if not has_changed:
         say(f"{name} stays at {old.version}, unchanged: that is what {old.origin} gives")
     elif versions.current(name) == installed:

@@ -85,14 +85,22 @@ def for_step(text: str, profile: str, urls: Iterable[str], runs_scripts: bool) -
     return first_match(FOR_DOWNLOADS, text) or for_connection(text, urls, profile) or first_match(FOR_ALL_STEPS, text)
 
 
+def is_absent_or_empty(files: Path, folder: PurePosixPath) -> bool:
+    """The server has chosen that path, so it may not lead out of its files, nor through a link."""
+    if folder.is_absolute() or ".." in folder.parts:
+        return False
+    if any((files / one).is_symlink() for one in (*reversed(folder.parents[:-1]), folder)):
+        return False
+    return all(one.name.startswith(".git") for one in (files / folder).glob("*"))
+
+
 def for_scratch(text: str, files: Path) -> str:
     """A scratch folder hides what is in the folder, so one that holds anything is never suggested."""
     for line in filter(re.compile("EROFS|Read-only file system|ENOENT.*mkdir").search, text.splitlines()):
         if found := re.search(r"""['" ]/app/([\w@./+-]+)""", line):
             path = PurePosixPath(found[1])
             folder = path.parent if path.suffix and "mkdir" not in line else path
-            on_host = files / folder
-            if ".." not in path.parts and not on_host.is_symlink() and not any(on_host.glob("[!.]*")):
+            if is_absent_or_empty(files, folder):
                 return f"it writes beside its code; if it may lose that at each exit, add --scratch=/app/{folder}"
             return "it writes among its own files, which are read-only; see if it can be told to use its home"
     return ""

@@ -29,8 +29,8 @@ MAX_UV_MB = 300
 WORKSPACE_FILES = "package.json", "pyproject.toml", "pnpm-workspace.yaml"
 WORKSPACE_MARKS = re.compile(rb'(?m)"workspaces" *:|^\[tool\.uv\.workspace\]|^packages:')
 
-# It is given a digest of the source, and the folders that were read for it, before any of its code runs.
-SourceCheck = Callable[[str, list[Path]], None]
+# It is given a digest of the source, and the owners of all that was read for it, before any of its code runs.
+SourceCheck = Callable[[str, dict[Path, set[int]]], None]
 
 
 def is_workspace_file(file: Path, reader: User | None) -> bool:
@@ -55,7 +55,7 @@ def copy_project(steps: Steps, source: Source, options: Options) -> str:
         # An environment was made for another path, and is made afresh.
         left_out = [*copying.PRIVATE, *([] if options.as_is else ["./.venv"])]
         copying.copy_folder(steps, folder, TREE, [*(f"--exclude={pattern}" for pattern in left_out), "."])
-        if not options.as_is and (TREE / "package.json").is_file():
+        if not options.as_is and os.path.lexists(TREE / "package.json"):
             copying.copy_safe_npmrc(folder)
         if not options.as_is:
             tell_of_workspace(folder)
@@ -111,7 +111,7 @@ def provide_uv(steps: Steps) -> None:
     if not found:
         raise Failure("a Python server needs uv; install it, for instance with 'pipx install uv'")
     with opened(found, trusts_roots_links=True) as file:
-        steps.has_users_uv = bool(file.reader and file.reader.uid != (sudo_user.pw_uid if sudo_user else 0))
+        steps.has_users_uv = bool(file.writer and file.writer.uid != (sudo_user.pw_uid if sudo_user else 0))
         copying.copy_file(file, TOOLS / "uv", 0o755, max(steps.size_limit, MAX_UV_MB))
 
 
@@ -142,6 +142,7 @@ def build_executable(steps: Steps, source: Source) -> str:
     with source.opened() as file:
         if file.status.st_size > steps.size_limit << 20:
             raise Failure(f"{source.origin}: {steps.too_large()}")
+        steps.copied[file.path] = file.owners
         version = copying.copy_file(file, TREE / name, 0o755, steps.size_limit)
     steps.order = replace(steps.order, entry=name)
     steps.offline("writing its start script", "start.executable")
@@ -150,7 +151,7 @@ def build_executable(steps: Steps, source: Source) -> str:
 
 def build_tree(steps: Steps, source: Source, options: Options, check_source: SourceCheck) -> str:
     if source.kind == Kind.EXECUTABLE:
-        check_source(version := build_executable(steps, source), [])
+        check_source(version := build_executable(steps, source), steps.copied)
         return version
     if source.is_published:
         return build_node(steps, options) if source.kind == Kind.NPM else build_python(steps, options)
@@ -175,7 +176,7 @@ def build(
     if source.kind == Kind.LIBRARY:
         with source.opened() as file:
             version = copying.copy_file(file, stage / LIBRARY, 0o644, options.size_limit or known.size_limit)
-            check_source(version, [])
+            check_source(version, {file.path: file.owners})
             return stage / LIBRARY, version
     order = Order(
         package=source.location if source.is_published else "",

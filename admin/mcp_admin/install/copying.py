@@ -9,6 +9,7 @@ import stat
 import subprocess
 from collections.abc import Callable
 from contextlib import AbstractContextManager
+from dataclasses import replace
 from pathlib import Path
 
 from ..system.files import remove_trees
@@ -53,9 +54,9 @@ def copy_with_tar(source: str, pack: list[str], user: User | None, unpacking: Un
 
 def copy_folder(steps: Steps, folder: Opened, target: Path, selection: list[str]) -> None:
     """Its reader could take over the tar that packs it, so the archive is unpacked in the jail."""
-    steps.copied.append(folder.path)
-    unpacking = functools.partial(steps.unpacking, target)
-    copy_with_tar(folder.handle, selection, reader_of_all_in(folder), unpacking, target)
+    folder = replace(folder, reader=reader_of_all_in(folder))
+    steps.copied[folder.path] = folder.owners
+    copy_with_tar(folder.handle, selection, folder.reader, functools.partial(steps.unpacking, target), target)
 
 
 def copy_safe_npmrc(folder: Opened) -> None:

@@ -86,7 +86,7 @@ def with_earlier_runtime(request: Request) -> Request:
 def recorded_options(request: Request, old: Record) -> dict[str, Any]:
     """An upgrade that skips its trial does not decide that for the next."""
     no_trial = request.options.no_trial if request.consent == Consent.IMPLIED else bool(old.options.get("no_trial"))
-    return asdict(replace(request.options, reader=request.source.reader, no_trial=no_trial))
+    return asdict(replace(request.options, reader=request.source.reader or request.options.reader, no_trial=no_trial))
 
 
 def has_nothing_new(request: Request, files: Path, record: Record, old: Record) -> bool:
@@ -119,7 +119,7 @@ def build_and_review(request: Request, server: Known, edit: ManifestEdit, stage:
     files, version = build.build(request, server, edit.parsed().runtime, stage, review.check_source)
     make_scratch_folders(edit.parsed(), files)
     record = Record(request.source.origin, version, recorded_options(request, old))
-    record = replace(record, source_digest=review.source_digest, source_owner=request.source.owner)
+    record = replace(record, source_digest=review.source_digest, source_owners=review.source_owners)
     if not has_nothing_new(request, files, record, old):
         return files, review.approve(edit, files, record)
     record = replace(record, version=old.version, listing=old.listing, had_grants=old.had_grants, tools=old.tools)

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from ..system.config import UID_OF
 from ..system.terminal import Failure
-from ..system.user_paths import Opened, acting_as, in_common, opened, other_writers, read_limited
+from ..system.user_paths import Opened, acting_as, opened, read_limited
 from . import copying
 from .step_runner import REPOSITORY, Steps
 
@@ -19,7 +19,7 @@ def pointers(folder: Opened, name: str) -> list[tuple[str, Opened]]:
     """The paths in one of git's files. Like links, they are followed as whoever could write them."""
     with contextlib.suppress(FileNotFoundError), opened(name, folder) as file:
         text = read_limited(file.descriptor, MAX_POINTER, file.path) if stat.S_ISREG(file.status.st_mode) else b""
-        origin = replace(folder, reader=in_common(file.reader, other_writers(file.handle, file.reader)))
+        origin = replace(folder, reader=file.writer)
         lines = os.fsdecode(text).splitlines()
         return [(line.removeprefix("gitdir: "), origin) for line in lines if line and not line.startswith("#")]
     return []
@@ -36,6 +36,7 @@ def copy_repository(steps: Steps, top: Opened) -> str:
     """Returns its path in the jail. A worktree or a submodule keeps most of itself in another repository."""
     REPOSITORY.mkdir()
     if not stat.S_ISDIR(top.status.st_mode):
+        steps.copied[top.path] = top.owners
         copying.copy_file(top, REPOSITORY / "bundle", 0o644, steps.size_limit)
         os.chown(REPOSITORY, UID_OF["disconnected"], -1)
         return "/mcp-source/bundle"

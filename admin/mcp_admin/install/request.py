@@ -34,7 +34,7 @@ class Options:
     no_trial: bool = False
     time_limit: int | None = None
     size_limit: int | None = None
-    reader: int | None = None  # whom the source is read as, if its path does not say
+    reader: int | None = None  # the user who led us to the source, by a link or a config
     runtime_prefixes: list[str] = field(default_factory=list)  # where its copy of a user's runtime came from
 
 
@@ -46,7 +46,7 @@ class Request:
     grants: Grants = field(default_factory=Grants)
     keep_homes: bool = False
     runtime: str = ""
-    variables: Mapping[str, str] = field(default_factory=lambda: os.environ)  # what a client would give the trial
+    variables: Mapping[str, str] = field(default_factory=dict)  # what a client would give the trial
     consent: Consent = Consent.IMPLIED
 
     def __post_init__(self) -> None:

@@ -36,6 +36,7 @@ class Review:
     server: Known
     old: Record
     source_digest: str = ""
+    source_owners: list[int] | None = None
     has_run_with_grants: bool = False
 
     def ask(self, question: str) -> None:
@@ -53,12 +54,13 @@ class Review:
         if secrets := list(filter(LOOKS_SECRET.search, names)):
             self.ask(f"The build of {self.request.name} gets {', '.join(secrets)}, and a network. Go on?")
 
-    def check_source(self, digest: str, folders: list[Path]) -> None:
+    def check_source(self, digest: str, owners: dict[Path, set[int]]) -> None:
         """This comes before the build, whose network a plugin with none could otherwise borrow."""
-        self.source_digest, source = digest, self.request.source
-        if self.old.source_owner not in (None, source.owner):
-            self.ask(f"{source.path} was uid {self.old.source_owner}'s, and is now uid {source.owner}'s. Go on?")
-        for path in dict.fromkeys([source.path, *folders]) if digest != self.old.source_digest else ():
+        self.source_digest, self.source_owners = digest, sorted({uid for uids in owners.values() for uid in uids})
+        strangers = set(self.source_owners) - {0, *self.old.source_owners} if self.old.source_owners else set()
+        if strangers:
+            self.ask(f"The source of {self.request.name} is now uid {min(strangers)}'s, wholly or in part. Go on?")
+        for path in dict.fromkeys([self.request.source.path, *owners]) if digest != self.old.source_digest else ():
             if path and (writers := plugins_that_can_write(path)):
                 self.ask(f"{path} may have been changed by the plugin {writers[0]}, which can write there. Go on?")
                 return

@@ -43,7 +43,6 @@ class Source:
     path: Path | None = None  # of one on this host, with no link in it
     named_by: int | None = None  # the user who named it, if that was not the operator
     reader: int | None = None  # whom to read `path` as in future, as that no longer shows who led us there
-    owner: int = 0  # whom it is read as now
     is_native: bool = False
 
     @property
@@ -61,8 +60,7 @@ class Source:
 def found_on_host(kind: Kind, location: str, found: Opened, named_by: int | None) -> Source:
     reader = found.reader.uid if found.reader and found.link else named_by
     identity = f"file:{os.path.basename(location)}" if kind in (Kind.LIBRARY, Kind.EXECUTABLE) else str(found.path)
-    source = Source(kind, location, str(found.path), identity, path=found.path, named_by=named_by, reader=reader)
-    return replace(source, owner=found.reader.uid if found.reader else 0)
+    return Source(kind, location, str(found.path), identity, path=found.path, named_by=named_by, reader=reader)
 
 
 def parse_git(text: str, named_by: int | None) -> Source:

@@ -90,7 +90,7 @@ class Steps:
     time_limit: int
     size_limit: int
     has_users_uv: bool = False  # and that user is not the operator
-    copied: list[Path] = field(default_factory=list)  # the folders of this host that have been read
+    copied: dict[Path, set[int]] = field(default_factory=dict)  # what has been read on this host, and its owners
 
     @property
     def has_users_runtime(self) -> bool:

@@ -3,6 +3,7 @@
 import codecs
 import re
 
+from ..system.run import is_operator
 from ..system.terminal import Failure
 from ..system.user_paths import read_file_or_pipe
 
@@ -50,7 +51,14 @@ def parse(data: bytes, path: str) -> list[str]:
 
 
 def read(path: str) -> list[str]:
-    return parse(read_file_or_pipe(path, MAX_BYTES), path)
+    data, writer = read_file_or_pipe(path, MAX_BYTES)
+    variables = parse(data, path)
+    if (bare := [one for one in variables if "=" not in one]) and not is_operator(writer):
+        raise Failure(
+            f"{path} is another user's, and its bare {bare[0]} would take that variable from you; "
+            f"if you mean that, move it from there to --env={bare[0]}"
+        )
+    return variables
 
 
 def for_systemd(variables: list[str]) -> bytes:

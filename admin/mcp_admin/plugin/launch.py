@@ -7,8 +7,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from ..system.config import GROUP, LAUNCHER, PROFILES
-from ..system.run import User, run
-from . import manifest, plugins
+from ..system.run import User, is_operator, run, unless_root
+from ..system.terminal import say
+from . import manifest, plugins, versions
 from .manifest import Manifest
 from .staging import launch_command
 
@@ -20,7 +21,16 @@ class Launch:
     user: User | None  # None for ourselves
 
 
-def client_variables(manifest: Manifest, given: Mapping[str, str] = os.environ) -> dict[str, str]:
+def own_variables(name: str) -> Mapping[str, str]:
+    """None of ours for a plugin that another user imported: that user chose their names, and might get their values."""
+    user = unless_root(versions.installed_record(name).options.get("reader"))
+    if is_operator(user) or not manifest.read(name).passed_env:
+        return os.environ
+    say(f"{name} is another user's, so it gets none of your variables")
+    return {}
+
+
+def client_variables(manifest: Manifest, given: Mapping[str, str]) -> dict[str, str]:
     return {name: given[name] for name in manifest.passed_env if name in given and name not in manifest.blocked_env}
 
 
@@ -59,4 +69,4 @@ def plan(options: argparse.Namespace) -> Launch:
         return Launch(launch_command(name, profile, options.instance), dict(os.environ), None)
     found = manifest.read(name)
     command = launch_command(name, options.profile or manifest.usual_profile(name, found), options.instance)
-    return Launch(command, client_variables(found), sudo_user(found))
+    return Launch(command, client_variables(found, own_variables(name)), sudo_user(found))

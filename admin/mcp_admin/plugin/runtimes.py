@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from ..system import processes
+from ..system import kernel, processes
 from ..system.config import PLUGIN_DIR
 from ..system.files import digest, remove_trees
 from .versions import open_store
@@ -36,6 +36,7 @@ def held() -> Iterator[None]:
 def keep(files: Path) -> Path:
     copy = COPIES / digest(files)
     if not copy.exists():
+        kernel.sync_file_system(files)
         files.rename(copy)
     return copy
 
@@ -44,4 +45,8 @@ def clear_unused() -> None:
     with contextlib.suppress(BlockingIOError, FileNotFoundError), lock(fcntl.LOCK_EX | fcntl.LOCK_NB):
         named = b"".join(file.read_bytes() for file in PLUGIN_DIR.glob("*.conf") if file.is_file())
         named += " ".join(processes.code_in_use("/runtime")).encode()
-        remove_trees(*(copy for copy in COPIES.iterdir() if copy.name.encode() not in named))
+        for copy in [one for one in COPIES.iterdir() if one.name.encode() not in named]:
+            # If we are killed, what is left of it must not pass for the whole.
+            remove_trees(
+                copy if copy.name.startswith(".") else copy.rename(COPIES / f".{copy.name}.{copy.stat().st_ino}")
+            )

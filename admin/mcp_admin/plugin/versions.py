@@ -41,7 +41,7 @@ class Record:
     had_grants: bool = True  # when it was listed
     tools: dict[str, Any] | None = None  # format 2 has these, by name, and no listing
     source_digest: str = ""  # of a source on this host, before it was built
-    source_owner: int | None = None
+    source_owners: list[int] | None = None
 
     @property
     def tool_names(self) -> set[str]:

@@ -1,5 +1,6 @@
 """Changing files so that a crash, or a reader at that moment, finds them whole."""
 
+import contextlib
 import hashlib
 import os
 import re
@@ -11,7 +12,16 @@ from pathlib import Path
 from .run import run, started
 from .terminal import Failure, sudo
 
+ACL = "system.posix_acl_access"
 UNFINISHED = ".unfinished"
+
+
+def keep_acl(path: Path, draft: int) -> None:
+    """Without it, the group's bits would open the file to its group, and to whomever its folder's default names."""
+    with contextlib.suppress(OSError):
+        os.removexattr(draft, ACL)
+    if os.path.lexists(path) and ACL in os.listxattr(path, follow_symlinks=False):
+        os.setxattr(draft, ACL, os.getxattr(path, ACL, follow_symlinks=False))
 
 
 def replace_file(path: Path, content: bytes, mode: int, owners: tuple[int, int] = (-1, -1)) -> None:
@@ -21,6 +31,7 @@ def replace_file(path: Path, content: bytes, mode: int, owners: tuple[int, int] 
             file.write(content)
             file.flush()
             os.fchown(descriptor, *owners)
+            keep_acl(path, descriptor)
             os.fchmod(descriptor, mode)
             os.fsync(descriptor)
         os.replace(draft, path)

@@ -41,6 +41,11 @@ def unless_root(uid: int | None) -> User | None:
     return User.with_uid(uid) if uid else None
 
 
+def is_operator(user: User | None) -> bool:
+    """Root, or the user who ran sudo."""
+    return not user or str(user.uid) == os.environ.get("SUDO_UID")
+
+
 @dataclass(frozen=True)
 class Result:
     status: int

@@ -42,6 +42,16 @@ class Opened:
     def status(self) -> os.stat_result:
         return os.fstat(self.descriptor)
 
+    @property
+    def writer(self) -> User | None:
+        """Stands for whoever can change its path or its bytes; None if only root can."""
+        return in_common(self.reader, other_writers(self.handle, self.reader))
+
+    @property
+    def owners(self) -> set[int]:
+        """The uids that it and its path belong to."""
+        return {self.status.st_uid, self.reader.uid if self.reader else 0}
+
 
 @contextlib.contextmanager
 def acting_as(user: User | None) -> Iterator[None]:
@@ -172,12 +182,12 @@ def read_file(
         return b""
 
 
-def read_file_or_pipe(path: str, limit: int, *, trusts_roots_links: bool = False) -> bytes:
-    """A pipe may come from a password manager, as a descriptor that we have inherited."""
+def read_file_or_pipe(path: str, limit: int, *, trusts_roots_links: bool = False) -> tuple[bytes, User | None]:
+    """Also returns its writer. A pipe may come from a password manager, as a descriptor that we have inherited."""
     if path == "/dev/stdin" or path.startswith(("/dev/fd/", "/proc/self/fd/")):
         with open(path, "rb") as pipe:
-            return read_limited(pipe.fileno(), limit, path)
+            return read_limited(pipe.fileno(), limit, path), None
     with opened(path, trusts_roots_links=trusts_roots_links, waits=True) as file:
         if stat.S_ISDIR(file.status.st_mode):
             raise Failure(f"{path} is a folder; name a file")
-        return read_limited(file.descriptor, limit, path)
+        return read_limited(file.descriptor, limit, path), file.writer
