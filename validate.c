@@ -4,6 +4,7 @@
 #include <limits.h>
 
 #define SEE_HELP "; see mcp-launcher --help"
+#define NOT_TRUSTED "a user other than root can change %.400s; "
 #define CANNOT_FOLLOW "cannot follow the link %.400s; name its target instead"
 
 enum { MAX_LINKS = 8 };
@@ -87,9 +88,10 @@ void parse_command_line(struct request *request, int argc, char *const argv[]) {
 /* The mode of a link means nothing. An ACL that lets somebody write shows in the group's bits. */
 void check_owner(const char *path, const struct stat *file) {
     bool others_write = !S_ISLNK(file->st_mode) && (file->st_mode & (S_IWGRP | S_IWOTH));
-    if (file->st_uid != 0 || others_write)
-        refuse(
-            "a user other than root can change %.400s; chown it to root and chmod go-w it", path);
+    if (file->st_uid != 0)
+        refuse(NOT_TRUSTED "install a copy of root's, in folders of root's", path);
+    if (others_write)
+        refuse(NOT_TRUSTED "chmod go-w it", path);
 }
 
 /* Not dirname(), which would take "/a/link/" to "/a", and so skip the link. */
@@ -122,7 +124,7 @@ static void check_steps(const char *path, int links_left) {
     check_owner(path, &file);
     if (S_ISLNK(file.st_mode)) {
         if (links_left == 0)
-            refuse(CANNOT_FOLLOW, path);
+            refuse("cannot follow %.400s: too many symbolic links; name its target instead", path);
         check_steps(target_of(path), links_left - 1);
     }
 }
@@ -130,9 +132,10 @@ static void check_steps(const char *path, int links_left) {
 /* False if there is no such file. Refuses one that anybody but root could have put there. */
 bool exists_trusted(const char *path, struct stat *found) {
     bool exists = stat(path, found) == 0;
-    if (!exists && errno != ENOENT)
-        refuse("cannot reach %.400s: %m; chmod o+rx its folders", path);
-    check_steps(path, MAX_LINKS);
+    bool is_missing = !exists && errno == ENOENT;
+    check_steps(path, MAX_LINKS); /* it names the step at fault, which may be a user's link */
+    if (!exists && !is_missing)
+        refuse(CANNOT_FOLLOW, path);
     return exists;
 }
 

@@ -166,12 +166,12 @@ status_of() { awk -v key="$2:" '$1 == key { $1 = ""; print substr($0, 2) }' "/pr
     refused 125 'wrong kind of file' launch local folder
     refused 125 'wrong kind of file' launch local fifo
     refused 125 'symbolic links' launch local loop
-    refused 125 'plugin.so; chown' launch local tree
+    refused 125 'plugin.so; chmod go-w' launch local tree
     chmod 644 /opt/plugins/tree/plugin.so
     install -D /dev/null /opt/plugins/tree/lib/deep/needed.so
     run -0 launch local tree <<<ping
     chown lab-member /opt/plugins/tree/lib/deep/needed.so
-    refused 125 'lib/deep/needed.so; chown' launch local tree
+    refused 125 "lib/deep/needed.so; install a copy of root's" launch local tree
 }
 
 @test "a folder that cannot be listed, and so could hide a writable file, is refused" {

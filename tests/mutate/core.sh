@@ -107,11 +107,11 @@ mutant 'owner: the homes' 'exists_trusted(STATE_DIR, &folder)' true
 in_file $SUPERVISOR/inspect.c
 mutant "owner: a runtime's path" '!exists_trusted(runtime->source, &folder)' false
 caught_by manifest 'a runtime outside'
-mutant "owner: a runtime's files" 'check_tree(runtime->source);' ''
+mutant "owner: a runtime's files" 'check_tree(runtime->source, check_runtime_entry);' ''
 caught_by privilege 'a folder that cannot be listed'
 mutant 'owner: unlisted folder' ' || kind == FTW_DNR' ''
 caught_by privilege 'a plugin that is a pipe'
-mutant "owner: a plugin's files" 'check_tree(brief->files);' ';'
+mutant "owner: a plugin's files" 'check_tree(brief->files, check_entry);' ';'
 in_file $SUPERVISOR/start-up.c
 mutant "owner: the inspector's verdict" 'if (status != 0)' 'if (false)'
 in_file manifest.c

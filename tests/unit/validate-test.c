@@ -102,7 +102,7 @@ static void check_path(void *path) {
 
 TEST(a_path_through_a_shared_folder_is_refused) {
     assert_refused(attempt(check_path, "/tmp/no-such-plugin.so"), "other than root");
-    assert_refused(attempt(check_path, "/dev/null/plugin.so"), "cannot reach");
+    assert_refused(attempt(check_path, "/etc/passwd/plugin.so"), "Not a directory");
 }
 
 static int manifest_of_size(const char *text, size_t size) {
