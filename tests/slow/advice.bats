@@ -221,3 +221,38 @@ for variable in iter(iter(found).__next__, None): print(variable.decode())' \
         lacks "$output" hunter2
     done
 }
+
+@test "a workspace is advised only if it is a repository that no stranger made" {
+    folder /srv/drop && chmod 1777 /srv/drop && cd /srv/drop && echo '{"workspaces": ["*"]}' >package.json
+    mkdir "it's" && (cd "it's" && node_project)
+    run -0 add "it's" --no-trial
+    has "$output" 'is a workspace'
+    lacks "$output" git:
+    commit first && chown -R lab-member: .git
+    run -0 add "it's" --no-trial
+    lacks "$output" git:
+    chown -R root: .git && echo packages: >pnpm-workspace.yaml
+    run -0 add "it's" --no-trial
+    lacks "$output" git:
+    rm pnpm-workspace.yaml
+    run -0 add "it's" --no-trial
+    eval "add $(sed -n 's/.*if this is a member, add \(.*\) instead/\1/p' <<<"$output")"
+    has "$(mcp-admin list)" git:/srv/drop
+}
+
+@test "a plugin that is a link to a user's folder is not followed, nor given to root, and add copies it" {
+    folder /srv/private && chmod 700 /srv/private && mkdir /srv/private/in && echo hunter2 >/srv/private/in/secret
+    folder $HOME_/js && (cd $HOME_/js && node_project) && chown -R lab-member: $HOME_/js
+    as_member ln -s /srv/private/in $HOME_/link && undo rm $HOME_/link
+    for target in link js; do
+        ln -sfn $HOME_/$target /opt/plugins/new && manifest new 'command = /app/.mcp-start'
+        run -1 mcp-admin doctor
+        has "$output" 'a copy of root'
+        lacks "$output" chown
+        run -1 mcp-admin set new --memory-mb=600
+        run -1 mcp-admin exec new -- ls /app </dev/null
+        lacks "$output" secret
+    done
+    follow "s|SOURCE|$HOME_/js --as-is|"
+    run -0 mcp-admin exec new -- ls /app/server.js </dev/null
+}

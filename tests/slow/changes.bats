@@ -167,3 +167,55 @@ killed_at() { ! strace -qq -o /dev/null -e "trace=$1" -e "inject=$1:signal=KILL:
     same "$(cd /opt/plugins && echo new*)" 'new new.conf'
     same "$(mcp-admin call new tell | jq -r .edition)" first
 }
+
+@test "an undo that was killed is finished by another, which leaves no copy of the config" {
+    folder /srv/js && (cd /srv/js && node_project)
+    echo '{"mcpServers": {"new": {"command": "node", "args": ["/srv/js/server.js"]}}}' >mcp.json
+    for calls in rename,renameat unlink,unlinkat; do
+        mcp-admin import --yes mcp.json
+        killed_at $calls 1 mcp-admin import --undo mcp.json
+        [[ $(ls -A) != mcp.json ]]
+        run -0 mcp-admin import --undo mcp.json
+        same "$(ls -A) $(jq -r .mcpServers.new.command mcp.json)" 'mcp.json node'
+    done
+}
+
+@test "a grant is logged before it takes effect, and so is its undoing" {
+    node_project && add . --as-is && users_folder && listen_to_syslog
+    killed_at unlink,unlinkat 1 -P /opt/plugins/.new.conf.kept.unfinished mcp-admin set new --profile=external
+    grep -q external /opt/plugins/new.conf
+    audited '.operation == "set" and .added == ["profiles = external"] and .cause == ""'
+    mkdir -p $STATE/share-owners && mount -t tmpfs -o ro none $STATE/share-owners
+    run -1 mcp-admin set new --share=$HOME_/p
+    umount $STATE/share-owners
+    audited '.operation == "set" and .cause == "undone" and any(.removed[]; startswith("share"))'
+}
+
+@test "upgrade and set read the plugin only once they have its lock" {
+    folder /srv/two && (cd /srv/two && node_project && edition second)
+    node_project && add . --as-is
+    run -0 held_at flock 1 'mcp-admin add new /srv/two --as-is' mcp-admin upgrade new </dev/null
+    same "$(told edition)" second
+    for command in 'upgrade new --yes' 'set new --memory-mb=600'; do
+        add . --as-is
+        run held_at flock 1 'mcp-admin remove --purge new' mcp-admin $command
+        has "$output" "no plugin 'new'"
+        same "$(find /opt/plugins -name 'new*')" ''
+    done
+}
+
+@test "a serve that fails leaves the units and variables as they were" {
+    node_project && add . --as-is --env=KEY
+    mkdir -p /run/systemd/system && mount --bind /bin/true /usr/bin/systemctl
+    undo sh -c 'mcp-admin remove new; umount /usr/bin/systemctl; rmdir /run/systemd/system'
+    serve() { mcp-admin serve new --user=lab-member --instance=$1 --env-file=/dev/stdin <<<"KEY=$2"; }
+    units() { stat -c '%n %a' /etc/systemd/system/mcp-launcher-serve-* && cat /etc/systemd/system/mcp-launcher-serve-*; }
+    serve one first && saved=$(units)
+    mount --bind /bin/false /usr/bin/systemctl
+    run -1 serve one second
+    run -1 serve two second
+    umount /usr/bin/systemctl
+    same "$(units)" "$saved"
+    serve one second
+    has "$(units)" second
+}

@@ -189,6 +189,7 @@ print(json.dumps(tomllib.load(open(".codex/config.toml", "rb"))["mcp_servers"]["
     export KEY=roots
     run -0 mcp-admin upgrade s --yes
     run -0 mcp-admin call s tell
+    run -0 mcp-admin add s js --as-is --entry=server.js
     run -1 mcp-admin exec s -- printenv KEY </dev/null
     same "$(SUDO_UID=$(id -u lab-member) mcp-admin exec s -- printenv KEY </dev/null)" roots
     saved ./names.env <<<KEY
@@ -204,4 +205,27 @@ print(json.dumps(tomllib.load(open(".codex/config.toml", "rb"))["mcp_servers"]["
         grep -q mcp-launcher $CURSOR
         same "$(getfacl -p $CURSOR)" "$before"
     done
+}
+
+@test "nor does the add that import advises give it away" {
+    saved $CURSOR <<<"{\"mcpServers\": {\"s\": {\"command\": \"node\", \"args\": [\"$HOME_/js/server.js\"], \"env\": {\"KEY\": \"mine\"}}}}"
+    (cd js && starts_with 'require("fs").mkdirSync("/app/logs", { recursive: true }); if (process.env.KEY == "roots") process.exit(3)')
+    export KEY=roots
+    run -1 import --yes
+    eval "$(sed -n "s/.*give that option to 'sudo \(.*\)', and import again/\1/p" <<<"$output") --scratch=/app/logs"
+    run -1 mcp-admin call s tell
+    run -0 import --yes
+    run -0 mcp-admin call s tell
+    sed -i '/named by uid/d' /opt/plugins/s.conf
+    run -1 mcp-admin call s tell
+}
+
+@test "one user's link does not choose another's config" {
+    folder /srv/theirs && echo "{\"mcpServers\": {\"s\": {\"command\": \"node\", \"args\": [\"/srv/theirs/js/server.js\"]}}}" >/srv/theirs/mcp.json
+    cp -r js /srv/theirs && chown -R lab-colleague: /srv/theirs && as_member ln -s /srv/theirs .cursor
+    run -1 mcp-admin import --yes $CURSOR
+    has "$output" 'leads to /srv/theirs/mcp.json'
+    lacks "$(</srv/theirs/mcp.json)" mcp-launcher
+    run -0 mcp-admin import --yes /srv/theirs/mcp.json
+    has "$(</srv/theirs/mcp.json)" mcp-launcher
 }

@@ -55,9 +55,9 @@ secret() { (umask 077 && as_user "$1" sh -c 'echo hunter2 >"$1"' - "$2/$1-secret
     mkdir $MINE/project && server_in $MINE/project && chown -R lab-member: $MINE/project
     run -0 add $MINE/project --as-is
     # The control: held there, it still upgrades.
-    run -0 held_at flock 1 "as_member touch $MINE/project/own-secret" mcp-admin upgrade new --yes
+    run -0 held_at unshare 1 "as_member touch $MINE/project/own-secret" mcp-admin upgrade new --yes
     same "$(told)" own-secret
-    run -1 held_at flock 1 "as_member mv $MINE/project $MINE/old && as_member ln -s /srv/drop $MINE/project" \
+    run -1 held_at unshare 1 "as_member mv $MINE/project $MINE/old && as_member ln -s /srv/drop $MINE/project" \
         mcp-admin upgrade new --yes
     has "$output" 'has just come to mean /srv/drop'
     same "$(told)" own-secret
@@ -121,4 +121,10 @@ secret() { (umask 077 && as_user "$1" sh -c 'echo hunter2 >"$1"' - "$2/$1-secret
     has "$output" 'where a user can replace it'
     chown root /srv/configs
     run -0 mcp-admin import --yes /srv/configs/mcp.json
+}
+
+@test "a source that root has linked gets root's variables" {
+    folder /srv/real && (cd /srv/real && node_project) && ln -s real /srv/current && undo rm /srv/current
+    add /srv/current --as-is --env=KEY
+    same "$(KEY=mine mcp-admin call new tell | jq -r .key)" mine
 }

@@ -125,3 +125,13 @@ users_node() {
     add . --as-is --runtime=$HOME_/node
     same "$(ls -A $COPIES)" "${copy##*/}"
 }
+
+@test "a runtime that is too large to copy is not called a full disk" {
+    users_node $HOME_/node && node_project
+    mkdir -p $HOME_/node/include/node && mount -t tmpfs -o size=1100m,mode=755 none $HOME_/node/include/node
+    head -c 1030M /dev/zero >$HOME_/node/include/node/large
+    run add . --as-is --runtime=$HOME_/node
+    umount $HOME_/node/include/node
+    has "$output" 'has over 1024 MB to copy'
+    run -0 add . --as-is --runtime=$HOME_/node
+}

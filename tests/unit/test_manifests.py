@@ -79,8 +79,8 @@ def test_remove(key, value, gone):
 
 def test_an_origin_stays_one_comment():
     edit = ManifestEdit("p", OLD)
-    edit.note_origin("old")
-    edit.note_origin("new\nbind = /")
+    edit.note(manifest.ORIGIN_MARK, "old")
+    edit.note(manifest.ORIGIN_MARK, "new\nbind = /")
     assert edit.text == OLD + b"# Added from new?bind = /\n"
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ..system.files import replace_file
-from ..system.run import User, unless_root
+from ..system.run import User, is_operator, unless_root
 from ..system.terminal import Failure
 from ..system.user_paths import Closed, acting_as, opened, read_limited
 from . import jsonc
@@ -130,6 +130,8 @@ def read(path: Path, user: User, is_toml: bool | None = None) -> Config:
             is_theirs = stat.S_ISREG(found.st_mode) and found.st_uid == user.uid
             if user.uid == 0 and file.reader:  # it is written by its path, which that user could redirect
                 raise Failure(f"{path} is root's, but where a user can replace it; import a copy that is that user's")
+            if file.link and file.reader and file.reader.uid != user.uid and not is_operator(user):
+                raise Failure(f"{path} leads to {real} by a path that others can change; name that if you mean it")
             data = read_limited(file.descriptor, MAX_MB << 20, path) if is_theirs else None
     except (Closed, OSError) as error:
         cause = error.strerror if isinstance(error, OSError) else "Permission denied"

@@ -145,6 +145,6 @@ def candidate_for(entry: dict[str, Any], user: User, home: Path, configs: list[P
     settings += [("env", name) for name in passed_names(variables)]
     options = Options(entry=server.entry, as_is=server.as_is, reader=user.uid)
     risks = [f"{folders[folder]} {folder}, which {reason}" for folder, reason in reasons.items() if reason]
-    return Candidate(
-        Request("", origin, options, Grants(settings, server.arguments), variables=variables), grants, risks
-    )
+    wanted = Grants(settings, server.arguments)
+    importer = user.uid if wanted.values("env") else 0
+    return Candidate(Request("", origin, options, wanted, variables=variables, importer=importer), grants, risks)

@@ -12,7 +12,7 @@ from dataclasses import replace
 from ..install import request, source
 from ..install.installer import install
 from ..install.request import Options, Request
-from ..plugin import grants, launch, plugins
+from ..plugin import grants, launch, plugins, transaction
 from ..system import kernel
 from ..system.terminal import Misuse, say
 from .arguments import Parser, split_at_dashes
@@ -40,7 +40,8 @@ def main(words: list[str]) -> None:
     wanted = parse(words)
     plugins.need_root()
     plugins.need_setup()
-    record, has_changed = install(replace(wanted, variables=launch.own_variables(wanted.name)))
+    with transaction.locked(wanted.name):
+        record, has_changed = install(replace(wanted, variables=launch.own_variables(wanted.name)))
     what = record.origin + ("" if record.origin.endswith(record.version) else f" {record.version}")
     outcome = f"added {wanted.name} from {what}" if has_changed else f"{wanted.name} is unchanged, at {what}"
     say(f"{outcome}. Its entry for your client:")

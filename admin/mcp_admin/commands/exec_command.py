@@ -65,10 +65,9 @@ def main(words: list[str]) -> int:
     edit = ManifestEdit(options.name, manifest.read_text(options.name) or b"")
     edit.put("command", "python3")
     edit.put_all("arg", ["-ISc", START, json.dumps(command)])
-    link = versions.link_path(options.name)
     with (
         staging.workshop(),
-        staging.stand_in(options.name, edit.text, link.resolve() if link else None, has_homes=True),
+        staging.stand_in(options.name, edit.text, versions.installed_files(options.name), has_homes=True),
         started(plan.command, variables=plan.variables, user=plan.user) as child,
     ):
         return attend(Pipes(child, lambda line: print(harmless(line), file=sys.stderr), lambda: None))

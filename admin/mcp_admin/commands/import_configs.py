@@ -16,7 +16,7 @@ from ..clients.formats import CLIENTS
 from ..clients.plan import Candidate
 from ..install.installer import install
 from ..install.request import Request, as_command
-from ..plugin import plugins, versions
+from ..plugin import manifest, plugins, transaction, versions
 from ..system.config import GROUP, LAUNCHER
 from ..system.run import User
 from ..system.terminal import Declined, Failure, Misuse, confirm, say, show
@@ -81,6 +81,22 @@ def point_to_add(candidate: Candidate) -> None:
         say(f"give that option to {as_command(request, request.source.origin)}, and import again")
 
 
+def add_one(candidate: Candidate, title: str) -> None:
+    """A plugin that is there already is used if it is the same."""
+    request = candidate.request
+    if plugins.exists(request.name) and not plan.is_same_plugin(request.name, request):
+        raise Failure(f"another plugin has just been named {request.name}; import again")
+    if not versions.link_path(request.name):
+        for risk in candidate.risks:
+            confirm(f"That could lead out of the jail: for {title}, {risk}?", False)
+        say(f"adding {request.name}")
+        install(request)
+    elif request.importer:
+        edit = transaction.as_saved(request.name)
+        edit.note(manifest.IMPORTER_MARK, str(request.importer))
+        transaction.commit("set", edit)
+
+
 def add_each(candidates: dict[Place, Candidate], failed: set[str]) -> dict[Place, Start]:
     """Several configs may have one server, which is tried, and asked about, only once."""
     changes = {}
@@ -89,13 +105,8 @@ def add_each(candidates: dict[Place, Candidate], failed: set[str]) -> dict[Place
         try:
             if request.name in failed:
                 raise Failure("see above")
-            if plugins.exists(request.name) and not plan.is_same_plugin(request.name, request):
-                raise Failure(f"another plugin has just been named {request.name}; import again")
-            if not versions.link_path(request.name):
-                for risk in candidate.risks:
-                    confirm(f"That could lead out of the jail: for {place[-1]}, {risk}?", False)
-                say(f"adding {request.name}")
-                install(request, only_if_new=True)
+            with transaction.locked(request.name):
+                add_one(candidate, place[-1])
         except (Failure, Misuse, OSError) as fault:
             failed.add(request.name)
             cause = "you did not agree" if isinstance(fault, Declined) else str(fault)
@@ -134,7 +145,7 @@ def undo_all(configs: list[Config], is_dry_run: bool) -> None:
         backup = config.backup()
         names = [place[-1] for place in rewrite.imported(config, backup)] if backup else []
         show(f"{config.path}: " + (f"back as they were: {', '.join(names)}" if names else "nothing to put back"))
-        if names and not is_dry_run:
+        if backup and (names or backup.data == config.data) and not is_dry_run:  # it may have been killed
             rewrite.undo(config)
             say("their plugins stay installed; see 'mcp-admin list' and 'mcp-admin remove'")
 

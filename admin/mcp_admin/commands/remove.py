@@ -4,6 +4,7 @@ import os
 
 from ..install import home_reuse
 from ..plugin import folders, host_record, plugins, sandboxes, serving, transaction, versions
+from ..plugin.edit import ManifestEdit
 from ..system.config import PROFILES, STATE_DIR
 from ..system.files import refuse_mounts, remove_trees
 from ..system.terminal import say
@@ -28,7 +29,7 @@ def remove(name: str, purge: bool) -> None:
     remove_trees(*versions.places_of(name))
     # The manifest goes last, so that the files are never there without their restrictions.
     remove_trees(plugins.manifest_path(name))
-    transaction.log("remove", before)
+    transaction.log("remove", before, ManifestEdit(name))
     stopped += sandboxes.stop(name)  # any that its client has started again meanwhile
     if stopped:
         say(f"stopped {sandboxes.counted(stopped)} of {name}")

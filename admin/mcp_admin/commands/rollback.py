@@ -20,7 +20,7 @@ def main(words: list[str]) -> None:
             raise Failure(f"no earlier version of {name} is kept; add the one that you want")
         record, files = versions.read_record(version), versions.files_of(version)
         edit = ManifestEdit(name, manifest.read_text(name) or b"")
-        edit.note_origin(f"{record.origin} {record.version}" if record.origin else "")
+        edit.note(manifest.ORIGIN_MARK, f"{record.origin} {record.version}" if record.origin else "")
         make_scratch_folders(edit.parsed(), files)
         with staging.workshop():
             staging.check(edit, files)

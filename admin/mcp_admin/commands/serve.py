@@ -82,11 +82,11 @@ def main(words: list[str]) -> None:
     options = parser.read(words)
     plugins.need_root()
     what = Served(options.name, options.user, options.instance)
-    if not options.stop:
-        with transaction.locked(what.plugin):
+    with transaction.locked(what.plugin):
+        if not options.stop:
             start(what, options)
-    elif what in serving.served(what.plugin):
-        serving.stop(what)
-        say(f"no longer serving {what.plugin} to that user")
-    else:
-        raise Failure(f"{what.plugin} is not served to that user and instance; see 'systemctl list-sockets'")
+        elif what in serving.served(what.plugin):
+            serving.stop(what)
+            say(f"no longer serving {what.plugin} to that user")
+        else:
+            raise Failure(f"{what.plugin} is not served to that user and instance; see 'systemctl list-sockets'")

@@ -10,7 +10,7 @@ from ..install import home_reuse, request, source
 from ..install.installer import install
 from ..install.request import Consent, Options, Request
 from ..install.review import DryRunOver
-from ..plugin import grants, launch, manifest, plugins, versions
+from ..plugin import grants, launch, manifest, plugins, transaction, versions
 from ..plugin.grants import Grants
 from ..plugin.versions import Record
 from ..system import kernel
@@ -45,6 +45,7 @@ def take_clients_values(name: str, wanted: Grants) -> tuple[dict[str, str], Gran
 
 
 def upgrade(name: str, given: argparse.Namespace, wanted: Grants) -> None:
+    plugins.need_plugin(name)
     old, installed = versions.installed_record(name), versions.current(name)
     recorded, asked = request.options_among(old.options), request.options_among(vars(given))
     build_env = *recorded.get("build_env", []), *asked.get("build_env", [])
@@ -90,7 +91,8 @@ def main(words: list[str]) -> int:
     status = 0
     for name in given.names or filter(home_reuse.installed_origin, plugins.names()):
         try:
-            upgrade(name, given, wanted)
+            with transaction.locked(name):
+                upgrade(name, given, wanted)
         except DryRunOver as outcome:
             say(f"{name}: {outcome}")
         except (Failure, OSError) as fault:

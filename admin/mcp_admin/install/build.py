@@ -3,6 +3,7 @@
 import contextlib
 import os
 import re
+import shlex
 import shutil
 import time
 from collections.abc import Callable
@@ -39,14 +40,21 @@ def is_workspace_file(file: Path, reader: User | None) -> bool:
     return False
 
 
+def is_repository_of_the_same_user(top: Path, folder: Opened) -> bool:
+    """In a public folder above a project, anyone can make one."""
+    with contextlib.suppress(Failure, OSError), opened(top / ".git", folder.reader) as repository:
+        return repository.writer in (None, folder.reader) and "#" not in str(top)
+    return False
+
+
 def tell_of_workspace(folder: Opened) -> None:
     """Only the folder is copied, so a registry might answer for one of its fellow members."""
     for top in folder.path.parents:
-        if any(is_workspace_file(top / name, folder.reader) for name in WORKSPACE_FILES):
-            say(
-                f"{top} is a workspace, but its other members, lock file and registries are not used; "
-                f"if this is a member, add 'git:{top}#subdirectory={os.path.relpath(folder.path, top)}' instead"
-            )
+        if marks := [name for name in WORKSPACE_FILES if is_workspace_file(top / name, folder.reader)]:
+            can_be_added = "pnpm-workspace.yaml" not in marks and is_repository_of_the_same_user(top, folder)
+            member = shlex.quote(f"git:{top}#subdirectory={os.path.relpath(folder.path, top)}")
+            fix = f"; if this is a member, add {member} instead" * can_be_added
+            say(f"{top} is a workspace, but its other members, lock file and registries are not used{fix}")
             return
 
 

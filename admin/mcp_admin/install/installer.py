@@ -55,8 +55,10 @@ def edited_manifest(request: Request, server: Known, version: str = "") -> Manif
     request.grants.apply(edit)
     if is_new and not request.grants.values("profiles"):
         edit.put_first("profiles", manifest.usual_profile("", edit.parsed()))
+    if request.importer:
+        edit.note(manifest.IMPORTER_MARK, str(request.importer))
     if version:
-        edit.note_origin(f"{request.source.origin} {version}")
+        edit.note(manifest.ORIGIN_MARK, f"{request.source.origin} {version}")
     return edit
 
 
@@ -86,7 +88,7 @@ def with_earlier_runtime(request: Request) -> Request:
 def recorded_options(request: Request, old: Record) -> dict[str, Any]:
     """An upgrade that skips its trial does not decide that for the next."""
     no_trial = request.options.no_trial if request.consent == Consent.IMPLIED else bool(old.options.get("no_trial"))
-    return asdict(replace(request.options, reader=request.source.reader or request.options.reader, no_trial=no_trial))
+    return asdict(replace(request.options, reader=request.source.reader, no_trial=no_trial))
 
 
 def has_nothing_new(request: Request, files: Path, record: Record, old: Record) -> bool:
@@ -102,10 +104,11 @@ def is_plain_upgrade(request: Request) -> bool:
     return request.consent != Consent.IMPLIED and request.grants == Grants()
 
 
-def final_manifest(request: Request, server: Known, files: Path, version: str) -> ManifestEdit:
+def final_manifest(request: Request, server: Known, files: Path | None, version: str) -> ManifestEdit:
     """Edited afresh, as the operator may have edited the manifest during the build."""
     edit = edited_manifest(request, server, version)
-    make_scratch_folders(edit.parsed(), files)
+    if files:
+        make_scratch_folders(edit.parsed(), files)
     staging.check(edit, files)
     return edit
 
@@ -130,12 +133,10 @@ def build_and_review(request: Request, server: Known, edit: ManifestEdit, stage:
     return None, record
 
 
-def install(request: Request, only_if_new: bool = False) -> tuple[Record, bool]:
-    """Also returns whether the files or the manifest have changed."""
+def install(request: Request) -> tuple[Record, bool]:
+    """Also returns whether the files or the manifest have changed. The request was made under the plugin's lock."""
     name, server = request.name, known.look_up(request.source)
-    with transaction.locked(name), runtimes.held() if request.runtime else contextlib.nullcontext():
-        if only_if_new and versions.link_path(name):
-            raise Failure(f"there is a plugin {name} already; try again")
+    with runtimes.held() if request.runtime else contextlib.nullcontext():
         check_kind(request)
         refuse_mounts(*versions.places_of(name))
         home_reuse.check(request)

@@ -48,6 +48,7 @@ class Request:
     runtime: str = ""
     variables: Mapping[str, str] = field(default_factory=dict)  # what a client would give the trial
     consent: Consent = Consent.IMPLIED
+    importer: int = 0  # the user whose config named its variables, if any did
 
     def __post_init__(self) -> None:
         if self.options.as_is and self.source.is_published:
@@ -94,7 +95,8 @@ def options_among(values: Mapping[str, Any]) -> dict[str, Any]:
 
 def as_command(request: Request, source: str) -> str:
     """The `add` with its options and grants, for a message to advise. The operator fills in the variables."""
-    words = ["mcp-admin", "add", request.name, source]
+    withheld = [f"--unset={name}" for name in request.grants.values("env") if request.importer]
+    words = [*(["env", *withheld] if withheld else []), "mcp-admin", "add", request.name, source]
     for key, value in options_among(asdict(request.options)).items():
         flag = "--" + key.replace("_", "-")
         if key == "build_env":

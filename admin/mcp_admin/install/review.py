@@ -73,17 +73,17 @@ class Review:
 
     def installed_listing(self, has_grants: bool) -> Listing | None:
         """Grants can change what is listed, so like is compared with like."""
-        name, link = self.request.name, versions.link_path(self.request.name)
+        name = self.request.name
         if self.old.listing and self.old.had_grants == has_grants:
             return self.old.listing
-        if not link or self.old.options.get("no_trial"):
+        try:
+            edit, files = ManifestEdit(name, manifest.read_text(name) or b""), versions.installed_files(name)
+        except (Failure, FileNotFoundError):
+            return self.old.listing
+        if not files or self.old.options.get("no_trial"):
             return None
         say("asking the installed version what it offers")
-        try:
-            edit = ManifestEdit(name, manifest.read_text(name) or b"")
-        except Failure:
-            return self.old.listing
-        return self.trial(edit, link.resolve(), has_grants).run_quietly() or self.old.listing
+        return self.trial(edit, files, has_grants).run_quietly() or self.old.listing
 
     def list_without_grants(self, edit: ManifestEdit, files: Path) -> tuple[Listing | None, Listing] | None:
         """None if that shows too little: some servers hide their tools until they have a key."""

@@ -72,7 +72,10 @@ def make_copy(request: Request, named: Opened) -> tuple[Path, list[str]]:
     stage = runtimes.COPIES / f".{request.name}.staging"
     with staging.workshop():
         steps.prepare()
-        prefixes = [str(prefix) for name in programs if (prefix := copy_program(steps, named, name))]
+        try:
+            prefixes = [str(prefix) for name in programs if (prefix := copy_program(steps, named, name))]
+        except copying.NoRoom:
+            raise Failure(f"{named.path} has over {SIZE_LIMIT} MB to copy; name a runtime of root's") from None
         if not prefixes:
             raise Failure(f"{named.path} has no Node or Python of its own in bin/; name the prefix that holds one")
         add_python_names()

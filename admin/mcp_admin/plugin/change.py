@@ -21,12 +21,11 @@ def changing(name: str) -> Iterator[ManifestEdit]:
     """Saves the edit afterwards, if the launcher would accept it."""
     plugins.need_root()
     plugins.need_setup()
-    plugins.need_plugin(name)
     with transaction.locked(name):
+        plugins.need_plugin(name)
         edit = ManifestEdit(name, manifest.read_text(name) or b"")
         yield edit
-        link = versions.link_path(name)
-        files = link.resolve() if link else None
+        files = versions.installed_files(name)
         # Only a folder that `add` filled is ours to add to.
         made = make_scratch_folders(edit.parsed(), files) if files and versions.current(name) else ExitStack()
         with made:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from ..system.files import others_can_read, replace_file
 from ..system.terminal import Failure, Misuse, say
 from . import manifest
-from .manifest import ORIGIN_MARK, Manifest, Refused
+from .manifest import Manifest, Refused
 from .plugins import manifest_path
 
 WORKSPACE_KEYS = "bind", "ro-bind", "socket", "share", "ro-share"
@@ -102,10 +102,11 @@ class ManifestEdit:
         self.replace(old, key, [])
         return bool(old)
 
-    def note_origin(self, origin: str) -> None:
-        note = Line(os.fsencode(ORIGIN_MARK + re.sub(r"[\r\n]", "?", origin)))
-        self.lines = [line for line in self.lines if line == note or not line.text.startswith(ORIGIN_MARK.encode())]
-        if origin and note not in self.lines:
+    def note(self, mark: str, text: str) -> None:
+        """Keeps one comment that starts with the mark, or none if there is no text."""
+        note = Line(os.fsencode(mark + re.sub(r"[\r\n]", "?", text)))
+        self.lines = [line for line in self.lines if line == note or not line.text.startswith(mark.encode())]
+        if text and note not in self.lines:
             self.lines.append(note)
 
     @property

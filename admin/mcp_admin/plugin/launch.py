@@ -7,9 +7,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from ..system.config import GROUP, LAUNCHER, PROFILES
-from ..system.run import User, is_operator, run, unless_root
+from ..system.run import User, run
 from ..system.terminal import say
-from . import manifest, plugins, versions
+from . import manifest, plugins
 from .manifest import Manifest
 from .staging import launch_command
 
@@ -23,8 +23,7 @@ class Launch:
 
 def own_variables(name: str) -> Mapping[str, str]:
     """None of ours for a plugin that another user imported: that user chose their names, and might get their values."""
-    user = unless_root(versions.installed_record(name).options.get("reader"))
-    if is_operator(user) or not manifest.read(name).passed_env:
+    if manifest.noted_for(name, manifest.IMPORTER_MARK) in ("", os.environ.get("SUDO_UID")):
         return os.environ
     say(f"{name} is another user's, so it gets none of your variables")
     return {}

@@ -14,6 +14,7 @@ from ..system.terminal import Failure, say
 from .plugins import manifest_path
 
 ORIGIN_MARK = "# Added from "
+IMPORTER_MARK = "# Its variables were named by uid "
 LIMIT = 64 * 1024
 
 
@@ -173,12 +174,19 @@ def readable(found: Manifest | Failure) -> Manifest | None:
     return found
 
 
+def noted(text: bytes, mark: str) -> str:
+    """The rest of the last comment that starts so, or nothing."""
+    lines = text.decode("utf-8-sig", errors="replace").split("\n")
+    return next((line.removeprefix(mark).strip() for line in reversed(lines) if line.startswith(mark)), "")
+
+
+def noted_for(name: str, mark: str) -> str:
+    return noted(read_text(name) or b"", mark) if manifest_path(name).is_file() else ""
+
+
 def origin(name: str) -> str:
-    """'SOURCE VERSION' as `add` noted it in a comment, or nothing."""
-    text = read_text(name) if manifest_path(name).is_file() else None
-    lines = (text or b"").decode(errors="replace").split("\n")
-    noted = [line.removeprefix(ORIGIN_MARK).strip() for line in lines if line.startswith(ORIGIN_MARK)]
-    return noted[-1] if noted else ""
+    """'SOURCE VERSION' as `add` noted it, or nothing."""
+    return noted_for(name, ORIGIN_MARK)
 
 
 def origin_and_version(name: str) -> tuple[str, str]:

@@ -81,9 +81,30 @@ def served(plugin: str) -> list[Served]:
     return [Served(plugin, int(one[1]), one[2]) for one in found if one]
 
 
+def put_back(what: Served, before: dict[Path, bytes | None]) -> None:
+    """systemctl may be what has failed, so this goes on without it."""
+    if not any(before.values()):
+        run(["systemctl", "--quiet", "disable", "--now", f"{what.unit}.socket"])
+    for file, text in before.items():
+        if text is None:
+            file.unlink(missing_ok=True)
+        else:
+            replace_file(file, text, 0o600 if file == what.copy_of_variables else 0o644)
+    run(["systemctl", "--quiet", "daemon-reload"])
+
+
 def start(what: Served, command: list[str], variables: Path | bytes | None) -> None:
     if len(bytes(what.socket)) > MAX_SOCKET_PATH:
         raise Failure(f"{what.socket} is too long for a socket; use a shorter name or instance")
+    before = {file: file.read_bytes() if file.exists() else None for file in (what.copy_of_variables, *what.files)}
+    try:
+        write_and_enable(what, command, variables)
+    except BaseException:
+        put_back(what, before)
+        raise
+
+
+def write_and_enable(what: Served, command: list[str], variables: Path | bytes | None) -> None:
     service = SERVICE.format(plugin=what.plugin, uid=what.uid, command=" ".join(command))
     if isinstance(variables, bytes):
         replace_file(what.copy_of_variables, variables, 0o600)

@@ -72,16 +72,18 @@ def as_saved(name: str) -> ManifestEdit:
         return ManifestEdit(name)
 
 
-def log(operation: str, before: ManifestEdit) -> None:
-    after, version = as_saved(before.name), manifest.origin_and_version(before.name)[1]
+def log(operation: str, before: ManifestEdit, after: ManifestEdit, cause: str = "") -> None:
+    # A variable's value is left out only of a line that was read back.
+    before, after = ManifestEdit(before.name, before.text), ManifestEdit(after.name, after.text)
+    version = manifest.noted(after.text, manifest.ORIGIN_MARK).rpartition(" ")[2]
     profile = manifest.usual_profile(after.name, after.parsed()) if after.lines else ""
     changes = {"added": lines_only_in(after, before), "removed": lines_only_in(before, after)}
-    audit.log(operation, before.name, profile=profile, version=version, **changes)
+    audit.log(operation, before.name, profile=profile, cause=cause, version=version, **changes)
 
 
 def commit(operation: str, edit: ManifestEdit, version: Path | None = None) -> bool:
     """Returns whether anything has changed. The manifest goes first, so that the files of `version` are
-    never there without their restrictions."""
+    never there without their restrictions. The event goes before both, so that no kill can hide a grant."""
     name, path = edit.name, plugins.manifest_path(edit.name)
     before, old_record, is_new = as_saved(name), versions.installed_record(name), not versions.link_path(name)
     if not version and edit.text == manifest.read_text(name):
@@ -91,6 +93,7 @@ def commit(operation: str, edit: ManifestEdit, version: Path | None = None) -> b
     with undisturbed():
         if path.exists():
             kept.hardlink_to(path)
+        log(operation, before, edit)
         try:
             edit.save()
             folders.sync_shares(name)
@@ -98,10 +101,10 @@ def commit(operation: str, edit: ManifestEdit, version: Path | None = None) -> b
                 versions.activate(name, version, old_record)
         except (Failure, OSError):
             kept.replace(path) if kept.exists() else path.unlink(missing_ok=True)
+            log(operation, edit, before, "undone")
             raise
         finally:
             kept.unlink(missing_ok=True)
-        log(operation, before)
     if operation == "set" or not is_new:
         stranded.tell(name, before.parsed(), edit.parsed())
     return True

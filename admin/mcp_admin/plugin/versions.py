@@ -20,6 +20,8 @@ from typing import Any
 from ..system import kernel, processes
 from ..system.config import PLUGIN_DIR, UID_OF
 from ..system.files import remove_trees, replace_file
+from ..system.terminal import Failure, sudo
+from ..system.user_paths import Closed, opened
 from . import manifest
 from .listing import Listing
 from .plugins import library_path, tree_path
@@ -87,8 +89,15 @@ def files_of(version: Path) -> Path:
     return next(filter(Path.exists, (version / TREE, version / LIBRARY, version / ADOPTED)))
 
 
-def installed_files(name: str) -> Path:
-    return (link_path(name) or tree_path(name)).resolve()
+def installed_files(name: str) -> Path | None:
+    """A stand-in hides their real path from the launcher, so that path is checked here."""
+    if not (link := link_path(name)):
+        return None
+    with contextlib.suppress(Closed), opened(link, trusts_roots_links=True) as files:
+        if not files.reader:
+            return files.path
+    fix = sudo("mcp-admin", "add", name, "SOURCE")
+    raise Failure(f"a user other than root can change {link}; install a copy with {fix}")
 
 
 def read_record(version: Path) -> Record:

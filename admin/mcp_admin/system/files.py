@@ -1,6 +1,7 @@
 """Changing files so that a crash, or a reader at that moment, finds them whole."""
 
 import contextlib
+import glob
 import hashlib
 import os
 import re
@@ -25,6 +26,10 @@ def keep_acl(path: Path, draft: int) -> None:
 
 
 def replace_file(path: Path, content: bytes, mode: int, owners: tuple[int, int] = (-1, -1)) -> None:
+    """A draft that a killed command left may hold secrets, so it goes too."""
+    for stale in path.parent.glob(f".{glob.escape(path.name)}.????????{UNFINISHED}"):
+        with contextlib.suppress(OSError):
+            stale.unlink()
     descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.", suffix=UNFINISHED)
     try:
         with open(descriptor, "wb") as file:
