@@ -13,7 +13,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..system.files import remove_trees
-from ..system.run import Stream, User, die_with_parent, run, started
+from ..system.run import Stream, User, become_unseen, die_with_parent, run, started
 from ..system.terminal import Failure, say
 from ..system.user_paths import Opened, read_file, reader_of_all_in
 from .advice import NO_SPACE
@@ -35,8 +35,9 @@ class NoRoom(Failure):
 def copy_with_tar(source: str, pack: list[str], user: User | None, unpacking: Unpacking, target: Path) -> None:
     """tar follows no link, and leaves ACLs and attributes behind. Its first error ends the copy."""
     packing = ["tar", "--create", "--sparse", "--warning=none", *pack]
+    prepare = (lambda: become_unseen(user)) if user else die_with_parent
     with (
-        started(packing, stdin=subprocess.DEVNULL, cwd=source, user=user, prepare=die_with_parent) as packer,
+        started(packing, stdin=subprocess.DEVNULL, cwd=source, prepare=prepare) as packer,
         unpacking(packer.stdout) as unpacker,
     ):
         speaking = [pipe for pipe in (packer.stderr, unpacker.stderr) if pipe]
@@ -53,7 +54,7 @@ def copy_with_tar(source: str, pack: list[str], user: User | None, unpacking: Un
 
 
 def copy_folder(steps: Steps, folder: Opened, target: Path, selection: list[str]) -> None:
-    """Its reader could take over the tar that packs it, so the archive is unpacked in the jail."""
+    """Its reader decides what is in the archive, so that is unpacked in the jail."""
     folder = replace(folder, reader=reader_of_all_in(folder))
     steps.copied[folder.path] = folder.owners
     copy_with_tar(folder.handle, selection, folder.reader, functools.partial(steps.unpacking, target), target)
@@ -102,14 +103,15 @@ def stays_inside(link: str, target: str) -> bool:
     return climbs <= link.count("/") and ".." not in steps[climbs:]
 
 
-def remove_stray_links() -> None:
-    with started(["find", TREE, "-type", "l", "-printf", r"%P\0%l\0"]) as finder:
+def remove_stray_links(files: Path) -> None:
+    """It goes by path, so it works on root's copy, of which no step can have handed on a descriptor."""
+    with started(["find", files, "-type", "l", "-printf", r"%P\0%l\0"]) as finder:
         words = [os.fsdecode(word) for word in finder.communicate()[0].split(b"\0")[:-1]]
     if finder.returncode != 0:
         raise Failure("its folders are too deep to examine, so nothing was changed")
     stray = [link for link, target in zip(words[::2], words[1::2], strict=True) if not stays_inside(link, target)]
     for link in stray:
-        (TREE / link).unlink()
+        (files / link).unlink()
     for link in stray[:MAX_TOLD]:
         say(f"removed the link {link}, which leads out of the plugin")
     if len(stray) > MAX_TOLD:
@@ -122,7 +124,6 @@ def take_ownership(target: Path, keeps_times: bool = False) -> None:
     result = run(["find", TREE, "!", "-type", "f", "!", "-type", "d", "!", "-type", "l", "-delete"])
     if result.status != 0:
         raise Failure(result.last_error)
-    remove_stray_links()
     target.mkdir()
     unpack = ["tar", "--extract", "--warning=none", "--no-same-owner", f"--directory={target}"]
     unpack += [] if keeps_times else ["--touch"]
@@ -133,3 +134,4 @@ def take_ownership(target: Path, keeps_times: bool = False) -> None:
         lambda archive: started(unpack, stdin=archive, stdout=subprocess.DEVNULL, prepare=die_with_parent),
         target,
     )
+    remove_stray_links(target)

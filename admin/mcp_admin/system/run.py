@@ -115,6 +115,14 @@ def die_with_parent() -> None:
     kernel.set_parent_death_signal(signal.SIGKILL)
 
 
+def become_unseen(user: User) -> None:
+    """For `prepare`. With two different gids, the user can neither trace the child nor, through /proc,
+    enter its folder or our mounts. The real gid opens no file."""
+    os.setgroups(user.groups)
+    os.setregid(NOBODY.gid - (user.gid == NOBODY.gid), user.gid)
+    os.setuid(user.uid)
+
+
 def run(
     command: Command,
     *,
