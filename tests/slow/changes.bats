@@ -219,3 +219,18 @@ killed_at() { ! strace -qq -o /dev/null -e "trace=$1" -e "inject=$1:signal=KILL:
     serve one second
     has "$(units)" second
 }
+
+@test "a remove of several that was killed between two is finished by another" {
+    add /opt/plugins/pong.so --no-trial && mcp-admin add second /opt/plugins/pong.so --no-trial
+    killed_at openat 1 -P /run/mcp-launcher/second.lock mcp-admin remove new second
+    [[ ! -e /opt/plugins/new.so && -e /opt/plugins/second.so ]]
+    run -0 mcp-admin remove new second
+    [[ ! -e /opt/plugins/second.so ]]
+    run -1 mcp-admin remove new second
+}
+
+@test "teardown leaves a lock that is held" {
+    touch /run/mcp-launcher/{new,idle}.lock && undo mcp-admin setup
+    flock /run/mcp-launcher/new.lock mcp-admin teardown --keep-accounts
+    [[ -e /run/mcp-launcher/new.lock && ! -e /run/mcp-launcher/idle.lock ]]
+}

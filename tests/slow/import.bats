@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# shellcheck disable=SC2016,SC2086,SC2153,SC2154
+# shellcheck disable=SC2016,SC2030,SC2031,SC2086,SC2153,SC2154
 # mcp-admin import, and each client's format.
 load ../add-helpers
 

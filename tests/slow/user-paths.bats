@@ -128,3 +128,66 @@ secret() { (umask 077 && as_user "$1" sh -c 'echo hunter2 >"$1"' - "$2/$1-secret
     add /srv/current --as-is --env=KEY
     same "$(KEY=mine mcp-admin call new tell | jq -r .key)" mine
 }
+
+@test "the user cannot look into the tar that packs their folder" {
+    folder /srv/closed && chmod 700 /srv/closed && mkdir /srv/closed/project && server_in /srv/closed/project
+    chown -R lab-member: /srv/closed/project
+    # This tar waits as the user's, until the test has looked. Without -p, bash would make its two gids one.
+    install /dev/stdin /usr/local/sbin/tar <<'END' && undo rm /usr/local/sbin/tar
+#!/bin/bash -p
+((UID == 0)) || { echo $$ >/srv/talk/pid && read -r </srv/talk/go; }
+exec /usr/bin/tar "$@"
+END
+    folder /srv/talk && mkfifo -m 666 /srv/talk/{pid,go}
+    add /srv/closed/project --as-is 3>&- &
+    packer=$(</srv/talk/pid)
+    run as_member ls /proc/$packer/cwd/server.js /proc/$packer/root/run/mcp-launcher/add/tree
+    seen_by_root=$(ls /proc/$packer/cwd && stat -c %U /proc/$packer/cwd/. && ps -o user:20= $packer)
+    echo >/srv/talk/go && wait $!
+    same "$(grep -c 'Permission denied' <<<"$output")" 2
+    same "$(xargs <<<"$seen_by_root")" 'package.json server.js lab-member lab-member'
+}
+
+@test "a manifest that a user can change is obeyed by no command, and can be removed" {
+    undo sh -c "rm -rf $MINE/*"
+    node_project && add . --as-is --env=KEY && cp -p /opt/plugins/new.conf $MINE/new.conf
+    for slip in 'chown lab-member' 'chmod o+w' "ln -sf $MINE/new.conf"; do
+        same "$(KEY=roots mcp-admin exec new -- printenv KEY </dev/null)" roots
+        $slip /opt/plugins/new.conf
+        for command in 'exec new -- printenv KEY' 'upgrade new --yes' 'set new --memory-mb=600' 'add new . --as-is'; do
+            KEY=roots run -1 mcp-admin $command </dev/null
+            has "$output" /opt/plugins/new.conf
+            lacks "$output" starting
+        done
+        install -m 600 $MINE/new.conf /opt/plugins/new.conf
+    done
+    chmod o+w /opt/plugins && undo chmod o-w /opt/plugins
+    run -1 mcp-admin set new --memory-mb=600
+    has "$output" 'can change the path /opt/plugins'
+    chmod o-w /opt/plugins && chown lab-member /opt/plugins/new.conf
+    run -0 mcp-admin remove new
+}
+
+@test "a file that an .npmrc names is read as whoever could write that" {
+    folder /srv/roots && chmod 700 /srv/roots && install -D -m 600 /dev/stdin /srv/roots/etc/npmrc <<<min-release-age=hunter2
+    folder /srv/home && node_project
+    for pointer in globalconfig=/srv/roots/etc/npmrc prefix=/srv/roots; do
+        install -m 644 /dev/stdin /srv/home/.npmrc <<<$pointer
+        HOME=/srv/home run -1 add .
+        has "$output" hunter2
+        chown lab-member /srv/home/.npmrc
+        HOME=/srv/home run -1 add .
+        has "$output" 'is closed to uid'
+    done
+}
+
+@test "rollback makes no folder where a user could swap it" {
+    mkdir -p /opt/plugins/new/a && cp /opt/plugins/pong.so /opt/plugins/new/plugin.so
+    cp -r /opt/plugins/new . && add new --no-trial --scratch=/app/a/made
+    place=$(echo /opt/plugins/.versions/new/*/adopted/a) && chown lab-member $place
+    run -1 strace -qq -o trace -e trace=mkdir,mkdirat mcp-admin rollback new
+    lacks "$(<trace)" /a/made
+    chown root $place
+    run -0 strace -qq -o trace -e trace=mkdir,mkdirat mcp-admin rollback new
+    has "$(<trace)" /a/made
+}

@@ -1,20 +1,27 @@
 """Stop plugins, and remove them with their manifests."""
 
+import contextlib
 import os
+from pathlib import Path
 
 from ..install import home_reuse
 from ..plugin import folders, host_record, plugins, sandboxes, serving, transaction, versions
 from ..plugin.edit import ManifestEdit
-from ..system.config import PROFILES, STATE_DIR
+from ..system.config import PROFILES, RUN_DIR, STATE_DIR
 from ..system.files import refuse_mounts, remove_trees
 from ..system.terminal import say
 from .arguments import Parser
 
 
+def mark_of(name: str) -> Path:
+    """It stays until all that were named are gone, so that the same command can finish the rest."""
+    return RUN_DIR / f"{name}.removed.lock"
+
+
 def has_remains(name: str, purge: bool) -> bool:
     """Such as an interrupted remove leaves."""
     beside_homes = [STATE_DIR / profile / folder / name for profile in PROFILES for folder in (".shares", ".hosts")]
-    places = [*versions.places_of(name), *beside_homes, STATE_DIR / "share-owners" / name]
+    places = [*versions.places_of(name), *beside_homes, STATE_DIR / "share-owners" / name, mark_of(name)]
     return any(map(os.path.lexists, places)) or bool(purge and plugins.homes(name))
 
 
@@ -53,4 +60,8 @@ def main(words: list[str]) -> None:
             plugins.need_plugin(name)
     for name in dict.fromkeys(options.names):
         with transaction.locked(name):
+            with contextlib.suppress(OSError):
+                mark_of(name).touch()
             remove(name, options.purge)
+    for name in options.names:
+        mark_of(name).unlink(missing_ok=True)

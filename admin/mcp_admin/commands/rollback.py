@@ -21,8 +21,9 @@ def main(words: list[str]) -> None:
         record, files = versions.read_record(version), versions.files_of(version)
         edit = ManifestEdit(name, manifest.read_text(name) or b"")
         edit.note(manifest.ORIGIN_MARK, f"{record.origin} {record.version}" if record.origin else "")
-        make_scratch_folders(edit.parsed(), files)
-        with staging.workshop():
-            staging.check(edit, files)
-        transaction.commit("rollback", edit, version)
+        with make_scratch_folders(edit.parsed(), files) as made:
+            with staging.workshop():
+                staging.check(edit, files)
+            transaction.commit("rollback", edit, version)
+            made.pop_all()
     say(f"{name} is now {record.origin or 'what it was before'} {record.version}; restart its client for that to apply")

@@ -3,6 +3,7 @@
 import functools
 import json
 import os
+import stat
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -131,13 +132,23 @@ def blocked_among(variables: Iterable[str]) -> tuple[str, ...]:
     return parse("".join(f"env = {name}\n" for name in variables).encode(), "any").blocked_env
 
 
+def distrust(path: Path) -> str:
+    """The launcher's reasons. It would not see them in a stand-in, which is root's copy."""
+    found = path.lstat()
+    if not stat.S_ISREG(found.st_mode):
+        return f"{path} is not a plain file; replace it"
+    if found.st_uid != 0:
+        return f"a user other than root can change {path}; read it, and put a copy of root's in its place"
+    return f"a user other than root can change {path}; chmod go-w it" if found.st_mode & 0o022 else ""
+
+
 def read_text(name: str) -> bytes | None:
     """None if the plugin has no manifest. One that is too long is cut where the parser refuses it."""
     path = manifest_path(name)
     if not os.path.lexists(path):
         return None
-    if not path.is_file():
-        raise Refused(f"{path} is not a plain file; replace it")
+    if reason := distrust(path):
+        raise Refused(reason)
     try:
         with path.open("rb") as file:
             return file.read(LIMIT + 1)
@@ -152,7 +163,7 @@ def read(name: str) -> Manifest:
 
 def read_each(names: list[str]) -> dict[str, Manifest | Failure]:
     """As read(), but far quicker for many."""
-    plain = [name for name in names if manifest_path(name).is_file() and os.access(manifest_path(name), os.R_OK)]
+    plain = [name for name in names if os.access(manifest_path(name), os.R_OK) and not distrust(manifest_path(name))]
     texts = run([HELPER_DIR / "plan", "--each", *map(manifest_path, plain)]).output.split("\0")
     accepted = {name: text for name, text in zip(plain, texts[:-1], strict=False) if text.endswith("}\n")}
     found: dict[str, Manifest | Failure] = {}
@@ -181,7 +192,10 @@ def noted(text: bytes, mark: str) -> str:
 
 
 def noted_for(name: str, mark: str) -> str:
-    return noted(read_text(name) or b"", mark) if manifest_path(name).is_file() else ""
+    try:
+        return noted(read_text(name) or b"", mark)
+    except Refused:
+        return ""
 
 
 def origin(name: str) -> str:

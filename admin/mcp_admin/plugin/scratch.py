@@ -1,6 +1,7 @@
 """The mount points that `scratch` lines need among a plugin's files."""
 
 import contextlib
+import os
 from pathlib import Path, PurePosixPath
 
 from ..system.terminal import Failure
@@ -13,6 +14,8 @@ def make_scratch_folders(manifest: Manifest, files: Path) -> contextlib.ExitStac
         for scratch in manifest.scratch if files.is_dir() else ():
             folder = files
             for name in PurePosixPath(scratch.path).relative_to("/app").parts:
+                if folder.stat().st_uid != os.geteuid() or folder.stat().st_mode & 0o022:
+                    break  # someone could swap what is in it, and the launcher will say so
                 folder /= name
                 if folder.is_symlink() or (folder.exists() and not folder.is_dir()):
                     raise Failure(f"--scratch: {scratch.path} is no folder, or has a link in it; name another")

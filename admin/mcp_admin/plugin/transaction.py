@@ -11,7 +11,8 @@ from ..system import audit
 from ..system.config import PLUGIN_DIR, RUN_DIR
 from ..system.files import UNFINISHED
 from ..system.run import STOP_SIGNALS
-from ..system.terminal import Failure
+from ..system.terminal import Failure, sudo
+from ..system.user_paths import opened
 from . import folders, manifest, plugins, runtimes, stranded, versions
 from .edit import Line, ManifestEdit
 
@@ -28,6 +29,9 @@ def take(lock: int, name: str) -> None:
 @contextlib.contextmanager
 def locked(name: str) -> Iterator[None]:
     """It covers the manifest, the versions and the shares. It also clears up after a command that was killed."""
+    with contextlib.suppress(FileNotFoundError), opened(PLUGIN_DIR, trusts_roots_links=True) as folder:
+        if folder.reader:
+            raise Failure(f"a user other than root can change the path {PLUGIN_DIR}; see {sudo('mcp-admin', 'doctor')}")
     RUN_DIR.mkdir(parents=True, exist_ok=True)
     lock = os.open(RUN_DIR / f"{name}.lock", os.O_RDONLY | os.O_CREAT, 0o600)
     try:

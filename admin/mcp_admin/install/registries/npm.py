@@ -8,7 +8,9 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
+from ...system.run import User
 from ...system.terminal import Failure
+from ...system.user_paths import opened
 from . import settings
 from .settings import Setting
 
@@ -62,8 +64,13 @@ def expanded(found: list[Setting]) -> list[Setting]:
     return [Setting(expand(one.key), expand(one.value).strip(), one.where) for one in found]
 
 
-def read_file(path: Path) -> list[Setting]:
-    return expanded(parse(path, settings.read_text(path)))
+def read_file(path: Path, reader: User | None = None) -> list[Setting]:
+    return expanded(parse(path, settings.read_text(path, reader)))
+
+
+def writer_of(path: Path) -> User | None:
+    with opened(path, trusts_roots_links=True) as file:
+        return file.writer
 
 
 def from_environment() -> list[Setting]:
@@ -78,14 +85,18 @@ def from_environment() -> list[Setting]:
 def from_files() -> list[Setting]:
     variables = {one.key: one for one in from_environment()}
     named = variables.get("userconfig")
-    user = read_file(settings.named_file(named) if named else Path.home() / ".npmrc")
+    user_file = settings.named_file(named) if named else Path.home() / ".npmrc"
+    user = read_file(user_file)
     chosen = {one.key: one for one in user} | variables
     paths = [settings.ROOT / prefix / "etc/npmrc" for prefix in ("", "usr", "usr/local")]
-    if "globalconfig" in chosen:
-        paths = [settings.named_file(chosen["globalconfig"])]
-    elif "prefix" in chosen:
-        paths.append(Path(os.path.expanduser(chosen["prefix"].value), "etc/npmrc"))
-    return [one for path in paths for one in read_file(path)] + user
+    if pointer := chosen.get("globalconfig"):
+        paths, other = [], settings.named_file(pointer)
+    elif pointer := chosen.get("prefix"):
+        other = Path(os.path.expanduser(pointer.value), "etc/npmrc")
+    found = [one for path in paths for one in read_file(path)]
+    if pointer:  # like a link, it is followed as whoever could write it
+        found += read_file(other, writer_of(user_file) if pointer in user else None)
+    return found + user
 
 
 def is_known(key: str) -> bool:
