@@ -166,7 +166,10 @@ static void add_names(struct list *names, const char *path, const char *ending) 
 
 /* A manifest that does not speak of shares is not parsed, so its faults are not told here. */
 static bool speaks_of_shares(const char *plugin) {
-    const char *text = read_text(AT_FDCWD, format(MANIFEST_PATH, plugin));
+    const char *path = format(MANIFEST_PATH, plugin);
+    struct stat file;
+    bool is_plain = lstat(path, &file) == 0 && S_ISREG(file.st_mode); /* a pipe would hang a boot */
+    const char *text = is_plain ? read_text(AT_FDCWD, path) : NULL;
     return text && strcasestr(text, "share");
 }
 
