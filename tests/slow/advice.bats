@@ -256,3 +256,13 @@ for variable in iter(iter(found).__next__, None): print(variable.decode())' \
     follow "s|SOURCE|$HOME_/js --as-is|"
     run -0 mcp-admin exec new -- ls /app/server.js </dev/null
 }
+
+@test "a read-only share that cannot be mounted is advised to stay read-only" {
+    folder /srv/ram && mount -t ramfs -o mode=755 none /srv/ram && undo umount /srv/ram
+    install -d -o lab-member /srv/ram/docs && add /opt/plugins/sh.so --no-trial
+    run -1 mcp-admin set new --share=/srv/ram/docs
+    has "$output" 'use bind'
+    run -1 mcp-admin set new --ro-share=/srv/ram/docs
+    has "$output" 'use ro-bind'
+    run -0 mcp-admin set new --ro-bind=/srv/ram/docs
+}

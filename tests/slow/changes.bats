@@ -234,3 +234,36 @@ killed_at() { ! strace -qq -o /dev/null -e "trace=$1" -e "inject=$1:signal=KILL:
     flock /run/mcp-launcher/new.lock mcp-admin teardown --keep-accounts
     [[ -e /run/mcp-launcher/new.lock && ! -e /run/mcp-launcher/idle.lock ]]
 }
+
+@test "a killed upgrade of a plugin of format 1 is finished by another" {
+    mkdir $SHELF/npm/tiny && (cd $SHELF/npm/tiny && node_project) && add npm:tiny
+    files=$(realpath /opt/plugins/new) && rm /opt/plugins/new && mv $files /opt/plugins/new && rm -r $STORE/new
+    (cd $SHELF/npm/tiny && node_project '{version: "2.0.0"}' && edition second)
+    state() { echo "$(mcp-admin list --json | jq -r '.[] | select(.name == "new").version') $(told edition)"; }
+    killed_at symlink,symlinkat 1 -P $STORE/new/.link mcp-admin upgrade new --yes
+    same "$(state)" '1.0.0 first'
+    run -0 mcp-admin upgrade new --yes
+    same "$(state)" '2.0.0 second'
+}
+
+@test "a change that fails still knows whose a share was" {
+    node_project && users_folder && folder /srv/team && install -d -o lab-member /srv/team/p
+    add . --as-is --share=/srv/team/p --callers=lab-member,lab-colleague
+    mv /srv/team/p /srv/team/old && install -d -o lab-colleague /srv/team/p && edition second
+    run -1 strace -qq -o /dev/null -e trace=symlink,symlinkat -e inject=symlink,symlinkat:error=ENOSPC -P $STORE/new/.link \
+        mcp-admin add new . --as-is --share=$HOME_/p:/srv/team/p
+    same "$(<$STATE/share-owners/new) $(shares_of_new)" "$(id -u lab-member) /srv/team/p 0"
+    add . --as-is --share=$HOME_/p:/srv/team/p
+    same "$(<$STATE/share-owners/new)" "$(id -u lab-member) $HOME_/p"
+}
+
+@test "a deletion does not outlive the command that holds the lock" {
+    node_project && add . --as-is && folder /srv/talk && mkfifo /srv/talk/{pid,never}
+    printf '#!/bin/sh\necho $$ >/srv/talk/pid && read -r _ </srv/talk/never\n' | install /dev/stdin /usr/local/sbin/rm
+    mcp-admin remove new 3>&- &
+    remover=$(</srv/talk/pid) && /usr/bin/rm /usr/local/sbin/rm
+    is_alive() { grep -qs '^State:.[^Z]' /proc/$remover/status; }
+    is_alive
+    kill -KILL $!
+    eventually eval '! is_alive'
+}

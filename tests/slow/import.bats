@@ -207,17 +207,18 @@ print(json.dumps(tomllib.load(open(".codex/config.toml", "rb"))["mcp_servers"]["
     done
 }
 
-@test "nor does the add that import advises give it away" {
+@test "the add that import advises keeps it back too, and the next import takes its plugin" {
     saved $CURSOR <<<"{\"mcpServers\": {\"s\": {\"command\": \"node\", \"args\": [\"$HOME_/js/server.js\"], \"env\": {\"KEY\": \"mine\"}}}}"
-    (cd js && starts_with 'require("fs").mkdirSync("/app/logs", { recursive: true }); if (process.env.KEY == "roots") process.exit(3)')
-    export KEY=roots
+    (cd js && starts_with 'if (!process.env.DB_URL) throw Error("set DB_URL"); if (process.env.KEY == "roots") process.exit(3)')
+    export KEY=roots DB_URL=1
     run -1 import --yes
-    eval "$(sed -n "s/.*give that option to 'sudo \(.*\)', and import again/\1/p" <<<"$output") --scratch=/app/logs"
-    run -1 mcp-admin call s tell
+    has "$output" 'add --env=DB_URL'
+    eval "$(sed -n "s/.*give that option to 'sudo \(.*\)', and import again/\1/p" <<<"$output") --env=DB_URL --profile=local --host=www.lab.test"
+    run -1 mcp-admin exec s -- printenv KEY </dev/null
     run -0 import --yes
-    run -0 mcp-admin call s tell
+    same "$(jq -c .mcpServers.s.args $CURSOR)" '["--profile=local","--plugin=s"]'
     sed -i '/named by uid/d' /opt/plugins/s.conf
-    run -1 mcp-admin call s tell
+    same "$(mcp-admin exec s -- printenv KEY </dev/null)" roots
 }
 
 @test "one user's link does not choose another's config" {

@@ -118,7 +118,7 @@ secret() { (umask 077 && as_user "$1" sh -c 'echo hunter2 >"$1"' - "$2/$1-secret
     echo '{"mcpServers": {"new": {"command": "node", "args": ["/srv/js/server.js"]}}}' >/srv/configs/mcp.json
     chown lab-member /srv/configs
     run -1 mcp-admin import --yes /srv/configs/mcp.json
-    has "$output" 'where a user can replace it'
+    has "$output" 'a user can change it'
     chown root /srv/configs
     run -0 mcp-admin import --yes /srv/configs/mcp.json
 }
@@ -161,6 +161,9 @@ END
         done
         install -m 600 $MINE/new.conf /opt/plugins/new.conf
     done
+    as_member mkfifo $MINE/pipe && ln -s $MINE/pipe /opt/plugins/linked.conf
+    run timeout 60 $HELPERS/shares sync
+    rm /opt/plugins/linked.conf && same $status 0
     chmod o+w /opt/plugins && undo chmod o-w /opt/plugins
     run -1 mcp-admin set new --memory-mb=600
     has "$output" 'can change the path /opt/plugins'
@@ -190,4 +193,13 @@ END
     chown root $place
     run -0 strace -qq -o trace -e trace=mkdir,mkdirat mcp-admin rollback new
     has "$(<trace)" /a/made
+}
+
+@test "root's config is not obeyed if a user can write it" {
+    folder /srv/js && (cd /srv/js && node_project)
+    echo '{"mcpServers": {"new": {"command": "node", "args": ["/srv/js/server.js"]}}}' | install -m 664 -g mcp-launch /dev/stdin mcp.json
+    run -1 mcp-admin import --yes mcp.json
+    has "$output" 'a user can change'
+    chmod g-w mcp.json
+    run -0 mcp-admin import --yes mcp.json
 }

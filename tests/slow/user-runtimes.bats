@@ -135,3 +135,16 @@ users_node() {
     has "$output" 'has over 1024 MB to copy'
     run -0 add . --as-is --runtime=$HOME_/node
 }
+
+@test "setup gives the copies their ACL back, and clearing them follows no manifest's link" {
+    users_node $HOME_/node && node_project && add . --as-is --runtime=$HOME_/node
+    setfacl -b $COPIES
+    run -1 mcp-admin call new tell
+    mcp-admin setup
+    run -0 mcp-admin call new tell
+    echo private >private && ln -s "$PWD/private" /opt/plugins/linked.conf
+    strace -qqy -o trace -e trace=read mcp-admin set new --memory-mb=600
+    rm /opt/plugins/linked.conf
+    has "$(<trace)" /opt/plugins/new.conf
+    lacks "$(<trace)" /private
+}

@@ -128,8 +128,8 @@ def read(path: Path, user: User, is_toml: bool | None = None) -> Config:
         with opened(path, unless_root(user.uid), trusts_roots_links=True) as file:
             real, found = file.path, file.status
             is_theirs = stat.S_ISREG(found.st_mode) and found.st_uid == user.uid
-            if user.uid == 0 and file.reader:  # it is written by its path, which that user could redirect
-                raise Failure(f"{path} is root's, but where a user can replace it; import a copy that is that user's")
+            if user.uid == 0 and file.writer:  # that user could choose its servers, or where it is written
+                raise Failure(f"{path} is root's, but a user can change it; import a copy that is that user's")
             if file.link and file.reader and file.reader.uid != user.uid and not is_operator(user):
                 raise Failure(f"{path} leads to {real} by a path that others can change; name that if you mean it")
             data = read_limited(file.descriptor, MAX_MB << 20, path) if is_theirs else None

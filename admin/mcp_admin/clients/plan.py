@@ -92,8 +92,11 @@ def is_same_plugin(name: str, request: Request) -> bool:
     if (not version and versions.link_path(name)) or home_reuse.installed_origin(name) != request.source.origin:
         return False
     # An import that was killed may have left the manifest with no files.
-    is_same_program = not version or versions.read_record(version).options.get("entry") == request.options.entry
+    options = versions.read_record(version).options if version else {"entry": request.options.entry}
+    is_same_program = options.get("entry") == request.options.entry
     has_arguments = found.values("arg") == grants.arguments
+    if [options.get("imported_for")] == grants.values("callers"):  # the operator has chosen the rest
+        return has_arguments and (is_same_program or not request.options.entry)
     has_settings = all(value in found.values(key) for key, value in grants.settings if key != "host")
     has_hosts = grants.values("host") in (["*"], found.values("host"))  # a * may have been narrowed since
     has_variables = found.passed_env == tuple(grants.values("env"))
@@ -143,7 +146,7 @@ def candidate_for(entry: dict[str, Any], user: User, home: Path, configs: list[P
     settings += [("host", host) for host in grants.hosts]
     settings += [("share", f"{folder}:{place}") for folder, place in grants.shares.items()]
     settings += [("env", name) for name in passed_names(variables)]
-    options = Options(entry=server.entry, as_is=server.as_is, reader=user.uid)
+    options = Options(entry=server.entry, as_is=server.as_is)
     risks = [f"{folders[folder]} {folder}, which {reason}" for folder, reason in reasons.items() if reason]
     wanted = Grants(settings, server.arguments)
     importer = user.uid if wanted.values("env") else 0

@@ -26,13 +26,16 @@ def parse(words: list[str]) -> Request:
     parser.add_argument("words", nargs="*", help=argparse.SUPPRESS)
     request.add_options(parser)
     parser.add_argument("--keep-homes", action="store_true", help="give it the homes of another package of this name")
+    parser.add_argument("--imported-for", metavar="USER", type=grants.uid_of, help="as import advises")
     own_words, arguments = split_at_dashes(words)
     given = parser.read(own_words)
     if len(given.words) != 2:
         raise Misuse("add takes a NAME and a SOURCE; the server's arguments go after --")
-    name, origin = plugins.checked_name(given.words[0]), source.parse(given.words[1])
+    importer = int(given.imported_for or 0)
+    name, origin = plugins.checked_name(given.words[0]), source.parse(given.words[1], importer or None)
     options = Options(**request.options_among(vars(given)))
-    return Request(name, origin, options, grants.from_options(given, arguments), given.keep_homes, given.runtime)
+    wanted = grants.from_options(given, arguments)
+    return Request(name, origin, options, wanted, given.keep_homes, given.runtime, importer=importer)
 
 
 def main(words: list[str]) -> None:
@@ -41,7 +44,7 @@ def main(words: list[str]) -> None:
     plugins.need_root()
     plugins.need_setup()
     with transaction.locked(wanted.name):
-        record, has_changed = install(replace(wanted, variables=launch.own_variables(wanted.name)))
+        record, has_changed = install(replace(wanted, variables=launch.own_variables(wanted.name, wanted.importer)))
     what = record.origin + ("" if record.origin.endswith(record.version) else f" {record.version}")
     outcome = f"added {wanted.name} from {what}" if has_changed else f"{wanted.name} is unchanged, at {what}"
     say(f"{outcome}. Its entry for your client:")

@@ -43,7 +43,10 @@ def narrow(edit: ManifestEdit, entries: list[Entry], yes: bool) -> None:
     if edit.parsed().profiles == ("disconnected",):
         raise Failure(f"{name} has no network, so there is nothing to narrow")
     if not going:
-        raise Failure(f"{name} has no * line to replace; to learn, run {sudo('mcp-admin', 'set', name, '--host=*')}")
+        learn = sudo("mcp-admin", "set", name, "--host=*")
+        if hosts:
+            raise Failure(f"{name} is narrow already; only if you want to learn its hosts afresh, run {learn}")
+        raise Failure(f"{name} has no * line to replace; to learn, run {learn}")
     reached = [one for one in entries if one.outcome == "reached"]
     if len(reached) >= host_record.MAX_REACHED:
         raise Failure(f"{name} has reached more hosts than can be recorded or listed; keep a wildcard")

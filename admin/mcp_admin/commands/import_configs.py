@@ -73,12 +73,12 @@ def show_plan(config: Config, others: list[Path], taken: dict[str, Request], yes
 
 
 def point_to_add(candidate: Candidate) -> None:
-    """Only `add` takes the options that a failure advises. It would read as root a source that is root's."""
-    request, path = candidate.request, candidate.request.source.path
-    if candidate.grants.has_secret_argument or (path and path.lstat().st_uid != request.options.reader):
-        say("that is an option of 'mcp-admin add'; add it with that, and import again")
-    else:
-        say(f"give that option to {as_command(request, request.source.origin)}, and import again")
+    """Only `add` takes the options that a failure advises."""
+    request, more = candidate.request, ""
+    request = replace(request, options=replace(request.options, imported_for=request.grants.values("callers")[0]))
+    if candidate.grants.has_secret_argument:
+        request, more = replace(request, grants=replace(request.grants, arguments=None)), " with its arguments after --"
+    say(f"give that option to {as_command(request, request.source.origin)}{more}, and import again")
 
 
 def add_one(candidate: Candidate, title: str) -> None:
@@ -107,6 +107,7 @@ def add_each(candidates: dict[Place, Candidate], failed: set[str]) -> dict[Place
                 raise Failure("see above")
             with transaction.locked(request.name):
                 add_one(candidate, place[-1])
+                profile = manifest.usual_profile(request.name, manifest.read(request.name))
         except (Failure, Misuse, OSError) as fault:
             failed.add(request.name)
             cause = "you did not agree" if isinstance(fault, Declined) else str(fault)
@@ -114,7 +115,7 @@ def add_each(candidates: dict[Place, Candidate], failed: set[str]) -> dict[Place
             if " --" in cause:
                 point_to_add(candidate)
         else:
-            changes[place] = str(LAUNCHER), [f"--profile={candidate.grants.profile}", f"--plugin={request.name}"]
+            changes[place] = str(LAUNCHER), [f"--profile={profile}", f"--plugin={request.name}"]
     return changes
 
 

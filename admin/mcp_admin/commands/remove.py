@@ -21,7 +21,7 @@ def mark_of(name: str) -> Path:
 def has_remains(name: str, purge: bool) -> bool:
     """Such as an interrupted remove leaves."""
     beside_homes = [STATE_DIR / profile / folder / name for profile in PROFILES for folder in (".shares", ".hosts")]
-    places = [*versions.places_of(name), *beside_homes, STATE_DIR / "share-owners" / name, mark_of(name)]
+    places = [*versions.places_of(name), *beside_homes, folders.OWNERS / name, mark_of(name)]
     return any(map(os.path.lexists, places)) or bool(purge and plugins.homes(name))
 
 

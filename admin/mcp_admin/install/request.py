@@ -34,6 +34,7 @@ class Options:
     no_trial: bool = False
     time_limit: int | None = None
     size_limit: int | None = None
+    imported_for: str = ""  # the uid whose config has this server, if the operator has added it in import's place
     reader: int | None = None  # the user who led us to the source, by a link or a config
     runtime_prefixes: list[str] = field(default_factory=list)  # where its copy of a user's runtime came from
 
@@ -95,8 +96,7 @@ def options_among(values: Mapping[str, Any]) -> dict[str, Any]:
 
 def as_command(request: Request, source: str) -> str:
     """The `add` with its options and grants, for a message to advise. The operator fills in the variables."""
-    withheld = [f"--unset={name}" for name in request.grants.values("env") if request.importer]
-    words = [*(["env", *withheld] if withheld else []), "mcp-admin", "add", request.name, source]
+    words = ["mcp-admin", "add", request.name, source]
     for key, value in options_among(asdict(request.options)).items():
         flag = "--" + key.replace("_", "-")
         if key == "build_env":

@@ -68,7 +68,7 @@ def make_copy(request: Request, named: Opened) -> tuple[Path, list[str]]:
     """Returns the copy, and the prefixes that it stands for."""
     say(f"copying the runtime in {named.path}")
     programs = found_in(named, "bin/node") + found_in(named, "bin/python3", "bin/python3.*[0-9]")[:1]
-    steps = Steps(request.name, Order(), {}, None, "disconnected", TIME_LIMIT, SIZE_LIMIT)
+    steps = Steps(request.name, Order(), {}, None, "disconnected", request.options.time_limit or TIME_LIMIT, SIZE_LIMIT)
     stage = runtimes.COPIES / f".{request.name}.staging"
     with staging.workshop():
         steps.prepare()

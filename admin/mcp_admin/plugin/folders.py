@@ -4,12 +4,14 @@ import glob
 import os
 from pathlib import Path
 
-from ..system.config import HELPER_DIR, UID_OF
-from ..system.run import User, run
+from ..system.config import HELPER_DIR, STATE_DIR, UID_OF
+from ..system.run import User, die_with_parent, run
 from ..system.terminal import Failure, say, sudo
 from ..system.user_paths import acting_as
 from .edit import ManifestEdit
 from .manifest import Mount, usual_profile
+
+OWNERS = STATE_DIR / "share-owners"
 
 
 def in_full(value: str) -> str:
@@ -30,7 +32,7 @@ def owner_of(value: str) -> int:
 
 
 def sync_shares(name: str) -> None:
-    result = run([HELPER_DIR / "shares", "sync", name])
+    result = run([HELPER_DIR / "shares", "sync", name], prepare=die_with_parent)
     if result.status != 0:
         raise Failure(result.last_error)
 

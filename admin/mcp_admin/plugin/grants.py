@@ -75,7 +75,7 @@ def uid_of(name: str) -> str:
     try:
         return name if name.isdecimal() else str(pwd.getpwnam(name).pw_uid)
     except KeyError:
-        raise Misuse(f"--callers: there is no user '{name}'") from None
+        raise Misuse(f"there is no user '{name}'") from None
 
 
 def from_options(options: argparse.Namespace, arguments: list[str] | None) -> Grants:

@@ -21,9 +21,9 @@ class Launch:
     user: User | None  # None for ourselves
 
 
-def own_variables(name: str) -> Mapping[str, str]:
+def own_variables(name: str, importer: int = 0) -> Mapping[str, str]:
     """None of ours for a plugin that another user imported: that user chose their names, and might get their values."""
-    if manifest.noted_for(name, manifest.IMPORTER_MARK) in ("", os.environ.get("SUDO_UID")):
+    if {manifest.noted_for(name, manifest.IMPORTER_MARK), str(importer or "")} <= {"", os.environ.get("SUDO_UID")}:
         return os.environ
     say(f"{name} is another user's, so it gets none of your variables")
     return {}

@@ -9,6 +9,7 @@ from pathlib import Path
 from ..system import kernel, processes
 from ..system.config import PLUGIN_DIR
 from ..system.files import digest, remove_trees
+from . import manifest, plugins
 from .versions import open_store
 
 # helpers/supervisor/workspaces.c lets a manifest name what is in here.
@@ -42,8 +43,9 @@ def keep(files: Path) -> Path:
 
 
 def clear_unused() -> None:
-    with contextlib.suppress(BlockingIOError, FileNotFoundError), lock(fcntl.LOCK_EX | fcntl.LOCK_NB):
-        named = b"".join(file.read_bytes() for file in PLUGIN_DIR.glob("*.conf") if file.is_file())
+    """While a manifest cannot be read, it may name any of them."""
+    with contextlib.suppress(BlockingIOError, FileNotFoundError, manifest.Refused), lock(fcntl.LOCK_EX | fcntl.LOCK_NB):
+        named = b"".join(manifest.read_text(name) or b"" for name in plugins.names())
         named += " ".join(processes.code_in_use("/runtime")).encode()
         for copy in [one for one in COPIES.iterdir() if one.name.encode() not in named]:
             # If we are killed, what is left of it must not pass for the whole.

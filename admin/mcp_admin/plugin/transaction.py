@@ -1,6 +1,7 @@
 """Every change to a plugin is made under locked(), and takes effect in commit(), wholly or not at all."""
 
 import contextlib
+import copy
 import fcntl
 import os
 import signal
@@ -36,8 +37,9 @@ def locked(name: str) -> Iterator[None]:
     lock = os.open(RUN_DIR / f"{name}.lock", os.O_RDONLY | os.O_CREAT, 0o600)
     try:
         take(lock, name)
-        for leftover in PLUGIN_DIR.glob(f".{name}.conf.*{UNFINISHED}"):
-            leftover.unlink()
+        for place in PLUGIN_DIR, folders.OWNERS:
+            for leftover in place.glob(f".{name}.*{UNFINISHED}"):
+                leftover.unlink()
         try:
             yield
         except (Failure, OSError):
@@ -85,30 +87,50 @@ def log(operation: str, before: ManifestEdit, after: ManifestEdit, cause: str = 
     audit.log(operation, before.name, profile=profile, cause=cause, version=version, **changes)
 
 
+@contextlib.contextmanager
+def put_back_on_failure(path: Path) -> Iterator[None]:
+    """For a file that is replaced whole. Putting it back needs no space."""
+    kept = path.with_name(f".{path.name}.kept{UNFINISHED}")
+    if path.exists():
+        kept.hardlink_to(path)
+    try:
+        yield
+    except (Failure, OSError):
+        if kept.exists():
+            kept.replace(path)
+        elif path.exists():
+            path.unlink()
+        raise
+    finally:
+        if kept.exists():
+            kept.unlink()
+
+
 def commit(operation: str, edit: ManifestEdit, version: Path | None = None) -> bool:
     """Returns whether anything has changed. The manifest goes first, so that the files of `version` are
     never there without their restrictions. The event goes before both, so that no kill can hide a grant."""
-    name, path = edit.name, plugins.manifest_path(edit.name)
+    name = edit.name
     before, old_record, is_new = as_saved(name), versions.installed_record(name), not versions.link_path(name)
     if not version and edit.text == manifest.read_text(name):
         folders.sync_shares(name)
         return False
-    kept = path.with_name(f".{path.name}.kept{UNFINISHED}")
+    interim = copy.copy(edit)
+    if version and not is_new:  # it must not name the new version while the old one runs
+        interim.note(manifest.ORIGIN_MARK, manifest.origin(name))
     with undisturbed():
-        if path.exists():
-            kept.hardlink_to(path)
         log(operation, before, edit)
         try:
-            edit.save()
-            folders.sync_shares(name)
-            if version:
-                versions.activate(name, version, old_record)
+            with put_back_on_failure(plugins.manifest_path(name)), put_back_on_failure(folders.OWNERS / name):
+                interim.save()
+                folders.sync_shares(name)
+                if version:
+                    versions.activate(name, version, old_record)
         except (Failure, OSError):
-            kept.replace(path) if kept.exists() else path.unlink(missing_ok=True)
             log(operation, edit, before, "undone")
             raise
-        finally:
-            kept.unlink(missing_ok=True)
+        if interim.text != edit.text:
+            with contextlib.suppress(OSError):  # only a comment is left, which the next upgrade writes
+                edit.save()
     if operation == "set" or not is_new:
         stranded.tell(name, before.parsed(), edit.parsed())
     return True

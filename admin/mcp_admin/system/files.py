@@ -10,7 +10,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from .run import run, started
+from .run import die_with_parent, run, started
 from .terminal import Failure, sudo
 
 ACL = "system.posix_acl_access"
@@ -70,7 +70,7 @@ def remove_trees(*paths: Path) -> None:
     """Every deletion of a folder comes here. rm follows no link, and copes with any depth that a plugin has made."""
     if present := [path for path in paths if os.path.lexists(path)]:
         refuse_mounts(*present)
-        if (result := run(["rm", "-rf", "--one-file-system", "--", *present])).status != 0:
+        if (result := run(["rm", "-rf", "--one-file-system", "--", *present], prepare=die_with_parent)).status != 0:
             raise Failure(result.last_error)
 
 

@@ -111,7 +111,7 @@ def end(child: "subprocess.Popen[bytes]") -> None:
 
 
 def die_with_parent() -> None:
-    """For `prepare`, so that a long copy does not go on after we are killed."""
+    """For `prepare`, so that it does not go on, without the lock, after we are killed."""
     kernel.set_parent_death_signal(signal.SIGKILL)
 
 
