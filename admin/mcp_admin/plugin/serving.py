@@ -106,16 +106,16 @@ def start(what: Served, command: list[str], variables: Path | bytes | None) -> N
 
 def write_and_enable(what: Served, command: list[str], variables: Path | bytes | None) -> None:
     service = SERVICE.format(plugin=what.plugin, uid=what.uid, command=" ".join(command))
-    if isinstance(variables, bytes):
-        replace_file(what.copy_of_variables, variables, 0o600)
-        variables = what.copy_of_variables
-    service += f"EnvironmentFile={variables}\n" if variables else ""
+    source = what.copy_of_variables if isinstance(variables, bytes) else variables
+    service += f"EnvironmentFile={source}\n" if source else ""
     texts = SOCKET.format(plugin=what.plugin, uid=what.uid, socket=what.socket), service
     for file, text in zip(what.files, texts, strict=True):
         replace_file(file, text.encode(), 0o644)
+    if isinstance(variables, bytes):  # after the units, by which `remove` finds it
+        replace_file(what.copy_of_variables, variables, 0o600)
     systemctl("enable", "--now", f"{what.unit}.socket")
     systemctl("daemon-reload")
-    if variables != what.copy_of_variables:
+    if source != what.copy_of_variables:
         what.copy_of_variables.unlink(missing_ok=True)
 
 
