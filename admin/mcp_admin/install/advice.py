@@ -18,9 +18,10 @@ NO_CONNECTION = (
 )
 NO_NAME = r"ENOTFOUND|EAI_AGAIN|Could not resolve host|failed to lookup address|service not known|name resolution"
 NO_SPACE = r"ENOSPC|EFBIG|No space left on device|File too large|raise (file-size|tmp)-mb"
+NO_LOGIN = r"E401|E403|ENEEDAUTH|\b40[13]\b.*(Unauthorized|Forbidden)|Authentication failed|could not read Username"
 
 FOR_DOWNLOADS = {
-    r"E401|E403|ENEEDAUTH|\b40[13]\b.*(Unauthorized|Forbidden)|Authentication failed|could not read Username": (
+    NO_LOGIN: (
         f"the server wants a credential, or refused ours; see Registries in mcp-admin(8), and {CONFIG_DIR}/registries"
     ),
     r"(?i)self.signed|unable to (get|verify).*certificate|UnknownIssuer|certificate verif\w+ failed": (

@@ -48,7 +48,7 @@ ANSWERS = {
     "alarming": "yes",
 }
 MUST_RUN_CODE = re.compile(
-    r"no program may run|/bin/false|git error|git dep|"
+    r"no program may run|/bin/false|git error|git dep|Git operation failed|"
     r"(?i:no-build|building (from )?source (distributions )?(for \S+ )?is disabled|no usable wheels)"
 )
 
@@ -165,6 +165,10 @@ class Steps:
             return ""
         if is_tree_full() or re.search(advice.NO_SPACE, text):
             return self.too_large()
+        if order.step == "git.clone" and re.search(advice.NO_LOGIN, text):
+            return (
+                "the repository wants a password, and none is recorded; add it as git:https://USER:PASSWORD@HOST/PATH"
+            )
         urls = [*(site.urls() if site else []), order.git_url]
         return advice.for_step(text, profile, urls, order.step == "node.run_install_scripts")
 

@@ -1,11 +1,13 @@
 """The steps for Node."""
 
+import base64
 import contextlib
 import json
 import os
 import subprocess
 from collections.abc import Iterator
 from pathlib import Path
+from urllib.parse import unquote, urlsplit
 
 from . import home, npmrc, package_json
 from .common import (
@@ -45,7 +47,16 @@ ONLY_NPM_RUNS = f"--no-global-search-paths --require={Path(__file__).with_name('
 
 
 def site_npmrc(order: Order) -> str:
-    return "".join(f"{key}={json.dumps(value)}\n" for key, value in order.npm.items())
+    """npm would copy a login in a registry's URL into the lock file, so that gets a line of its own."""
+    settings = dict(order.npm)
+    for key, url in ((key, urlsplit(value)) for key, value in order.npm.items() if key.endswith("registry")):
+        if "@" in url.netloc:
+            host, login = url.netloc.rpartition("@")[2], unquote(f"{url.username}:{url.password or ''}")
+            settings[key] = url._replace(netloc=host).geturl()
+            # npm looks it up by the host as a browser would write it.
+            host = host.lower().removesuffix(":443" if url.scheme == "https" else ":80")
+            settings.setdefault(f"//{host}{url.path.rstrip('/')}/:_auth", base64.b64encode(login.encode()).decode())
+    return "".join(f"{key}={json.dumps(value)}\n" for key, value in settings.items())
 
 
 @contextlib.contextmanager

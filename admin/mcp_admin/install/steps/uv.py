@@ -3,6 +3,7 @@
 import base64
 import html
 import json
+import os
 import re
 import urllib.request
 from pathlib import Path
@@ -127,7 +128,13 @@ def flags_for(needs: Needs, order: Order) -> list[str]:
 
 
 def variables_for(order: Order) -> dict[str, str]:
-    return VARIABLES | {name: value for name, value in order.proxies.items() if "@" not in value}
+    variables = VARIABLES | {name: value for name, value in order.proxies.items() if "@" not in value}
+    if order.has_credentials:  # despite --no-build, uv clones a git requirement, and git can run hooks
+        (WORK / "bin").mkdir(exist_ok=True)
+        remove(WORK / "bin/git")
+        (WORK / "bin/git").symlink_to("/bin/false")
+        variables["PATH"] = f"{WORK}/bin:{os.environ['PATH']}"
+    return variables
 
 
 def wheels_only(needs: Needs, order: Order, python: str, *flags: str) -> dict[str, str] | None:
@@ -142,6 +149,8 @@ def fill(environment: Path, needs: Needs, order: Order, python: str) -> None:
     """The environment is new, and filled by one call: uv starts its Python, which would run whatever
     an earlier step or package had left there."""
     flags = flags_for(needs, order)
+    if any(one.is_symlink() for one in environment.parents):  # through /proc, it may lead uv elsewhere than us
+        raise Stop("the build has put a link in the place of its tools")
     remove(environment)
     call(
         ["uv", "venv", "--quiet", "--no-config", "--no-project", f"--python={python}", environment],

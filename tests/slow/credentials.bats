@@ -1,0 +1,71 @@
+#!/usr/bin/env bats
+# shellcheck disable=SC2016,SC2086,SC2153,SC2154
+# A download that holds one of the site's credentials leaves none of it for the next step.
+load ../add-helpers
+
+WITH_PASSWORD=https://user:sesame@www.lab.test:8443
+
+shelve() { mkdir -p $SHELF/npm/$1 && (cd $SHELF/npm/$1 && node_project "{name: \"$1\"}"); }
+# The password, as it stands and as an HTTP header has it.
+files_with_password() { grep -rla -e sesame -e "$(printf user:sesame | base64)" /opt/plugins/new/ || true; }
+
+@test "a password in a registry's URL is not written into the lock file" {
+    # npm swaps this host, which is the lab's own loopback here, for the site's registry.
+    usual=$(HOME=/nonexistent env -i PATH="$PATH" node -p 'require(require("path").dirname(fs.realpathSync(process.argv[1])) +
+        "/../node_modules/@npmcli/config/lib/definitions").defaults.registry' "$(command -v npm)")
+    echo "127.0.0.1 $(cut -d/ -f3 <<<"$usual")" >>/etc/hosts
+    shelve cargo && node_project "{dependencies: {cargo: \"${usual}private/npm/cargo/-/1.0.0.tgz\"}}"
+    echo "registry=$REGISTRY/private/npm/" >$REGISTRIES
+    run -1 add .
+    echo "registry=$WITH_PASSWORD/private/npm/" >$REGISTRIES
+    run -0 add .
+    [[ -e /opt/plugins/new/node_modules/cargo/server.js ]]
+    same "$(files_with_password)" ''
+}
+
+@test "npm packs no folder beside a credential, as a link in it may lead to the cache" {
+    shelve cargo && mkdir -p inner/node_modules && ln -s /tmp/.npm inner/node_modules/cache
+    jq -n '{name: "inner", version: "1.0.0", dependencies: {cache: "*"}, bundleDependencies: ["cache"]}' >inner/package.json
+    node_project '{dependencies: {cargo: "*", inner: "*"}, scripts: {postinstall: "cp -r node_modules/inner seen"}}'
+    jq -n '{name: "tiny", lockfileVersion: 3, packages: {"": {name: "tiny", version: "1.0.0", dependencies: {inner: "*"}},
+        "node_modules/inner": {version: "1.0.0", resolved: "file:/app/inner"}}}' >package-lock.json
+    echo "registry=$WITH_PASSWORD/npm/" >$REGISTRIES
+    run -0 add . --no-trial
+    has "$output" 'trying again without the registry credential'
+    # The control: that second try did pack the cache.
+    [[ $(find /opt/plugins/new/ -name _cacache) ]]
+    same "$(files_with_password)" ''
+}
+
+@test "uv does not run git beside a credential" {
+    mkdir kit && (cd kit && printf '[project]\nname = "kit"\nversion = "1"\n' >pyproject.toml && commit first)
+    git clone -q --bare kit $SHELF/git/kit && git -C $SHELF/git/kit update-server-info && rm -r kit
+    echo "kit @ git+$REGISTRY/git/kit" >requirements.txt && touch server.py
+    # With a second password it cannot be tried again, so only the first try is seen.
+    printf '%s\n' "pypi-index-url=$WITH_PASSWORD/pypi/" "pypi-extra-index-url=$WITH_PASSWORD/private/pypi/" >$REGISTRIES
+    run -1 add . --no-trial
+    has "$output" 'beside a credential'
+    has "$output" 'Git operation failed'
+    echo "pypi-index-url=$WITH_PASSWORD/pypi/" >$REGISTRIES
+    run add . --no-trial
+    has "${output#*trying again without}" 'Updated https://'
+}
+
+@test "a build cannot lead the next download of its tools elsewhere" {
+    wheel $SHELF/pypi kit 1.0 && touch server.py
+    printf '[build-system]\nrequires = []\nbuild-backend = "own"\nbackend-path = ["."]\n[project]\nname = "top"\nversion = "1"\n' >pyproject.toml
+    for step in true 'mv .mcp-build/0 elsewhere && ln -s /app/elsewhere .mcp-build/0'; do
+        printf 'import os\ndef get_requires_for_build_wheel(*_): os.system("%s"); return ["kit"]\n' "$step" >own.py
+        echo 'def build_wheel(*_, **__): import kit; raise SystemExit("built with " + kit.WHO)' >>own.py
+        run -1 add .
+        has "$output" "$([[ $step == true ]] && echo 'built with kit' || echo 'has put a link')"
+    done
+}
+
+@test "a repository's password is not recorded, and the advice says where it goes" {
+    node_project && commit first && git clone -q --bare . $SHELF/git/tiny && git -C $SHELF/git/tiny update-server-info
+    add git:$WITH_PASSWORD/private/git/tiny
+    run -1 mcp-admin upgrade new
+    has "$output" 'add it as git:https://USER:PASSWORD@'
+    run -0 add git:$WITH_PASSWORD/private/git/tiny
+}
