@@ -203,3 +203,16 @@ END
     chmod g-w mcp.json
     run -0 mcp-admin import --yes mcp.json
 }
+
+@test "a file that its owner's group can write is the owner's only if nobody else is in that group" {
+    for owner in lab-member root; do
+        folder /srv/$owner && install -d -m 700 /srv/$owner/private && mkdir /srv/$owner/open
+        (cd /srv/$owner/private && node_project && commit first) && chown -R $owner: /srv/$owner
+        echo "gitdir: /srv/$owner/private/.git" | install -m 664 -o $owner -g $owner /dev/stdin /srv/$owner/open/.git
+        run -0 add git:/srv/$owner/open --as-is
+        gpasswd -a lab-colleague $owner
+        run add git:/srv/$owner/open --as-is
+        gpasswd -d lab-colleague $owner
+        has "$output" 'is closed to the others'
+    done
+}

@@ -6,7 +6,10 @@ leads to more than its maker could read, and what is checked afterwards is the d
 
 import contextlib
 import errno
+import functools
+import grp
 import os
+import pwd
 import stat
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -78,13 +81,26 @@ def in_common(reader: User | None, other: User | None) -> User | None:
     return replace(NOBODY, groups=tuple(sorted(set(reader.groups) & set(other.groups))))
 
 
+@functools.cache
+def is_private_group(gid: int, uid: int) -> bool:
+    """Its name counts too, as a directory service may not list its accounts."""
+    try:
+        group, name = grp.getgrgid(gid), pwd.getpwuid(uid).pw_name
+    except KeyError:
+        return gid == uid
+    members = {*group.gr_mem, *(one.pw_name for one in pwd.getpwall() if one.pw_gid == gid)}
+    return group.gr_name == name and members <= {name}
+
+
 def other_writers(path: str, reader: User | None) -> User | None:
     """Stands for all but its owner who may write it. An ACL shows in the group's bits."""
-    status, own_groups = os.stat(path), (0, reader.gid if reader else 0)
+    status = os.stat(path)
     group_writes = status.st_mode & stat.S_IWGRP
     if status.st_mode & stat.S_IWOTH or (group_writes and "system.posix_acl_access" in os.listxattr(path)):
         return NOBODY
-    return replace(NOBODY, groups=(status.st_gid,)) if group_writes and status.st_gid not in own_groups else None
+    if not group_writes or any(is_private_group(status.st_gid, uid) for uid in (0, reader.uid if reader else 0)):
+        return None
+    return replace(NOBODY, groups=(status.st_gid,))
 
 
 def reader_of_all_in(folder: Opened) -> User | None:
