@@ -106,6 +106,8 @@ for_add_and_upgrade() {
     run -0 mcp-admin upgrade new && follow
     same "$(told edition)" first
     mv a b && ln -s b a
+    run -1 mcp-admin upgrade new --runtime=/usr --memory-mb=900
+    has "$output" '--runtime=/usr --as-is --memory-mb=900'
     run -1 mcp-admin upgrade new && follow
     run -0 mcp-admin upgrade new
     rm a && mv b c
@@ -265,4 +267,13 @@ for variable in iter(iter(found).__next__, None): print(variable.decode())' \
     run -1 mcp-admin set new --ro-share=/srv/ram/docs
     has "$output" 'use ro-bind'
     run -0 mcp-admin set new --ro-bind=/srv/ram/docs
+}
+
+@test "the chown that doctor advises crosses no mount" {
+    node_project && add . --as-is && call tell
+    home=$(echo $STATE/*/*.new.default) && folder /srv/docs && install -o lab-colleague /dev/null /srv/docs/file
+    chown 4321 $home && mkdir $home/docs && mount --bind /srv/docs $home/docs
+    run -1 mcp-admin doctor
+    follow
+    same "$(stat -c %U $home /srv/docs/file | xargs)" 'mcp-disconnected lab-colleague'
 }

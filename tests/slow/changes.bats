@@ -52,6 +52,9 @@ killed_at() { ! strace -qq -o /dev/null -e "trace=$1" -e "inject=$1:signal=KILL:
         same "$(printf '%s\n' "$before" "$(told edition)" | sort | xargs)" 'first second'
     done
     same "$(find /opt/plugins -name '*.unfinished')" ''
+    # Nothing follows the link, so one that has happened never looks as if it had not.
+    strace -qq -o trace -e trace=rename,renameat mcp-admin rollback new
+    has "$(tail -1 trace)" '"/opt/plugins/new"'
 }
 
 @test "a share that cannot be mounted leaves the manifest and the version as they were" {
@@ -266,4 +269,17 @@ killed_at() { ! strace -qq -o /dev/null -e "trace=$1" -e "inject=$1:signal=KILL:
     is_alive
     kill -KILL $!
     eventually eval '! is_alive'
+}
+
+@test "an add of the same files on a full disk changes neither its grants nor its record" {
+    node_project && add . --as-is
+    saved() { cat /opt/plugins/new.conf $STORE/new/1-*/record.json; }
+    before=$(saved)
+    for nth in 1 2; do
+        run -1 strace -qq -o /dev/null -e trace=fsync -e inject=fsync:error=ENOSPC:when=$nth \
+            mcp-admin add new . --as-is --env=KEY --time-limit=99
+        same "$(saved)" "$before"
+    done
+    add . --as-is --env=KEY --time-limit=99
+    same "$(saved | grep -c -e '^env = KEY' -e '"time_limit": 99')" 2
 }

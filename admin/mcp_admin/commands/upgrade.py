@@ -18,7 +18,7 @@ from ..system.terminal import Failure, Misuse, describe, say, sudo
 from .arguments import Parser, split_at_dashes
 
 
-def recorded_source(name: str, record: Record, options: Options, wanted: Grants) -> source.Source:
+def recorded_source(name: str, record: Record, options: Options, wanted: Grants, runtime: str) -> source.Source:
     again = f"add it again with {sudo('mcp-admin', 'add', name, 'SOURCE')}"
     if not record.origin:
         raise Failure(f"{name} has no recorded source; {again}")
@@ -27,7 +27,7 @@ def recorded_source(name: str, record: Record, options: Options, wanted: Grants)
     except Misuse as fault:
         raise Failure(f"the source of {name} is gone ({str(fault).partition(';')[0]}); {again}") from None
     if found.origin != record.origin.replace("git:file://", "git:"):
-        fix = request.as_command(Request(name, found, options, wanted), record.origin)
+        fix = request.as_command(Request(name, found, options, wanted, runtime=runtime), record.origin)
         raise Failure(f"{record.origin} now means {found.origin}; if that is right, run {fix}")
     return found
 
@@ -54,7 +54,7 @@ def upgrade(name: str, given: argparse.Namespace, wanted: Grants) -> None:
     values, wanted = take_clients_values(name, wanted)
     variables = {**launch.own_variables(name), **values}
     consent = Consent.DRY_RUN if given.dry_run else Consent.YES if given.yes else Consent.ASK
-    origin = recorded_source(name, old, options, wanted)
+    origin = recorded_source(name, old, options, wanted, given.runtime)
     new, has_changed = install(Request(name, origin, options, wanted, False, given.runtime, variables, consent))
     if not has_changed:
         say(f"{name} stays at {old.version}, unchanged: that is what {old.origin} gives")

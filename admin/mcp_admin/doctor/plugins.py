@@ -51,7 +51,7 @@ def check_uids(report: Report, plugin: Plugin) -> None:
             fix = f"run {sudo('mv', '-T', home, home.with_name(f'UID.{rest}'))} with the user's new uid, or delete it"
             report.fail(f"{topic}: its home {home} is for uid {caller}, which has no account", fix)
         elif home.lstat().st_uid != UID_OF[home.parent.name]:
-            fix = f"run {stranded.owning_command(home)}"
+            fix = f"run {stranded.owning_commands(home, home)}"
             report.fail(f"{topic}: its home {home} is not mcp-{home.parent.name}'s", fix)
     for note in stranded.about_homes(plugin.name, plugin.manifest) if plugin.manifest else ():
         report.note(f"{topic}: {note}")

@@ -149,9 +149,11 @@ def install(request: Request) -> tuple[Record, bool]:
                 files, record = build_and_review(request, server, edit, stage)
                 edit = final_manifest(request, server, files or versions.installed_files(name), record.version)
             operation = "add" if request.consent == Consent.IMPLIED else "upgrade"
-            has_changed = transaction.commit(operation, edit, versions.shelve(stage, record) if files else None)
-            if not files and (installed := versions.current(name)):
-                versions.write_record(installed, record)
+            with contextlib.ExitStack() as undoing:
+                if not files and (installed := versions.current(name)):
+                    undoing.enter_context(transaction.put_back_on_failure(installed / versions.RECORD))
+                    versions.write_record(installed, record)
+                has_changed = transaction.commit(operation, edit, versions.shelve(stage, record) if files else None)
         home_reuse.remember_origin(name)
         folders.point_out(edit)
     return record, has_changed

@@ -96,7 +96,7 @@ def options_among(values: Mapping[str, Any]) -> dict[str, Any]:
 
 def as_command(request: Request, source: str) -> str:
     """The `add` with its options and grants, for a message to advise. The operator fills in the variables."""
-    words = ["mcp-admin", "add", request.name, source]
+    words = ["mcp-admin", "add", request.name, source, *[f"--runtime={request.runtime}"] * bool(request.runtime)]
     for key, value in options_among(asdict(request.options)).items():
         flag = "--" + key.replace("_", "-")
         if key == "build_env":

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from ..system.config import PROFILES, STATE_DIR
+from ..system.files import mount_points
 from ..system.terminal import say, sudo
 from . import plugins, serving
 from .manifest import Manifest, usual_profile
@@ -10,8 +11,11 @@ from .manifest import Manifest, usual_profile
 MAX_TOLD = 5
 
 
-def owning_command(home: Path) -> str:
-    return sudo("chown", "-hR", f"mcp-{home.parent.name}:", home)
+def owning_commands(home: Path, place: Path) -> str:
+    """They give a home to the profile of its place, which may be new. chown would cross a mount."""
+    commands = [sudo("umount", point) for point in reversed(mount_points()) if home.resolve() in point.parents]
+    commands += [sudo("mv", "-T", home, place)] if place != home else []
+    return " and ".join([*commands, sudo("chown", "-hR", f"mcp-{place.parent.name}:", place)])
 
 
 def about_homes(name: str, manifest: Manifest) -> list[str]:
@@ -20,8 +24,7 @@ def about_homes(name: str, manifest: Manifest) -> list[str]:
     for home in plugins.homes(name) if manifest.profiles else ():
         place = STATE_DIR / usual_profile(name, manifest) / home.name
         if home.parent.name not in manifest.profiles and not place.exists():
-            commands = f"{sudo('mv', '-T', home, place)} and {owning_command(place)}"
-            notes.append(f"its home {home} is no longer used; to go on with it, run {commands}")
+            notes.append(f"its home {home} is no longer used; to go on with it, run {owning_commands(home, place)}")
     return notes[:MAX_TOLD]
 
 

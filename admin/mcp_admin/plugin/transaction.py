@@ -91,6 +91,8 @@ def log(operation: str, before: ManifestEdit, after: ManifestEdit, cause: str = 
 def put_back_on_failure(path: Path) -> Iterator[None]:
     """For a file that is replaced whole. Putting it back needs no space."""
     kept = path.with_name(f".{path.name}.kept{UNFINISHED}")
+    if kept.exists():
+        kept.unlink()
     if path.exists():
         kept.hardlink_to(path)
     try:
@@ -115,7 +117,8 @@ def commit(operation: str, edit: ManifestEdit, version: Path | None = None) -> b
         folders.sync_shares(name)
         return False
     interim = copy.copy(edit)
-    if version and not is_new:  # it must not name the new version while the old one runs
+    # If it is killed, an upgrade must not look done before it is, nor a rollback undone once it is.
+    if version and not is_new and operation != "rollback":
         interim.note(manifest.ORIGIN_MARK, manifest.origin(name))
     with undisturbed():
         log(operation, before, edit)

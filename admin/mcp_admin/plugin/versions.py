@@ -29,7 +29,7 @@ from .plugins import library_path, tree_path
 STORE = PLUGIN_DIR / ".versions"
 # Format 1 kept the files that an upgrade replaced here, and built in the other.
 OLD_FOLDERS = PLUGIN_DIR / ".previous", PLUGIN_DIR / ".staging"
-TREE, LIBRARY = "app", "plugin.so"
+TREE, LIBRARY, RECORD = "app", "plugin.so", "record.json"
 # A folder that `add` did not fill has another name, so that it is still walked.
 ADOPTED = "adopted"
 
@@ -101,7 +101,7 @@ def installed_files(name: str) -> Path | None:
 
 
 def read_record(version: Path) -> Record:
-    found = json.loads((version / "record.json").read_text())
+    found = json.loads((version / RECORD).read_text())
     return Record(**found | {"listing": found.get("listing") and Listing(**found["listing"])})
 
 
@@ -115,7 +115,7 @@ def installed_record(name: str) -> Record:
 
 def write_record(version: Path, record: Record) -> None:
     """Its options may hold a secret."""
-    replace_file(version / "record.json", json.dumps(asdict(record), indent=1).encode(), 0o600)
+    replace_file(version / RECORD, json.dumps(asdict(record), indent=1).encode(), 0o600)
 
 
 @contextlib.contextmanager
