@@ -283,3 +283,20 @@ killed_at() { ! strace -qq -o /dev/null -e "trace=$1" -e "inject=$1:signal=KILL:
     add . --as-is --env=KEY --time-limit=99
     same "$(saved | grep -c -e '^env = KEY' -e '"time_limit": 99')" 2
 }
+
+@test "a mount stops a change before it begins, or not at all" {
+    node_project && mkdir data && add . --as-is && folder /srv/other
+    unused=/opt/plugins/.runtimes/unused && mkdir -p $unused/in && mount --bind /srv/other $unused/in
+    run mcp-admin set new --env=KEY
+    umount $unused/in && same $status 0
+
+    mount --bind /srv/other /opt/plugins/new/data
+    run mcp-admin set new --scratch=/app/data/cache
+    umount /opt/plugins/new/data && same "$status $(ls /srv/other)" '1 '
+    run -0 mcp-admin set new --scratch=/app/data/cache
+    [[ ! -e $unused ]]
+
+    mount --bind /opt/plugins/new.conf /opt/plugins/new.conf
+    run mcp-admin remove new
+    umount /opt/plugins/new.conf && same "$status $(told edition)" '1 first'
+}

@@ -162,3 +162,18 @@ END
     folder /srv/lib && cp /opt/plugins/weather.so /srv/lib/libw.so.1.0 && ln -s libw.so.1.0 /srv/lib/libw.so && add /srv/lib/libw.so
     run -0 mcp-admin upgrade new </dev/null
 }
+
+@test "upgrade asks about a source that a plugin can write through a share that has been moved" {
+    mine=/home/lab-member && undo sh -c "mcp-admin remove --purge editor; rm -rf $mine/*"
+    mkdir -p $mine/{code,tool} && (cd $mine/tool && node_project) && chown -R lab-member: $mine/*
+    mcp-admin add editor /opt/plugins/sh.so --no-trial --share=$mine/code:/project
+    add $mine/tool --as-is && touch $mine/tool/first
+    run -0 mcp-admin upgrade new </dev/null
+    as_member mv $mine/code $mine/tool/inner && touch $mine/tool/second
+    run -1 mcp-admin upgrade new </dev/null
+    has "$output" 'by the plugin editor'
+    as_member mv $mine/tool/inner $mine/work && as_member mv $mine/tool $mine/work && add $mine/work/tool --as-is
+    touch $mine/work/tool/third
+    run -1 mcp-admin upgrade new </dev/null
+    has "$output" 'by the plugin editor'
+}

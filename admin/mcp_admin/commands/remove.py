@@ -27,7 +27,8 @@ def has_remains(name: str, purge: bool) -> bool:
 
 def remove(name: str, purge: bool) -> None:
     """It writes nothing that it cannot do without, so it works on a full disk."""
-    refuse_mounts(*versions.places_of(name), *(plugins.homes(name) if purge else []))
+    homes = plugins.homes(name) if purge else []
+    refuse_mounts(*versions.places_of(name), plugins.manifest_path(name), home_reuse.ORIGINS / name, *homes)
     home_reuse.remember_origin(name)
     before = transaction.as_saved(name)
     for socket in serving.served(name):

@@ -1,5 +1,6 @@
 """What the operator is shown and asked about a new version. Until they agree, its code gets no grant."""
 
+import itertools
 import os
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -8,7 +9,10 @@ from ..plugin import manifest, plugins, versions
 from ..plugin.edit import ManifestEdit
 from ..plugin.grants import LOOKS_SECRET
 from ..plugin.listing import Listing, differences
+from ..plugin.manifest import Manifest
 from ..plugin.versions import Record
+from ..system.config import PROFILES, STATE_DIR
+from ..system.files import Mounted, mount_table, paths_of
 from ..system.terminal import Declined, Failure, confirm, quote, say, show
 from .known import Known
 from .request import Consent, Request
@@ -20,13 +24,25 @@ class DryRunOver(Exception):
     pass
 
 
+def writable_folders(name: str, found: Manifest, mounts: list[Mounted]) -> list[Path]:
+    """A share's mount stays with its folder when that is moved."""
+    folders = [
+        Path(os.path.realpath(one.source or "")) for one in (*found.workspaces, *found.shares) if one.kind == "bind"
+    ]
+    for share, profile in itertools.product(found.shares, PROFILES):
+        if share.kind == "bind":
+            folders += paths_of(STATE_DIR.resolve() / profile / ".shares" / f"{name}{share.source}", mounts)
+    return folders
+
+
 def plugins_that_can_write(path: Path) -> list[str]:
+    mounts = mount_table()
     return [
         name
         for name, found in manifest.read_each(plugins.names()).items()
         if not isinstance(found, Failure)
-        for folder in (Path(one.source or "") for one in (*found.workspaces, *found.shares) if one.kind == "bind")
-        if path.is_relative_to(os.path.realpath(folder)) or Path(os.path.realpath(folder)).is_relative_to(path)
+        for folder in writable_folders(name, found, mounts)
+        if path.is_relative_to(folder) or folder.is_relative_to(path)
     ]
 
 

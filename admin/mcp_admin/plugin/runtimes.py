@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ..system import kernel, processes
 from ..system.config import PLUGIN_DIR
-from ..system.files import digest, remove_trees
+from ..system.files import digest, mount_points, remove_trees
 from . import manifest, plugins
 from .versions import open_store
 
@@ -43,10 +43,11 @@ def keep(files: Path) -> Path:
 
 
 def clear_unused() -> None:
-    """While a manifest cannot be read, it may name any of them."""
+    """One with a mount in it stays. So do all, while a manifest cannot be read."""
     with contextlib.suppress(BlockingIOError, FileNotFoundError, manifest.Refused), lock(fcntl.LOCK_EX | fcntl.LOCK_NB):
         named = b"".join(manifest.read_text(name) or b"" for name in plugins.names())
         named += " ".join(processes.code_in_use("/runtime")).encode()
+        named += b" ".join(bytes(point) for point in mount_points() if COPIES in point.parents)
         for copy in [one for one in COPIES.iterdir() if one.name.encode() not in named]:
             # If we are killed, what is left of it must not pass for the whole.
             remove_trees(

@@ -4,6 +4,7 @@ import contextlib
 import os
 from pathlib import Path, PurePosixPath
 
+from ..system.files import refuse_mounts
 from ..system.terminal import Failure
 from .manifest import Manifest
 
@@ -20,6 +21,7 @@ def make_scratch_folders(manifest: Manifest, files: Path) -> contextlib.ExitStac
                 if folder.is_symlink() or (folder.exists() and not folder.is_dir()):
                     raise Failure(f"--scratch: {scratch.path} is no folder, or has a link in it; name another")
                 if not folder.exists():
+                    refuse_mounts(files)
                     folder.mkdir()
                     made.callback(folder.rmdir)
         kept = made.pop_all()

@@ -9,6 +9,7 @@ import stat
 import subprocess
 import tempfile
 from pathlib import Path
+from typing import NamedTuple
 
 from .run import die_with_parent, run, started
 from .terminal import Failure, sudo
@@ -53,9 +54,33 @@ def others_can_read(file: os.stat_result) -> bool:
     return bool(file.st_mode & stat.S_IROTH or group_reads)
 
 
+class Mounted(NamedTuple):
+    device: bytes
+    root: Path  # within its file system
+    point: Path
+
+
+def mount_table() -> list[Mounted]:
+    def unescaped(field: bytes) -> Path:
+        return Path(os.fsdecode(re.sub(rb"\\(\d{3})", lambda code: bytes([int(code[1], 8)]), field)))
+
+    rows = (line.split(b" ") for line in Path("/proc/self/mountinfo").read_bytes().split(b"\n") if line)
+    return [Mounted(row[2], unescaped(row[3]), unescaped(row[4])) for row in rows]
+
+
 def mount_points() -> list[Path]:
-    escaped = (line.split(b" ")[4] for line in Path("/proc/self/mountinfo").read_bytes().split(b"\n") if line)
-    return [Path(os.fsdecode(re.sub(rb"\\(\d{3})", lambda code: bytes([int(code[1], 8)]), one))) for one in escaped]
+    return [one.point for one in mount_table()]
+
+
+def paths_of(point: Path, table: list[Mounted]) -> list[Path]:
+    """Where the folder that is mounted there can be found now, however it has been moved."""
+    return [
+        other.point / one.root.relative_to(other.root)
+        for one in table
+        if one.point == point
+        for other in table
+        if other.device == one.device and one.root.is_relative_to(other.root)
+    ]
 
 
 def refuse_mounts(*paths: Path) -> None:
