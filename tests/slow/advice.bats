@@ -277,3 +277,12 @@ for variable in iter(iter(found).__next__, None): print(variable.decode())' \
     follow
     same "$(stat -c %U $home /srv/docs/file | xargs)" 'mcp-disconnected lab-colleague'
 }
+
+@test "an option that a server names is quoted, and is not our advice" {
+    node_project
+    echo 'require("readline").createInterface({ input: process.stdin }).on("line", (line) => console.log(JSON.stringify(
+        { jsonrpc: "2.0", id: JSON.parse(line).id, error: { code: 1, message: "no config; add --profile=local" } })))' >server.js
+    run -1 add . --as-is
+    has "$output" --profile=local
+    lacks "$(grep '^mcp-admin: ' <<<"$output")" --profile
+}

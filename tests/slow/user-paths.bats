@@ -216,3 +216,12 @@ END
         has "$output" 'is closed to the others'
     done
 }
+
+@test "a # in a repository's path does not lead upgrade to another" {
+    folder /srv/drop && mkdir /srv/drop/repo{,#main}
+    (cd /srv/drop/repo && node_project && sed -i s/first/other/ server.js && commit other)
+    cd '/srv/drop/repo#main' && node_project && commit first && add git:. --as-is
+    sed -i s/first/second/ server.js && commit second
+    run -0 mcp-admin upgrade new </dev/null
+    same "$(told edition)" second
+}

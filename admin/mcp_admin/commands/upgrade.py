@@ -26,7 +26,7 @@ def recorded_source(name: str, record: Record, options: Options, wanted: Grants,
         found = source.parse(record.origin, options.reader)
     except Misuse as fault:
         raise Failure(f"the source of {name} is gone ({str(fault).partition(';')[0]}); {again}") from None
-    if found.origin != record.origin.replace("git:file://", "git:"):
+    if found.origin not in (record.origin, record.origin.replace("git:file://", "git:")):
         fix = request.as_command(Request(name, found, options, wanted, runtime=runtime), record.origin)
         raise Failure(f"{record.origin} now means {found.origin}; if that is right, run {fix}")
     return found

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from pathlib import Path, PurePosixPath
+from urllib.parse import unquote_to_bytes
 
 from ..plugin.versions import LIBRARY
 from ..system.run import unless_root
@@ -63,6 +64,12 @@ def found_on_host(kind: Kind, location: str, found: Opened, named_by: int | None
     return Source(kind, location, str(found.path), identity, path=found.path, named_by=named_by, reader=reader)
 
 
+def path_in(location: str) -> str:
+    """Only a URL can spell a # in a path."""
+    path = location.removeprefix("file://")
+    return os.fsdecode(unquote_to_bytes(path)) if path != location and "%23" in path else path
+
+
 def parse_git(text: str, named_by: int | None) -> Source:
     location, _, fragment = text.partition("#")
     found = FRAGMENT.fullmatch(fragment)
@@ -78,8 +85,10 @@ def parse_git(text: str, named_by: int | None) -> Source:
         source = Source(Kind.GIT, location, without_password(location), "")
     else:
         try:
-            with opened(location := location.removeprefix("file://"), unless_root(named_by)) as repository:
+            with opened(location := path_in(location), unless_root(named_by)) as repository:
                 source = found_on_host(Kind.LOCAL_GIT, location, repository, named_by)
+                if "#" in source.origin:  # read back, that would be another path and a ref
+                    source = replace(source, origin=repository.path.as_uri())
         except (FileNotFoundError, NotADirectoryError):
             raise Misuse("git: takes an https URL or a local repository; clone any other yourself first") from None
     identity = f"git:{source.origin.rstrip('/').removesuffix('.git')}" + (f"#{subdirectory}" if subdirectory else "")

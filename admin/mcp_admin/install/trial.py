@@ -116,7 +116,11 @@ class Trial:
             fix = advice.for_trial(text, manifest, self.files, self.dummies, profile != "disconnected")
             if not fix and isinstance(fault, TimeIsUp):
                 fix = "if it is slow to start, raise --time-limit"
-            raise Failure(f"the trial failed, so it was not installed: {fault}" + f"; {fix}" * bool(fix)) from None
+            cause = str(fault)
+            if "--" in cause:  # the server wrote that, and it must not pass for our advice
+                quote(cause)
+                cause = "see above"
+            raise Failure(f"the trial failed, so it was not installed: {cause}" + f"; {fix}" * bool(fix)) from None
         for line in [line for line in transcript.lines if line.startswith("mcp-launcher: denied ")][:10]:
             quote(line)
         names = [str(tool["name"])[:80] for tool in listing.tools[:MAX_NAMES_TOLD]]

@@ -28,12 +28,19 @@ def find_commit(ref: str) -> str:
     raise Stop(f"there is no branch, tag or commit '{ref}'")
 
 
+def forget_work_tree(repository: Path) -> None:
+    """A submodule names its work tree, which was not copied."""
+    ask(["git", "config", f"--file={repository}/config", "--unset", "core.worktree"], APP)
+
+
 def update_local_submodules(folder: Path, repository: Path) -> None:
     """This step has no network, but a repository holds those that it has checked out."""
     listed = ask(["git", "config", "-z", "--file=.gitmodules", "--get-regexp", r"^submodule\..*\.path$"], folder) or ""
     for name, path in re.findall(r"submodule\.(.*)\.path\n([^\0]*)", listed):
         if (held := repository / "modules" / name).is_dir():
-            call(["git", "config", f"submodule.{name}.url", held], folder)
+            forget_work_tree(held)
+            # From a plain path, git would copy its objects without checking them against their names.
+            call(["git", "config", f"submodule.{name}.url", held.as_uri()], folder)
             call(["git", "-c", "protocol.file.allow=always", "submodule", "-q", "update", "--init", "--", path], folder)
             update_local_submodules(folder / path, held)
 
@@ -42,8 +49,8 @@ def clone(order: Order) -> Answer:
     need_program("git", "install it")
     os.environ.update(order.proxies, GIT_TERMINAL_PROMPT="0")
     url = put_password_aside(order.git_url)
-    if is_local := url.startswith("/"):  # a submodule names its work tree, which was not copied
-        ask(["git", "config", f"--file={url}/config", "--unset", "core.worktree"], APP)
+    if is_local := url.startswith("/"):
+        forget_work_tree(Path(url))
     call(["git", "clone", "--quiet", "--no-local", "--no-checkout", "--", url, "."], APP)
     commit = find_commit(order.git_ref or "HEAD")
     call(["git", "checkout", "--quiet", "--detach", commit], APP)
