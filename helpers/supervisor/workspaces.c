@@ -13,9 +13,10 @@ static const char *const LINKER_FILES[] = {"/etc/ld.so.preload", "/etc/ld.so.cac
 
 /* mcp-admin keeps its copies of users' runtimes among the plugins. */
 static bool is_runtime_copy(const struct mount *workspace) {
+    if (workspace->kind != MOUNT_RO_WORKSPACE || !same(workspace->path, JAIL_RUNTIME))
+        return false;
     const char *copies = realpath(PLUGIN_DIR "/.runtimes", NULL);
-    return copies && workspace->kind == MOUNT_RO_WORKSPACE && within(workspace->source, copies) &&
-        !same(workspace->source, copies) && same(workspace->path, JAIL_RUNTIME);
+    return copies && within(workspace->source, copies) && !same(workspace->source, copies);
 }
 
 static void check_on_host(const struct mount *workspace) {
