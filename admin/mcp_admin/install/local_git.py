@@ -25,6 +25,12 @@ def pointers(folder: Opened, name: str) -> list[tuple[str, Opened]]:
     return []
 
 
+def followed(folder: Opened, name: str, otherwise: str) -> contextlib.AbstractContextManager[Opened]:
+    """Opens what that file points to. If it points nowhere, opens `otherwise` in the same folder."""
+    found = pointers(folder, name)
+    return opened(*found[0]) if found else opened(otherwise, folder)
+
+
 def copy_borrowed(steps: Steps, objects: Opened, depth: int = 0) -> None:
     for pointer in pointers(objects, "info/alternates") if depth < MAX_DEPTH else ():
         with opened(*pointer) as lender:
@@ -45,8 +51,8 @@ def copy_repository(steps: Steps, top: Opened) -> str:
     if not has_inner and not is_bare:
         raise Failure(f"{top.path} is not the top of a repository; name that, or leave out git:")
     with (
-        opened(*[*pointers(top, ".git"), (".git" if has_inner else ".", top)][0]) as own,
-        opened(*[*pointers(own, "commondir"), (".", own)][0]) as common,
+        followed(top, ".git", ".git" if has_inner else ".") as own,
+        followed(own, "commondir", ".") as common,
         opened("objects", common) as objects,
     ):
         copying.copy_folder(steps, common, REPOSITORY, ["--exclude=objects/info/alternates", "--exclude=./hooks", "."])

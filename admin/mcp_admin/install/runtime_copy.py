@@ -47,9 +47,8 @@ def copy_program(steps: Steps, named: Opened, name: str) -> Path | None:
     A prefix such as ~/.local holds much else, which stays behind."""
     with opened(name, named) as program, opened(program.path.parent.parent) as found:
         prefix, real = replace(found, reader=in_common(found.reader, program.reader)), program.path
-        if not re.fullmatch(r"bin/(node|python3\.\d+t?)", f"{real.parent.name}/{real.name}") or is_roots_and_public(
-            found
-        ):
+        is_runtime = re.fullmatch(r"bin/(node|python3\.\d+t?)", f"{real.parent.name}/{real.name}")
+        if not is_runtime or is_roots_and_public(found):
             return None
         patterns = NODE_FILES if real.name == "node" else [one.format(name=real.name) for one in PYTHON_FILES]
         copying.copy_folder(steps, prefix, TREE, ["--exclude=site-packages/*", *found_in(prefix, *patterns)])

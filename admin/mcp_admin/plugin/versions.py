@@ -19,7 +19,7 @@ from typing import Any
 
 from ..system import kernel, processes
 from ..system.config import PLUGIN_DIR, UID_OF
-from ..system.files import remove_trees, replace_file
+from ..system.files import ACL, remove_trees, replace_file
 from ..system.terminal import Failure, sudo
 from ..system.user_paths import Closed, opened
 from . import manifest
@@ -58,7 +58,7 @@ def open_store(folder: Path) -> None:
     acl = struct.pack("<I", 2) + b"".join(struct.pack("<HHI", *entry) for entry in entries)
     folder.mkdir(0o700, exist_ok=True)
     try:
-        os.setxattr(folder, "system.posix_acl_access", acl)
+        os.setxattr(folder, ACL, acl)
     except OSError as error:
         if error.errno != errno.EOPNOTSUPP:
             raise

@@ -15,6 +15,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from .files import ACL
 from .run import NOBODY, User, unless_root
 from .terminal import Failure
 
@@ -96,7 +97,7 @@ def other_writers(path: str, reader: User | None) -> User | None:
     """Stands for all but its owner who may write it. An ACL shows in the group's bits."""
     status = os.stat(path)
     group_writes = status.st_mode & stat.S_IWGRP
-    if status.st_mode & stat.S_IWOTH or (group_writes and "system.posix_acl_access" in os.listxattr(path)):
+    if status.st_mode & stat.S_IWOTH or (group_writes and ACL in os.listxattr(path)):
         return NOBODY
     if not group_writes or any(is_private_group(status.st_gid, uid) for uid in (0, reader.uid if reader else 0)):
         return None
