@@ -300,3 +300,17 @@ killed_at() { ! strace -qq -o /dev/null -e "trace=$1" -e "inject=$1:signal=KILL:
     run mcp-admin remove new
     umount /opt/plugins/new.conf && same "$status $(told edition)" '1 first'
 }
+
+@test "a change that is refused leaves no scratch folder among the installed files" {
+    node_project && add . --as-is
+    # The manifest cannot be replaced, which shows only at the last step.
+    mount --bind /opt/plugins/new.conf /opt/plugins/new.conf
+    run mcp-admin set new --scratch=/app/one
+    statuses=$status
+    run add . --as-is --scratch=/app/two
+    umount /opt/plugins/new.conf
+    same "$statuses $status" '1 1'
+    same "$(find $STORE/new -name one -o -name two)" ''
+    mcp-admin set new --scratch=/app/one
+    [[ -d /opt/plugins/new/one ]]
+}

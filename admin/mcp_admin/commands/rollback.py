@@ -1,9 +1,9 @@
 """Go back to the version before. It needs no network, and keeps the plugin's state and
 grants. Servers that are running go on. A second rollback undoes the first."""
 
-from ..plugin import manifest, plugins, staging, transaction, versions
+from ..plugin import manifest, plugins, transaction, versions
+from ..plugin.change import check_and_commit
 from ..plugin.edit import ManifestEdit
-from ..plugin.scratch import make_scratch_folders
 from ..system.terminal import Failure, say
 from .arguments import Parser
 
@@ -18,12 +18,8 @@ def main(words: list[str]) -> None:
         version = versions.previous(name)
         if not version:
             raise Failure(f"no earlier version of {name} is kept; add the one that you want")
-        record, files = versions.read_record(version), versions.files_of(version)
+        record = versions.read_record(version)
         edit = ManifestEdit(name, manifest.read_text(name) or b"")
         edit.note(manifest.ORIGIN_MARK, f"{record.origin} {record.version}" if record.origin else "")
-        with make_scratch_folders(edit.parsed(), files) as made:
-            with staging.workshop():
-                staging.check(edit, files)
-            transaction.commit("rollback", edit, version)
-            made.pop_all()
+        check_and_commit("rollback", edit, version)
     say(f"{name} is now {record.origin or 'what it was before'} {record.version}; restart its client for that to apply")

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ..plugin import folders, manifest, plugins, runtimes, staging, transaction, versions
-from ..plugin.change import warn_of_hosts
+from ..plugin.change import check_and_commit, warn_of_hosts
 from ..plugin.edit import ManifestEdit
 from ..plugin.grants import Grants
 from ..plugin.scratch import make_scratch_folders
@@ -104,15 +104,6 @@ def is_plain_upgrade(request: Request) -> bool:
     return request.consent != Consent.IMPLIED and request.grants == Grants()
 
 
-def final_manifest(request: Request, server: Known, files: Path | None, version: str) -> ManifestEdit:
-    """Edited afresh, as the operator may have edited the manifest during the build."""
-    edit = edited_manifest(request, server, version)
-    if files:
-        make_scratch_folders(edit.parsed(), files)
-    staging.check(edit, files)
-    return edit
-
-
 def build_and_review(request: Request, server: Known, edit: ManifestEdit, stage: Path) -> tuple[Path | None, Record]:
     """Returns no files if those that are installed will do."""
     old = versions.installed_record(request.name)
@@ -147,13 +138,14 @@ def install(request: Request) -> tuple[Record, bool]:
         with versions.staging(name) as stage:
             with staging.workshop():
                 files, record = build_and_review(request, server, edit, stage)
-                edit = final_manifest(request, server, files or versions.installed_files(name), record.version)
+            # Afresh, as the operator may have edited the manifest during the build.
+            edit = edited_manifest(request, server, record.version)
             operation = "add" if request.consent == Consent.IMPLIED else "upgrade"
             with contextlib.ExitStack() as undoing:
                 if not files and (installed := versions.current(name)):
                     undoing.enter_context(transaction.put_back_on_failure(installed / versions.RECORD))
                     versions.write_record(installed, record)
-                has_changed = transaction.commit(operation, edit, versions.shelve(stage, record) if files else None)
+                has_changed = check_and_commit(operation, edit, versions.shelve(stage, record) if files else None)
         home_reuse.remember_origin(name)
         folders.point_out(edit)
     return record, has_changed

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 
 from ..system.terminal import say
 from . import folders, manifest, plugins, reachable, staging, transaction, versions
@@ -16,6 +17,18 @@ def warn_of_hosts(edit: ManifestEdit) -> None:
         say(warning)
 
 
+def check_and_commit(operation: str, edit: ManifestEdit, version: Path | None = None) -> bool:
+    """As transaction.commit, if the launcher would accept the result."""
+    files = versions.files_of(version) if version else versions.installed_files(edit.name)
+    is_ours = version or versions.current(edit.name)  # only a folder that `add` filled is ours to add to
+    with make_scratch_folders(edit.parsed(), files) if files and is_ours else ExitStack() as made:
+        with staging.workshop():
+            staging.check(edit, files)
+        has_changed = transaction.commit(operation, edit, version)
+        made.pop_all()
+    return has_changed
+
+
 @contextmanager
 def changing(name: str) -> Iterator[ManifestEdit]:
     """Saves the edit afterwards, if the launcher would accept it."""
@@ -25,13 +38,6 @@ def changing(name: str) -> Iterator[ManifestEdit]:
         plugins.need_plugin(name)
         edit = ManifestEdit(name, manifest.read_text(name) or b"")
         yield edit
-        files = versions.installed_files(name)
-        # Only a folder that `add` filled is ours to add to.
-        made = make_scratch_folders(edit.parsed(), files) if files and versions.current(name) else ExitStack()
-        with made:
-            with staging.workshop():
-                staging.check(edit, files)
-            warn_of_hosts(edit)
-            transaction.commit("set", edit)
-            made.pop_all()
+        warn_of_hosts(edit)
+        check_and_commit("set", edit)
         folders.point_out(edit)
