@@ -91,6 +91,16 @@ for_add_and_upgrade() {
     same "$(jq -r '.mcpServers.new.args[1]' $HOME_/config.json)" --plugin=new
 }
 
+@test "upgrade --all names that command for an option that a step advises, and for nothing else" {
+    folder '/srv/a --b' && cd '/srv/a --b' && node_project && add . --as-is
+    node_project '{bin: {a: "absent.js", b: "server.js"}}'
+    run -1 mcp-admin upgrade --all
+    follow 's|$| --entry=b|'
+    cd / && mv '/srv/a --b' "$BATS_TEST_TMPDIR"
+    run -1 mcp-admin upgrade --all
+    lacks "$output" 'mcp-admin upgrade'
+}
+
 @test "the commands that add, upgrade and remove advise" {
     for package in one two; do mkdir $SHELF/npm/$package && (cd $SHELF/npm/$package && node_project "{name: \"$package\"}"); done
     add /opt/plugins/pong.so --no-trial

@@ -112,7 +112,7 @@ def add_each(candidates: dict[Place, Candidate], failed: set[str]) -> dict[Place
             failed.add(request.name)
             cause = "you did not agree" if isinstance(fault, Declined) else str(fault)
             say(f"{place[-1]} stays as it is: {cause}")
-            if " --" in cause.replace("refused: --", ""):  # that only names the line at fault
+            if isinstance(fault, Failure) and fault.advises_option:
                 point_to_add(candidate)
         else:
             changes[place] = str(LAUNCHER), [f"--profile={profile}", f"--plugin={request.name}"]

@@ -95,7 +95,13 @@ def main(words: list[str]) -> int:
                 upgrade(name, given, wanted)
         except DryRunOver as outcome:
             say(f"{name}: {outcome}")
-        except (Failure, OSError) as fault:
-            cause, status = describe(fault) if isinstance(fault, OSError) else str(fault), 1
-            say(f"{name}: {cause}" + f" (to 'sudo mcp-admin upgrade {name}')" * (" --" in cause and not is_for_one))
+        except Failure as fault:
+            say(
+                f"{name}: {fault}"
+                + f" (to 'sudo mcp-admin upgrade {name}')" * (fault.advises_option and not is_for_one)
+            )
+            status = 1
+        except OSError as error:
+            say(f"{name}: {describe(error)}")
+            status = 1
     return status

@@ -88,12 +88,14 @@ def get_source(steps: Steps, source: Source, options: Options) -> str:
     try:
         return clone_local(steps, source) if source.kind == Kind.LOCAL_GIT else copy_project(steps, source, options)
     except copying.NoRoom:
-        raise Failure(f"{source.origin}: {steps.too_large()}") from None
+        raise Failure(f"{source.origin}: {steps.too_large()}", advises_option=True) from None
 
 
 def review_scripts(steps: Steps, options: Options) -> None:
     if steps.offline("reading the project's scripts", "project_review.review") and not options.allow_scripts:
-        raise Failure("the scripts above fetch and run code; if you accept that, add --allow-scripts")
+        raise Failure(
+            "the scripts above fetch and run code; if you accept that, add --allow-scripts", advises_option=True
+        )
 
 
 def build_node(steps: Steps, options: Options) -> str:
@@ -149,7 +151,7 @@ def build_executable(steps: Steps, source: Source) -> str:
     name = os.path.basename(source.location).lstrip(".")
     with source.opened() as file:
         if file.status.st_size > steps.size_limit << 20:
-            raise Failure(f"{source.origin}: {steps.too_large()}")
+            raise Failure(f"{source.origin}: {steps.too_large()}", advises_option=True)
         steps.copied[file.path] = file.owners
         version = copying.copy_file(file, TREE / name, 0o755, steps.size_limit)
     steps.order = replace(steps.order, entry=name)

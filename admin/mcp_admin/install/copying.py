@@ -85,7 +85,9 @@ def copy_file(file: Opened, target: Path, mode: int, limit_mb: int) -> str:
         with open(file.descriptor, "rb", closefd=False) as source, target.open("xb") as copy:
             while block := source.read(1 << 20):
                 if source.tell() > limit_mb << 20:
-                    raise NoRoom(f"{file.path} is too large; raise --size-limit from {limit_mb} MB")
+                    raise NoRoom(
+                        f"{file.path} is too large; raise --size-limit from {limit_mb} MB", advises_option=True
+                    )
                 digest.update(block)
                 copy.write(block)
     except OSError as error:

@@ -54,8 +54,8 @@ MUST_RUN_CODE = re.compile(
 
 
 class StepFailed(Failure):
-    def __init__(self, text: str, evidence: str) -> None:
-        super().__init__(text)
+    def __init__(self, text: str, evidence: str, advises_option: bool) -> None:
+        super().__init__(text, advises_option=advises_option)
         self.evidence = evidence
 
 
@@ -130,7 +130,7 @@ class Steps:
         try:
             (tree / ".mcp-step").symlink_to(f"/mcp-add/{script}")
         except OSError:
-            raise Failure(self.too_large()) from None
+            raise Failure(self.too_large(), advises_option=True) from None
         result = run(["chown", "-hR", f"{UID_OF[profile]}:{UID_OF[profile]}", tree])
         if result.status != 0:
             raise Failure(result.last_error)
@@ -187,7 +187,9 @@ class Steps:
         transcript.show_last_lines()
         how = f"with exit status {status}" if status else "with an answer that makes no sense"
         fix = self.fix_for(status, transcript.text, order, profile, site)
-        raise StepFailed(f"{what} failed {how}, so nothing was changed; {fix or 'see above'}", transcript.text)
+        advised = transcript.text.rpartition("\n")[2] if status == EXPLAINED else fix
+        text = f"{what} failed {how}, so nothing was changed; {fix or 'see above'}"
+        raise StepFailed(text, transcript.text, "--" in advised)
 
     def offline(self, what: str, step: str) -> Answer:
         return self.carry_out(what, replace(self.order, step=step), None)

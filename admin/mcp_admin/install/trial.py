@@ -120,7 +120,8 @@ class Trial:
             if "--" in cause:  # the server wrote that, and it must not pass for our advice
                 quote(cause)
                 cause = "see above"
-            raise Failure(f"the trial failed, so it was not installed: {cause}" + f"; {fix}" * bool(fix)) from None
+            text = f"the trial failed, so it was not installed: {cause}" + f"; {fix}" * bool(fix)
+            raise Failure(text, advises_option="--" in fix) from None
         for line in [line for line in transcript.lines if line.startswith("mcp-launcher: denied ")][:10]:
             quote(line)
         names = [str(tool["name"])[:80] for tool in listing.tools[:MAX_NAMES_TOLD]]

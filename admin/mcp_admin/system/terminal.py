@@ -9,6 +9,10 @@ import unicodedata
 class Failure(Exception):
     """Ends the command with status 1. Its text is 'CAUSE; FIX'."""
 
+    def __init__(self, text: str, *, advises_option: bool = False) -> None:
+        super().__init__(text)
+        self.advises_option = advises_option  # one that `import` and `upgrade --all` do not take
+
 
 class Declined(Failure):
     """The operator did not answer yes."""
