@@ -247,6 +247,8 @@ for variable in iter(iter(found).__next__, None): print(variable.decode())' \
     run -0 add "it's" --no-trial
     lacks "$output" git:
     rm pnpm-workspace.yaml
+    run -0 add "it's" --no-trial --imported-for=lab-member
+    lacks "$output" git:
     run -0 add "it's" --no-trial
     eval "add $(sed -n 's/.*if this is a member, add \(.*\) instead/\1/p' <<<"$output")"
     has "$(mcp-admin list)" git:/srv/drop
@@ -295,4 +297,24 @@ for variable in iter(iter(found).__next__, None): print(variable.decode())' \
     run -1 add . --as-is
     has "$output" --profile=local
     lacks "$(grep '^mcp-admin: ' <<<"$output")" --profile
+}
+
+@test "advice on a client's key does not store it for every caller" {
+    node_project && add . --as-is
+    starts_with 'if (process.env.API_KEY != "sesame") throw Error("401: check API_KEY")'
+    run -1 add . --as-is --env=API_KEY
+    lacks "$output" --env-file
+    run -1 mcp-admin upgrade new --yes --env=API_KEY
+    has "$output" --env-file
+    mcp-admin upgrade new --yes --env=API_KEY --env-file=<(echo API_KEY=sesame)
+    same "$(grep API_KEY /opt/plugins/new.conf)" 'env = API_KEY'
+}
+
+@test "an upgrade does not advise --keep-homes after a killed change of package" {
+    for package in one two; do mkdir $SHELF/npm/$package && (cd $SHELF/npm/$package && node_project "{name: \"$package\"}"); done
+    add npm:one && call tell && add npm:two --keep-homes
+    # The comment is the last thing that a change writes.
+    sed -i 's/^# Added from npm:two/# Added from npm:one/' /opt/plugins/new.conf
+    run -0 mcp-admin upgrade new
+    has "$(mcp-admin list)" npm:two
 }

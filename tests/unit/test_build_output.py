@@ -47,7 +47,7 @@ def test_advice_for_a_step(monkeypatch, text, profile, runs_scripts, fix):
 )
 def test_advice_for_a_trial(tree, text, fix):
     files, manifest = tree({"logs/.gitkeep": "", "src/i.js": ""}), Manifest(settings=(Setting(1, "env", "MY_KEY"),))
-    found = advice.for_trial(text, manifest, files, ["MY_KEY"], has_network=False)
+    found = advice.for_trial(text, manifest, files, ["MY_KEY"], has_network=False, is_upgrade=False)
     assert fix in found if fix else not found
 
 

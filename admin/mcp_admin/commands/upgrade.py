@@ -34,7 +34,8 @@ def recorded_source(name: str, record: Record, options: Options, wanted: Grants,
 
 def take_clients_values(name: str, wanted: Grants) -> tuple[dict[str, str], Grants]:
     """A value for a variable that each client passes is only for the trial."""
-    passed, values, settings = manifest.read(name).passed_env if wanted.values("env") else (), {}, []
+    passed = [*manifest.read(name).passed_env, *wanted.values("env")] if wanted.values("env") else []
+    values, settings = {}, []
     for key, setting in wanted.settings:
         variable, sign, value = setting.partition("=")
         if key == "env" and sign and variable in passed:
@@ -55,7 +56,8 @@ def upgrade(name: str, given: argparse.Namespace, wanted: Grants) -> None:
     variables = {**launch.own_variables(name), **values}
     consent = Consent.DRY_RUN if given.dry_run else Consent.YES if given.yes else Consent.ASK
     origin = recorded_source(name, old, options, wanted, given.runtime)
-    new, has_changed = install(Request(name, origin, options, wanted, False, given.runtime, variables, consent))
+    keeps_homes = True  # the installed files, which came from this source, have them already
+    new, has_changed = install(Request(name, origin, options, wanted, keeps_homes, given.runtime, variables, consent))
     if not has_changed:
         say(f"{name} stays at {old.version}, unchanged: that is what {old.origin} gives")
     elif versions.current(name) == installed:

@@ -107,23 +107,27 @@ def for_scratch(text: str, files: Path) -> str:
     return ""
 
 
-def for_variables(text: str, manifest: Manifest, dummies: list[str]) -> str:
+def for_variables(text: str, manifest: Manifest, dummies: list[str], is_upgrade: bool) -> str:
+    """`add` would store a value that it was given, for every caller, where `upgrade` only lends it to the trial."""
     names = re.findall(r"\b[A-Z][A-Z0-9_]*_(?:KEY|TOKEN|SECRET|PASSWORD|URL|URI|ID|PAT)\b", text)
     missing = [name for name in names if name not in manifest.values("env") and not name.startswith("ERR_")]
     if missing:
         return f"it speaks of {missing[0]}; if you trust it with that, add --env={missing[0]}"
     if dummies and re.search(rf"(?i)40[13]|unauthori[sz]ed|invalid|auth|dummy|{'|'.join(dummies)}", text):
-        return f"it may want a real value for {', '.join(dummies)}; give that with --env-file, or add --no-trial"
+        fix = "give that with --env-file, or" if is_upgrade else "as its client will pass that,"
+        return f"it may want a real value for {', '.join(dummies)}; {fix} add --no-trial"
     return ""
 
 
-def for_trial(text: str, manifest: Manifest, files: Path, dummies: list[str], has_network: bool) -> str:
+def for_trial(
+    text: str, manifest: Manifest, files: Path, dummies: list[str], has_network: bool, is_upgrade: bool
+) -> str:
     if usage := re.search(r"(?im)^\s*usage:", text):
         # A usage text speaks of everything. The cause is above it, or on a line of its own below.
         said = [*text[: usage.start()].splitlines(), *re.findall(r"(?im)^(?:\S+: )?error\b.*", text[usage.end() :])]
         text = "\n".join(said).strip()
         if not manifest.values("arg") and (not text or re.search(r"(?i)argument|flag|option|command", text)):
-            return for_variables(text, manifest, []) or "it printed its usage; its arguments go after --"
+            return for_variables(text, manifest, [], is_upgrade) or "it printed its usage; its arguments go after --"
     if limit := re.search(r"(?m)^mcp-launcher: .*raise ([a-z-]+) in ", text):
         return f"raise --{shlex.quote(limit[1])}"
     if denied := re.search(r"(?m)^mcp-launcher: denied .* --host=([][a-z0-9._:-]+)'$", text):
@@ -132,4 +136,4 @@ def for_trial(text: str, manifest: Manifest, files: Path, dummies: list[str], ha
         return "it tried to use a network, and has none; see --profile and --host"
     if re.search(r"ERR_REQUIRE_ESM|ERR_UNKNOWN_BUILTIN_MODULE|(?i:requires? node|upgrade .*node)", text):
         return "it may need a newer Node; give one with --runtime=PREFIX"
-    return for_scratch(text, files) or for_variables(text, manifest, dummies)
+    return for_scratch(text, files) or for_variables(text, manifest, dummies, is_upgrade)

@@ -47,11 +47,12 @@ def is_repository_of_the_same_user(top: Path, folder: Opened) -> bool:
     return False
 
 
-def tell_of_workspace(folder: Opened) -> None:
+def tell_of_workspace(folder: Opened, source: Source) -> None:
     """Only the folder is copied, so a registry might answer for one of its fellow members."""
     for top in folder.path.parents:
         if marks := [name for name in WORKSPACE_FILES if is_workspace_file(top / name, folder.reader)]:
             can_be_added = "pnpm-workspace.yaml" not in marks and is_repository_of_the_same_user(top, folder)
+            can_be_added &= not source.reader  # it would no longer be read as the user who led us here
             member = shlex.quote(f"git:{top}#subdirectory={os.path.relpath(folder.path, top)}")
             fix = f"; if this is a member, add {member} instead" * can_be_added
             say(f"{top} is a workspace, but its other members, lock file and registries are not used{fix}")
@@ -66,7 +67,7 @@ def copy_project(steps: Steps, source: Source, options: Options) -> str:
         if not options.as_is and os.path.lexists(TREE / "package.json"):
             copying.copy_safe_npmrc(folder)
         if not options.as_is:
-            tell_of_workspace(folder)
+            tell_of_workspace(folder, source)
         steps.order.moved[str(folder.path)] = "/app"
     return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
 

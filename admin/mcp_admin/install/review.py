@@ -117,7 +117,7 @@ class Review:
                 return *both, False
             self.ask(f"The new {edit.name} does not list all that it offers without its grants. Start it with them?")
             self.has_run_with_grants = True
-        new = self.trial(edit, files, True).run_and_report()
+        new = self.trial(edit, files, True).run_and_report(is_upgrade=self.request.consent != Consent.IMPLIED)
         return self.installed_listing(True), new, True
 
     def approve(self, edit: ManifestEdit, files: Path, record: Record) -> Record:

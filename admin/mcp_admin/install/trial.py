@@ -101,7 +101,7 @@ class Trial:
             return self.run(Transcript("waiting for its tools", streams=False))
         return None
 
-    def run_and_report(self) -> Listing:
+    def run_and_report(self, is_upgrade: bool) -> Listing:
         manifest = self.edit.parsed()
         profile = usual_profile(self.edit.name, manifest)
         for name in self.dummies:
@@ -113,7 +113,7 @@ class Trial:
         except (TimeIsUp, BadAnswer) as fault:
             transcript.show_last_lines()
             text = f"{transcript.text}\n{fault}"
-            fix = advice.for_trial(text, manifest, self.files, self.dummies, profile != "disconnected")
+            fix = advice.for_trial(text, manifest, self.files, self.dummies, profile != "disconnected", is_upgrade)
             if not fix and isinstance(fault, TimeIsUp):
                 fix = "if it is slow to start, raise --time-limit"
             cause = str(fault)

@@ -30,7 +30,7 @@ class User:
         try:
             entry = pwd.getpwuid(uid)
         except KeyError:
-            return cls(uid, uid)
+            return cls(uid, NOBODY.gid)  # the gid of that number may be any group's
         return cls(uid, entry.pw_gid, tuple(os.getgrouplist(entry.pw_name, entry.pw_gid)))
 
 
