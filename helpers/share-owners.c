@@ -5,21 +5,29 @@
 
 #define OWNERS STATE_DIR "/share-owners"
 
+static char *all_lines(const char *plugin) {
+    char *text = read_text(AT_FDCWD, format(OWNERS "/%s", plugin));
+    must(text || errno == ENOENT, "read " OWNERS);
+    return text ? text : format("%s", "");
+}
+
 /* NULL if there is none. */
 static const char *line_for(const char *plugin, const char *path) {
-    char *rest = read_text(AT_FDCWD, format(OWNERS "/%s", plugin));
-    must(rest || errno == ENOENT, "read " OWNERS);
+    char *rest = all_lines(plugin);
     for (const char *line; (line = strsep(&rest, "\n"));)
         if (strchr(line, ' ') && same(strchr(line, ' ') + 1, path))
             return format("%s\n", line);
     return NULL;
 }
 
-static void write_lines(const char *path, int flags, const char *text) {
-    must(mkdir(OWNERS, 0700) == 0 || errno == EEXIST, "make " OWNERS);
-    int fd = open(path, O_WRONLY | O_CREAT | flags, 0600);
-    must(fd >= 0 && dprintf(fd, "%s", text) >= 0 && fsync(fd) == 0, "write in " OWNERS);
-    close(fd);
+/* Wholly, or not at all. mcp-admin clears away a draft that is left. */
+static bool replace_lines(const char *plugin, const char *text) {
+    const char *draft = format(OWNERS "/.%s.new.unfinished", plugin);
+    if (mkdir(OWNERS, 0700) != 0 && errno != EEXIST)
+        return false;
+    int fd = open(draft, O_WRONLY | O_CREAT | O_TRUNC, 0600);
+    return fd >= 0 && dprintf(fd, "%s", text) >= 0 && fsync(fd) == 0 && close(fd) == 0 &&
+        rename(draft, format(OWNERS "/%s", plugin)) == 0;
 }
 
 void check_same_owner(const char *plugin, const struct mount *share, uid_t owner, bool remembers) {
@@ -30,20 +38,20 @@ void check_same_owner(const char *plugin, const struct mount *share, uid_t owner
             "unset the share, and set it again with a second command",
             share->place, share->source, strtoul(line, NULL, 10), owner);
     if (!line && remembers)
-        write_lines(
-            format(OWNERS "/%s", plugin), O_APPEND, format("%u %s\n", owner, share->source));
+        must(replace_lines(plugin, format("%s%u %s\n", all_lines(plugin), owner, share->source)),
+            "write in " OWNERS);
 }
 
+/* On a full disk the lines stay until the next time. They can only refuse a share, and a plugin
+ * that fills the disk must not keep its grants by that. */
 void forget_other_owners(const char *plugin, const struct mounts *shares) {
-    const char *path = format(OWNERS "/%s", plugin), *kept = "";
+    const char *kept = "";
     for (size_t i = 0; i < shares->count; i++) {
         const char *line = line_for(plugin, shares->items[i].source);
         kept = format("%s%s", kept, line ? line : "");
     }
-    if (same(kept, "")) {
-        unlink(path);
-        return;
-    }
-    write_lines(format("%s.new", path), O_TRUNC, kept);
-    must(rename(format("%s.new", path), path) == 0, "write in " OWNERS);
+    if (same(kept, ""))
+        unlink(format(OWNERS "/%s", plugin));
+    else if (!same(kept, all_lines(plugin)))
+        replace_lines(plugin, kept);
 }

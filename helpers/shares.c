@@ -1,8 +1,8 @@
 /* Mounts the folders that manifests share. Root runs it at boot and from mcp-admin, never a launch.
  *
  *   shares sync [NAME]  makes the mounts match each manifest, or that one
- *   shares try NAME     the same for a manifest that is only being tried, which is not put on
- * record shares drop [NAME]  ends them all, or that plugin's
+ *   shares try NAME     the same for a manifest that is only being tried, and records no owner
+ *   shares drop [NAME]  ends them all, or that plugin's
  *
  * Each is at STATE_DIR/PROFILE/.shares/NAME/HOST-PATH. Nothing here deletes a user's file, or
  * enters a mount. */
@@ -42,7 +42,7 @@ static int open_own_folder(int parent, const char *name) {
 /* `path` is the host's folder that this entry stands for. */
 static void prune(int parent, const char *name, const char *path, const struct mounts *wanted) {
     for (size_t i = 0; i < wanted->count; i++)
-        if (same(path, wanted->items[i].source))
+        if (same(path, wanted->items[i].source) && is_mount(parent, name))
             return;
     unmount(parent, name);
     DIR *folder = fdopendir(open_own_folder(parent, name));
@@ -97,8 +97,10 @@ static void mount_share(int shares, const char *plugin, const struct brief *brie
     const char *name = basename(share->source);
     struct stat named;
     bool is_allowed = lstat(share->source, &named) == 0 && is_caller(brief, named.st_uid);
-    if (is_allowed && is_in_place(above, name, share, profile->uid))
+    if (is_allowed && is_in_place(above, name, share, profile->uid)) {
+        check_same_owner(plugin, share, named.st_uid, !is_trial);
         return;
+    }
     unmount(above, name);
     struct shared_folder folder = open_shared_folder(brief, share);
     check_same_owner(plugin, share, folder.owner, !is_trial);
