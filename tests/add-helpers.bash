@@ -59,3 +59,9 @@ wheel() (
     : >"$2-$3.dist-info/RECORD"
     /usr/bin/python3 -m zipfile -c "$target/$2-$3-${4:-py3-none-any}.whl" ./*
 )
+
+# serve then writes its units, and nothing runs them.
+pretend_systemd() {
+    mkdir -p /run/systemd/system && mount --bind /bin/true /usr/bin/systemctl
+    undo sh -c 'mcp-admin remove new; umount /usr/bin/systemctl; rmdir /run/systemd/system'
+}

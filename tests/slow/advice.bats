@@ -199,8 +199,7 @@ for_add_and_upgrade() {
 }
 
 @test "a .env file means to serve what it means to add, or is refused; serve's advice passes a variable" {
-    mkdir -p /run/systemd/system && mount --bind /bin/true /usr/bin/systemctl
-    undo sh -c 'mcp-admin remove new; umount /usr/bin/systemctl; rmdir /run/systemd/system'
+    pretend_systemd
     file=/etc/mcp-launcher/new.env && undo rm $file
     systemd_reads() {
         /usr/bin/python3 -c 'import ctypes, glob, sys
@@ -288,6 +287,10 @@ for variable in iter(iter(found).__next__, None): print(variable.decode())' \
     run -1 mcp-admin doctor
     follow
     same "$(stat -c %U $home /srv/docs/file | xargs)" 'mcp-disconnected lab-colleague'
+    mount --bind /srv/docs $home
+    run -1 mcp-admin doctor
+    follow
+    same "$(stat -c %U $home /srv/docs/file | xargs)" 'mcp-disconnected lab-colleague'
 }
 
 @test "an option that a server names is quoted, and is not our advice" {
@@ -317,4 +320,31 @@ for variable in iter(iter(found).__next__, None): print(variable.decode())' \
     sed -i 's/^# Added from npm:two/# Added from npm:one/' /opt/plugins/new.conf
     run -0 mcp-admin upgrade new
     has "$(mcp-admin list)" npm:two
+}
+
+@test "a change of profiles advises only on a socket whose profile is lost, or whose user is" {
+    add /opt/plugins/sh.so --no-trial '--profiles=external local disconnected' && pretend_systemd
+    useradd -u 4242 -G mcp-launch lab-gone
+    for user in lab-member lab-gone; do mcp-admin serve new --user=$user --profile=disconnected; done
+    userdel lab-gone
+    run -0 mcp-admin set new '--profiles=external disconnected'
+    lacks "$output" socket
+    run -0 mcp-admin set new --profile=local && follow
+    same "$(grep -ho -- '--profile=[a-z]*' /etc/systemd/system/mcp-launcher-serve-new.*@.service)" --profile=local
+}
+
+@test "serve does not advise giving callers a variable whose value is fixed" {
+    add /opt/plugins/sh.so --no-trial --env=MODE=readonly && pretend_systemd
+    run -0 mcp-admin serve new --user=lab-member --env-file=<(echo MODE=write)
+    has "$output" 'MODE will not reach'
+    lacks "$output" --env=MODE
+}
+
+@test "doctor's commands name a user as usermod does, keep the other callers, and open the way to a host" {
+    undo gpasswd -d lab-stranger mcp-launch
+    add /opt/plugins/sh.so --no-trial --callers=lab-member,4242 --profile=external --host=lan.lab.test
+    faults() { run bash -c "mcp-admin doctor $(id -u lab-stranger) | grep -A1 -E '^FAIL  group|plugin new: (its caller|external)'"; }
+    faults && follow s/USER/lab-colleague/
+    faults && same "$output" ''
+    has "$(cat /opt/plugins/new.conf)" "callers = $(id -u lab-member) $(id -u lab-colleague)"
 }

@@ -209,8 +209,7 @@ killed_at() { ! strace -qq -o /dev/null -e "trace=$1" -e "inject=$1:signal=KILL:
 
 @test "a serve that fails leaves the units and variables as they were" {
     node_project && add . --as-is --env=KEY
-    mkdir -p /run/systemd/system && mount --bind /bin/true /usr/bin/systemctl
-    undo sh -c 'mcp-admin remove new; umount /usr/bin/systemctl; rmdir /run/systemd/system'
+    pretend_systemd
     serve() { mcp-admin serve new --user=lab-member --instance=$1 --env-file=/dev/stdin <<<"KEY=$2"; }
     units() { stat -c '%n %a' /etc/systemd/system/mcp-launcher-serve-* && cat /etc/systemd/system/mcp-launcher-serve-*; }
     serve one first && saved=$(units)
@@ -313,4 +312,79 @@ killed_at() { ! strace -qq -o /dev/null -e "trace=$1" -e "inject=$1:signal=KILL:
     same "$(find $STORE/new -name one -o -name two)" ''
     mcp-admin set new --scratch=/app/one
     [[ -d /opt/plugins/new/one ]]
+}
+
+@test "a share that is widened and narrowed again still has its owner on record" {
+    folder /srv/team && install -d -o lab-member /srv/team/p /srv/team/p/sub
+    add /opt/plugins/sh.so --no-trial --share=/srv/team/p/sub:/project --callers=lab-member,lab-colleague
+    mcp-admin set new --share=/srv/team/p:/project
+    same "$(shares_of_new)" 1
+    mcp-admin set new --share=/srv/team/p/sub:/project
+    $HELPERS/shares drop new && $HELPERS/shares sync new && $HELPERS/shares drop new
+    chown lab-colleague /srv/team/p/sub
+    run -125 $HELPERS/shares sync new
+    has "$output" 'when it was shared'
+}
+
+@test "a plugin that fills the disk of its home neither keeps a grant nor loses a share by that" {
+    cp -a $STATE "$BATS_TEST_TMPDIR/state" && mount -t tmpfs -o size=1m,mode=755 state $STATE
+    undo sh -c "mcp-admin remove --purge new; umount -l $STATE"
+    cp -a "$BATS_TEST_TMPDIR/state/." $STATE
+    users_folder && install -d -o lab-member $HOME_/p/{a,b,c}
+    add /opt/plugins/sh.so --no-trial --share=$HOME_/p/a:/project --share=$HOME_/p/b --env=KEY=1
+    run -1 mcp-admin exec new -- sh -c 'cat /dev/zero >~/cache' </dev/null
+    run -1 mcp-admin set new --share=$HOME_/p/c:/project
+    same "$(shares_of_new)" 2
+    mcp-admin set new --unset=env --unset=share=$HOME_/p/b
+    $HELPERS/shares drop new && $HELPERS/shares sync new
+    same "$(shares_of_new)" 1
+    mcp-admin remove --purge new
+    same "$(find $STATE/share-owners -name '*new*')" ''
+}
+
+@test "a serve on a full disk changes nothing, and a killed one leaves no secret to outlive remove" {
+    units=/etc/systemd/system
+    add /opt/plugins/sh.so --no-trial --env=KEY '--profiles=disconnected external'
+    mount -t tmpfs -o size=64k,mode=755 units $units && undo umount $units && pretend_systemd
+    printf 'export KEY=%05000d\n' 1 >long.env && echo export KEY=hunter2 >short.env
+    mcp-admin serve new --user=lab-member --env-file=long.env
+    head -c 4096 /dev/zero >$units/spare && run -1 cp /dev/zero $units/filler && rm $units/spare
+    run -1 mcp-admin serve new --user=lab-member --env-file=long.env --profile=external
+    has "$(cat $units/*@.service)" --profile=disconnected
+    rm $units/filler
+    killed_at fsync 3 mcp-admin serve new --user=lab-member --env-file=short.env
+    grep -r hunter2 $units
+    mcp-admin remove new
+    run -1 grep -r KEY $units
+}
+
+@test "a serve that waits for a pipe does not hold the plugin's lock" {
+    add /opt/plugins/sh.so --no-trial --env=KEY && pretend_systemd && mkfifo pipe
+    mcp-admin serve new --user=lab-member --env-file=pipe 3>&- &
+    # Opening it waits until serve has.
+    { mcp-admin set new --memory-mb=700 >&2 && echo KEY=1; } >pipe
+    wait $!
+    grep memory-mb /opt/plugins/new.conf
+}
+
+@test "exec never runs one version's files with another's variables" {
+    node_project && echo 'echo "first $KEY"' >tool.sh && add . --as-is --env=KEY=old
+    echo 'echo "second $KEY"' >tool.sh
+    run -0 held_at unshare 1 '! flock -n /run/mcp-launcher/new.lock true' mcp-admin exec new -- sh /app/tool.sh </dev/null
+    has "$output" 'first old'
+    # The lock is not held while the command runs.
+    mkfifo in out
+    mcp-admin exec new -- sh -c 'echo up; cat; sh /app/tool.sh' <in >out 3>&- &
+    exec {to}>in {from}<out && read -r _ <&$from
+    add . --as-is --env=KEY=new {to}>&-
+    exec {to}>&-
+    same "$(cat <&$from)" 'first old'
+}
+
+@test "a log on a full disk stops no change halfway" {
+    node_project && add . --as-is && call tell
+    mcp-admin set new --profile=local --scratch=/app/logs 2>/dev/full
+    same "$(told edition)" first
+    mcp-admin remove --purge new 2>/dev/full
+    same "$(find $STATE -name '*.new.*')" ''
 }

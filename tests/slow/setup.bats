@@ -74,6 +74,9 @@ END
     changes=$(grep -F "\"$WEATHER\"" "$BATS_TEST_TMPDIR/trace" | grep -oE 'unlink|rename|O_WRONLY|O_RDWR' | sort -u)
     same "$changes" rename
     same "$(find /opt/plugins -name '.weather*')" ''
+    # As after a kill while the checksum was written.
+    : >/var/lib/mcp-launcher/weather.sha256 && mcp-admin setup
+    sha256sum --check /var/lib/mcp-launcher/weather.sha256
 }
 
 @test "a dpkg-statoverride decides who may launch, and doctor goes by it" {

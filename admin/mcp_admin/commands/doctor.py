@@ -15,9 +15,9 @@ from .arguments import Parser
 
 
 def account(word: str) -> str:
-    if not find_user(word):
+    if not (user := find_user(word)):
         raise Misuse(f"no user '{word}'")
-    return word
+    return user.pw_name
 
 
 def main(words: list[str]) -> int:

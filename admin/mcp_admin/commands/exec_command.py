@@ -7,12 +7,13 @@ import os
 import select
 import sys
 from collections.abc import Callable
+from contextlib import ExitStack
 
-from ..plugin import launch, manifest, plugins, staging, versions
+from ..plugin import launch, manifest, plugins, staging, transaction, versions
 from ..plugin.edit import ManifestEdit
 from ..system.pipes import Pipes
 from ..system.run import started
-from ..system.terminal import Misuse, harmless
+from ..system.terminal import Misuse, harmless, remark
 from .arguments import Parser, split_at_dashes
 
 # A manifest may name only a few commands, so Python starts this one. As JSON, any word fits on a line.
@@ -61,13 +62,15 @@ def main(words: list[str]) -> int:
     if not command:
         raise Misuse("exec takes a command, after --")
     plugins.need_root()
-    plan = launch.plan(options)
-    edit = ManifestEdit(options.name, manifest.read_text(options.name) or b"")
-    edit.put("command", "python3")
-    edit.put_all("arg", ["-ISc", START, json.dumps(command)])
-    with (
-        staging.workshop(),
-        staging.stand_in(options.name, edit.text, versions.installed_files(options.name), has_homes=True),
-        started(plan.command, variables=plan.variables, user=plan.user) as child,
-    ):
-        return attend(Pipes(child, lambda line: print(harmless(line), file=sys.stderr), lambda: None))
+    name = options.name
+    with ExitStack() as stack:
+        # The stand-in would hide from the launcher that the files are another manifest's.
+        with transaction.unchanging(name):
+            plan, edit = launch.plan(options), ManifestEdit(name, manifest.read_text(name) or b"")
+            edit.put("command", "python3")
+            edit.put_all("arg", ["-ISc", START, json.dumps(command)])
+            stack.enter_context(staging.workshop())
+            stack.enter_context(staging.stand_in(name, edit.text, versions.installed_files(name), has_homes=True))
+        with started(plan.command, variables=plan.variables, user=plan.user) as child:
+            status = attend(Pipes(child, remark, lambda: None))
+    return status

@@ -17,6 +17,7 @@ from ..clients.plan import Candidate
 from ..install.installer import install
 from ..install.request import Request, as_command
 from ..plugin import manifest, plugins, transaction, versions
+from ..plugin.change import check_and_commit
 from ..system.config import GROUP, LAUNCHER
 from ..system.run import User
 from ..system.terminal import Declined, Failure, Misuse, confirm, say, show
@@ -94,7 +95,7 @@ def add_one(candidate: Candidate, title: str) -> None:
     elif request.importer:
         edit = transaction.as_saved(request.name)
         edit.note(manifest.IMPORTER_MARK, str(request.importer))
-        transaction.commit("set", edit)
+        check_and_commit("set", edit)
 
 
 def add_each(candidates: dict[Place, Candidate], failed: set[str]) -> dict[Place, Start]:

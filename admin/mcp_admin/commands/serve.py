@@ -5,25 +5,18 @@ It prints the client's entry. The plugin's stderr goes to the journal."""
 import argparse
 import json
 import os
-import pwd
 import re
 from pathlib import Path
 
-from ..plugin import env_file, manifest, plugins, serving, transaction
+from ..plugin import env_file, grants, manifest, plugins, serving, transaction
 from ..plugin.manifest import Manifest
 from ..plugin.serving import Served
 from ..plugin.staging import launch_command
 from ..system.run import User, run
 from ..system.terminal import Failure, Misuse, say, sudo
 from ..system.user_paths import opened, read_file_or_pipe
+from ..system.users import find_user
 from .arguments import Parser
-
-
-def account(name: str) -> int:
-    try:
-        return (pwd.getpwuid(int(name)) if name.isdecimal() else pwd.getpwnam(name)).pw_uid
-    except (KeyError, OverflowError):
-        raise Misuse(f"there is no user '{name}'") from None
 
 
 def is_fit_for_systemd(path: str, data: bytes) -> bool:
@@ -36,16 +29,22 @@ def is_fit_for_systemd(path: str, data: bytes) -> bool:
         return is_private and is_fixed and bool(re.fullmatch(r"[\w./+-]+", str(file.path)))
 
 
-def variables_file(what: Served, path: str, found: Manifest) -> Path | bytes:
-    """That very file, or else the text for a copy, which has only what the plugin will get."""
+def read_variables(what: Served, path: str) -> bytes:
     data, writer = read_file_or_pipe(path, env_file.MAX_BYTES, trusts_roots_links=True)
     if what.uid == 0 and writer:
         raise Failure(f"a user can change {path}, and root's launcher would obey it; serve another user")
+    return data
+
+
+def variables_file(what: Served, path: str, data: bytes, found: Manifest) -> Path | bytes:
+    """That very file, or else the text for a copy, which has only what the plugin will get."""
     variables = {variable.partition("=")[0]: variable for variable in env_file.parse(data, path)}
     blocked = manifest.blocked_among(variables)
     for name in variables:
         if name in blocked:
             say(f"{name} will not reach the plugin, as the launcher never takes it from a caller")
+        elif name in found.set_env:
+            say(f"{name} will not reach the plugin, as its manifest fixes the value")
         elif name not in found.passed_env:
             fix = f"to add that, run {sudo('mcp-admin', 'set', what.plugin, f'--env={name}')}, and serve it again"
             say(f"{name} will not reach the plugin, as its manifest has no 'env = {name}'; {fix}")
@@ -55,7 +54,7 @@ def variables_file(what: Served, path: str, found: Manifest) -> Path | bytes:
     return env_file.for_systemd([variables[name] for name in variables if name in {*found.passed_env} - {*blocked}])
 
 
-def start(what: Served, options: argparse.Namespace) -> None:
+def start(what: Served, options: argparse.Namespace, data: bytes) -> None:
     plugins.need_plugin(what.plugin)
     if not serving.has_systemd():
         raise Failure("serve needs systemd, which is not running here")
@@ -64,7 +63,7 @@ def start(what: Served, options: argparse.Namespace) -> None:
     tried = run([*command, "--dry-run"], user=User.with_uid(what.uid))
     if tried.status != 0:
         raise Failure(f"that user could not launch it: {tried.last_error}; see {sudo('mcp-admin', 'doctor', what.uid)}")
-    serving.start(what, command, variables_file(what, options.env_file, found) if options.env_file else None)
+    serving.start(what, command, variables_file(what, options.env_file, data, found) if options.env_file else None)
     say(f"serving {what.plugin}; for a container, mount {what.socket.parent} at that same path")
     entry = {"command": "socat", "args": ["STDIO", f"UNIX-CONNECT:{what.socket}"]}
     print(json.dumps({"mcpServers": {what.plugin: entry}}, indent=2))
@@ -74,17 +73,21 @@ def main(words: list[str]) -> None:
     parser = Parser("serve NAME --user=USER [--instance=I] [--env-file=FILE] [--stop]", __doc__)
     add = parser.add_argument
     add("name", metavar="NAME", type=plugins.checked_name, help="a plugin")
-    add("--user", metavar="USER", type=account, required=True, help="who connects, and launches it")
+    add("--user", metavar="USER", type=grants.uid_of, required=True, help="who connects, and launches it")
     add("--instance", metavar="I", type=plugins.checked_instance, default="default", help="for a home of its own")
     add("--profile", metavar="P", type=plugins.checked_profile, help="instead of its first")
     add("--env-file", metavar="FILE", help="the variables that a client would pass")
     add("--stop", action="store_true", help="remove the socket, and end its connections")
     options = parser.read(words)
+    if not options.stop and not find_user(options.user):  # a socket may have outlived its user
+        raise Misuse(f"there is no user '{options.user}'")
     plugins.need_root()
-    what = Served(options.name, options.user, options.instance)
+    what = Served(options.name, int(options.user), options.instance)
+    # Before the lock, as a pipe may keep us waiting.
+    data = read_variables(what, options.env_file) if options.env_file and not options.stop else b""
     with transaction.locked(what.plugin):
         if not options.stop:
-            start(what, options)
+            start(what, options, data)
         elif what in serving.served(what.plugin):
             serving.stop(what)
             say(f"no longer serving {what.plugin} to that user")

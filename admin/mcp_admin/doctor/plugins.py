@@ -1,5 +1,6 @@
 """What doctor says about each plugin."""
 
+import itertools
 import os
 
 from ..plugin import reachable, stranded
@@ -34,17 +35,17 @@ def check_command_was_seen(report: Report, plugin: Plugin) -> None:
 def check_hosts(report: Report, plugin: Plugin) -> None:
     """A host is worth a note only if none of the plugin's profiles can reach it."""
     profiles = [one.profile for one in plugin.dry_runs if not one.problem]
-    for warning in reachable.warnings(plugin.manifest, profiles) if plugin.manifest else ():
+    for warning in reachable.warnings(plugin.name, plugin.manifest, profiles) if plugin.manifest else ():
         report.note(f"plugin {plugin.name}: {warning}")
 
 
 def check_uids(report: Report, plugin: Plugin) -> None:
     """Manifests and homes name users by uid, and a restore on another host may change those."""
     topic = f"plugin {plugin.name}"
-    for uid in plugin.manifest.callers if plugin.manifest else ():
-        if not find_user(str(uid)):
-            fix = sudo("mcp-admin", "set", plugin.name, "--callers=USER")
-            report.fail(f"{topic}: its caller, uid {uid}, has no account", f"run {fix}")
+    callers = [str(uid) for uid in plugin.manifest.callers] if plugin.manifest else []
+    for uid in itertools.filterfalse(find_user, callers):
+        fix = sudo("mcp-admin", "set", plugin.name, "--callers=" + ",".join([*filter(find_user, callers), "USER"]))
+        report.fail(f"{topic}: its caller, uid {uid}, has no account", f"run {fix}")
     for home in homes(plugin.name):
         caller, _, rest = home.name.partition(".")
         if not find_user(caller):

@@ -6,7 +6,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from ..plugin import folders, manifest, plugins, runtimes, staging, transaction, versions
+from ..plugin import folders, manifest, plugins, runtimes, staging, versions
 from ..plugin.change import check_and_commit, warn_of_hosts
 from ..plugin.edit import ManifestEdit
 from ..plugin.grants import Grants
@@ -141,11 +141,10 @@ def install(request: Request) -> tuple[Record, bool]:
             # Afresh, as the operator may have edited the manifest during the build.
             edit = edited_manifest(request, server, record.version)
             operation = "add" if request.consent == Consent.IMPLIED else "upgrade"
-            with contextlib.ExitStack() as undoing:
-                if not files and (installed := versions.current(name)):
-                    undoing.enter_context(transaction.put_back_on_failure(installed / versions.RECORD))
-                    versions.write_record(installed, record)
-                has_changed = check_and_commit(operation, edit, versions.shelve(stage, record) if files else None)
+            if files:
+                has_changed = check_and_commit(operation, edit, version=versions.shelve(stage, record))
+            else:
+                has_changed = check_and_commit(operation, edit, record=record)
         home_reuse.remember_origin(name)
         folders.point_out(edit)
     return record, has_changed

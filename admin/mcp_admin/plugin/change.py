@@ -4,28 +4,41 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+from ..system.files import put_back_on_failure
 from ..system.terminal import say
-from . import folders, manifest, plugins, reachable, staging, transaction, versions
+from . import folders, manifest, plugins, reachable, staging, stranded, transaction, versions
 from .edit import ManifestEdit
 from .scratch import make_scratch_folders
+from .versions import Record
 
 
 def warn_of_hosts(edit: ManifestEdit) -> None:
     parsed = edit.parsed()
     reachable.look_up_all([parsed])
-    for warning in reachable.warnings(parsed, parsed.profiles or [manifest.usual_profile(edit.name, parsed)]):
+    profiles = parsed.profiles or [manifest.usual_profile(edit.name, parsed)]
+    for warning in reachable.warnings(edit.name, parsed, profiles):
         say(warning)
 
 
-def check_and_commit(operation: str, edit: ManifestEdit, version: Path | None = None) -> bool:
-    """As transaction.commit, if the launcher would accept the result."""
-    files = versions.files_of(version) if version else versions.installed_files(edit.name)
-    is_ours = version or versions.current(edit.name)  # only a folder that `add` filled is ours to add to
-    with make_scratch_folders(edit.parsed(), files) if files and is_ours else ExitStack() as made:
+def check_and_commit(
+    operation: str, edit: ManifestEdit, version: Path | None = None, record: Record | None = None
+) -> bool:
+    """As transaction.commit, if the launcher would accept the result. `record` is for files that stay."""
+    name, installed = edit.name, versions.current(edit.name)
+    before = transaction.as_saved(name).parsed() if operation == "set" or versions.link_path(name) else None
+    files = versions.files_of(version) if version else versions.installed_files(name)
+    # Only a folder that `add` filled is ours to add to.
+    with make_scratch_folders(edit.parsed(), files) if files and (version or installed) else ExitStack() as made:
         with staging.workshop():
             staging.check(edit, files)
-        has_changed = transaction.commit(operation, edit, version)
-        made.pop_all()
+        with transaction.undisturbed(), ExitStack() as undoing:
+            if record and installed:
+                undoing.enter_context(put_back_on_failure(installed / versions.RECORD))
+                versions.write_record(installed, record)
+            has_changed = transaction.commit(operation, edit, version)
+            made.pop_all()
+    if before:
+        stranded.tell(name, before, edit.parsed())
     return has_changed
 
 

@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from ..system.networks import profile_for
 from ..system.rule_check import is_open
 from ..system.run import run
+from ..system.terminal import sudo
 from ..system.tunnels import Unknown
 from .manifest import Host, Manifest
 
@@ -47,7 +48,7 @@ def look_up_all(manifests: list[Manifest]) -> None:
         list(pool.map(addresses_of, {host.name for manifest in manifests for host in to_look_up(manifest)}))
 
 
-def warnings(manifest: Manifest, profiles: Sequence[str]) -> Iterator[str]:
+def warnings(name: str, manifest: Manifest, profiles: Sequence[str]) -> Iterator[str]:
     networked = [profile for profile in profiles if profile != "disconnected"]
     for host in to_look_up(manifest) if networked else []:
         profile, addresses = networked[0], addresses_of(host.name)
@@ -57,7 +58,9 @@ def warnings(manifest: Manifest, profiles: Sequence[str]) -> Iterator[str]:
         other = profile_for(addresses[0])
         if host == manifest.proxy:
             fix = f"put 'allow {profile} {addresses[0]} {host.port}' in site.conf, and run 'sudo mcp-admin setup'"
+        elif other:
+            fix = f"that needs --profile={other}, as in {sudo('mcp-admin', 'set', name, f'--profile={other}')}"
         else:
-            fix = f"that needs --profile={other}" if other else "see mcp-launcher-site(5)"
+            fix = "see mcp-launcher-site(5)"
         where = "" if host.name == addresses[0] else f", which is at {addresses[0]}"
         yield f"{profile} can never reach {host}{where}; {fix}"

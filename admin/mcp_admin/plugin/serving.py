@@ -2,11 +2,12 @@
 
 import os
 import re
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
 from ..system.config import RUN_DIR
-from ..system.files import replace_file
+from ..system.files import put_back_on_failure, replace_file
 from ..system.run import run
 from ..system.terminal import Failure
 
@@ -65,6 +66,12 @@ class Served:
     def files(self) -> tuple[Path, Path]:
         return UNIT_DIR / f"{self.unit}.socket", UNIT_DIR / f"{self.unit}@.service"
 
+    @property
+    def profile(self) -> str:
+        """Nothing, if the `serve` that wrote it was killed."""
+        found = re.search(r" --profile=(\w+)", self.files[1].read_text()) if self.files[1].exists() else None
+        return found[1] if found else ""
+
 
 def has_systemd() -> bool:
     return os.path.isdir("/run/systemd/system")
@@ -81,27 +88,22 @@ def served(plugin: str) -> list[Served]:
     return [Served(plugin, int(one[1]), one[2]) for one in found if one]
 
 
-def put_back(what: Served, before: dict[Path, bytes | None]) -> None:
-    """systemctl may be what has failed, so this goes on without it."""
-    if not any(before.values()):
-        run(["systemctl", "--quiet", "disable", "--now", f"{what.unit}.socket"])
-    for file, text in before.items():
-        if text is None:
-            file.unlink(missing_ok=True)
-        else:
-            replace_file(file, text, 0o600 if file == what.copy_of_variables else 0o644)
-    run(["systemctl", "--quiet", "daemon-reload"])
-
-
 def start(what: Served, command: list[str], variables: Path | bytes | None) -> None:
     if len(bytes(what.socket)) > MAX_SOCKET_PATH:
         raise Failure(f"{what.socket} is too long for a socket; use a shorter name or instance")
-    before = {file: file.read_bytes() if file.exists() else None for file in (what.copy_of_variables, *what.files)}
-    try:
-        write_and_enable(what, command, variables)
-    except BaseException:
-        put_back(what, before)
-        raise
+    with ExitStack() as on_failure, ExitStack() as files:
+        # systemctl may be what has failed, so the undoing goes on without it.
+        on_failure.callback(run, ["systemctl", "--quiet", "daemon-reload"])
+        for file in *what.files, what.copy_of_variables:
+            files.enter_context(put_back_on_failure(file))
+        is_new = what not in served(what.plugin)
+        try:
+            write_and_enable(what, command, variables)
+        except BaseException:
+            if is_new:
+                run(["systemctl", "--quiet", "disable", "--now", f"{what.unit}.socket"])
+            raise
+        on_failure.pop_all()
 
 
 def write_and_enable(what: Served, command: list[str], variables: Path | bytes | None) -> None:

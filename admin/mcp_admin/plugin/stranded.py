@@ -5,6 +5,7 @@ from pathlib import Path
 from ..system.config import PROFILES, STATE_DIR
 from ..system.files import mount_points
 from ..system.terminal import say, sudo
+from ..system.users import find_user
 from . import plugins, serving
 from .manifest import Manifest, usual_profile
 
@@ -13,7 +14,7 @@ MAX_TOLD = 5
 
 def owning_commands(home: Path, place: Path) -> str:
     """They give a home to the profile of its place, which may be new. chown would cross a mount."""
-    commands = [sudo("umount", point) for point in reversed(mount_points()) if home.resolve() in point.parents]
+    commands = [sudo("umount", point) for point in reversed(mount_points()) if point.is_relative_to(home.resolve())]
     commands += [sudo("mv", "-T", home, place)] if place != home else []
     return " and ".join([*commands, sudo("chown", "-hR", f"mcp-{place.parent.name}:", place)])
 
@@ -34,8 +35,12 @@ def tell(name: str, before: Manifest, after: Manifest) -> None:
         return
     fix = sudo("mcp-admin", "client-config", name)
     say(f"a client's entry with --profile={' or '.join(lost)} is now refused; {fix} prints the new one")
-    for one in serving.served(name):
+    for one in [one for one in serving.served(name) if one.profile in lost]:
         again = "mcp-admin", "serve", name, f"--user={one.uid}", f"--instance={one.instance}"
-        say(f"its socket names a profile too; run {sudo(*again)}, with any --env-file that it had")
+        if find_user(str(one.uid)):
+            fix = sudo(*again, f"--profile={usual_profile(name, after)}") + ", with any --env-file that it had"
+        else:
+            fix = sudo(*again, "--stop") + ", as that user is gone"
+        say(f"its socket names that profile too; run {fix}")
     for note in about_homes(name, after):
         say(note)

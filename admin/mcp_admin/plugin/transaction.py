@@ -10,21 +10,30 @@ from pathlib import Path
 
 from ..system import audit
 from ..system.config import PLUGIN_DIR, RUN_DIR
-from ..system.files import UNFINISHED
+from ..system.files import UNFINISHED, put_back_on_failure
 from ..system.run import STOP_SIGNALS
 from ..system.terminal import Failure, sudo
 from ..system.user_paths import opened
-from . import folders, manifest, plugins, runtimes, stranded, versions
+from . import folders, manifest, plugins, runtimes, serving, versions
 from .edit import Line, ManifestEdit
 
 
-def take(lock: int, name: str) -> None:
-    """helpers/shares.c holds it shared, and only for a moment, so we wait for that alone."""
-    try:
-        fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
-    except BlockingIOError:
-        raise Failure(f"another mcp-admin is working on {name}; try again when it is done") from None
-    fcntl.flock(lock, fcntl.LOCK_EX)
+@contextlib.contextmanager
+def unchanging(name: str) -> Iterator[int]:
+    """Holds the plugin's lock shared, as helpers/shares.c does. A change waits for that, so keep it short."""
+    RUN_DIR.mkdir(parents=True, exist_ok=True)
+    with open(os.open(RUN_DIR / f"{name}.lock", os.O_RDONLY | os.O_CREAT, 0o600), "rb") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise Failure(f"another mcp-admin is working on {name}; try again when it is done") from None
+        yield lock.fileno()
+
+
+def clear_drafts(name: str) -> None:
+    for start in PLUGIN_DIR / f".{name}", folders.OWNERS / f".{name}", serving.UNIT_DIR / f".{serving.PREFIX}{name}":
+        for draft in start.parent.glob(f"{start.name}.*{UNFINISHED}"):
+            draft.unlink()
 
 
 @contextlib.contextmanager
@@ -33,21 +42,17 @@ def locked(name: str) -> Iterator[None]:
     with contextlib.suppress(FileNotFoundError), opened(PLUGIN_DIR, trusts_roots_links=True) as folder:
         if folder.reader:
             raise Failure(f"a user other than root can change the path {PLUGIN_DIR}; see {sudo('mcp-admin', 'doctor')}")
-    RUN_DIR.mkdir(parents=True, exist_ok=True)
-    lock = os.open(RUN_DIR / f"{name}.lock", os.O_RDONLY | os.O_CREAT, 0o600)
     try:
-        take(lock, name)
-        for place in PLUGIN_DIR, folders.OWNERS:
-            for leftover in place.glob(f".{name}.*{UNFINISHED}"):
-                leftover.unlink()
-        try:
-            yield
-        except (Failure, OSError):
-            with contextlib.suppress(Failure):
-                folders.sync_shares(name)
-            raise
+        with unchanging(name) as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            clear_drafts(name)
+            try:
+                yield
+            except (Failure, OSError):
+                with contextlib.suppress(Failure):
+                    folders.sync_shares(name)
+                raise
     finally:
-        os.close(lock)
         runtimes.clear_unused()
 
 
@@ -87,27 +92,6 @@ def log(operation: str, before: ManifestEdit, after: ManifestEdit, cause: str = 
     audit.log(operation, before.name, profile=profile, cause=cause, version=version, **changes)
 
 
-@contextlib.contextmanager
-def put_back_on_failure(path: Path) -> Iterator[None]:
-    """For a file that is replaced whole. Putting it back needs no space."""
-    kept = path.with_name(f".{path.name}.kept{UNFINISHED}")
-    if kept.exists():
-        kept.unlink()
-    if path.exists():
-        kept.hardlink_to(path)
-    try:
-        yield
-    except (Failure, OSError):
-        if kept.exists():
-            kept.replace(path)
-        elif path.exists():
-            path.unlink()
-        raise
-    finally:
-        if kept.exists():
-            kept.unlink()
-
-
 def commit(operation: str, edit: ManifestEdit, version: Path | None = None) -> bool:
     """Returns whether anything has changed. The manifest goes first, so that the files of `version` are
     never there without their restrictions. The event goes before both, so that no kill can hide a grant."""
@@ -120,20 +104,17 @@ def commit(operation: str, edit: ManifestEdit, version: Path | None = None) -> b
     # If it is killed, an upgrade must not look done before it is, nor a rollback undone once it is.
     if version and not is_new and operation != "rollback":
         interim.note(manifest.ORIGIN_MARK, manifest.origin(name))
-    with undisturbed():
-        log(operation, before, edit)
-        try:
-            with put_back_on_failure(plugins.manifest_path(name)), put_back_on_failure(folders.OWNERS / name):
-                interim.save()
-                folders.sync_shares(name)
-                if version:
-                    versions.activate(name, version, old_record)
-        except (Failure, OSError):
-            log(operation, edit, before, "undone")
-            raise
-        if interim.text != edit.text:
-            with contextlib.suppress(OSError):  # only a comment is left, which the next upgrade writes
-                edit.save()
-    if operation == "set" or not is_new:
-        stranded.tell(name, before.parsed(), edit.parsed())
+    log(operation, before, edit)
+    try:
+        with put_back_on_failure(plugins.manifest_path(name)), put_back_on_failure(folders.OWNERS / name):
+            interim.save()
+            folders.sync_shares(name)
+            if version:
+                versions.activate(name, version, old_record)
+    except (Failure, OSError):
+        log(operation, edit, before, "undone")
+        raise
+    if interim.text != edit.text:
+        with contextlib.suppress(OSError):  # only a comment is left, which the next upgrade writes
+            edit.save()
     return True

@@ -8,6 +8,7 @@ import re
 import stat
 import subprocess
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -46,6 +47,27 @@ def replace_file(path: Path, content: bytes, mode: int, owners: tuple[int, int] 
         if isinstance(error, OSError):
             error.filename = str(path)
         raise
+
+
+@contextlib.contextmanager
+def put_back_on_failure(path: Path) -> Iterator[None]:
+    """For a file that is replaced whole. Putting it back needs no space."""
+    kept = path.with_name(f".{path.name}.kept{UNFINISHED}")
+    if kept.exists():
+        kept.unlink()
+    if path.exists():
+        kept.hardlink_to(path)
+    try:
+        yield
+    except BaseException:
+        if kept.exists():
+            kept.replace(path)
+        elif path.exists():
+            path.unlink()
+        raise
+    finally:
+        if kept.exists():
+            kept.unlink()
 
 
 def others_can_read(file: os.stat_result) -> bool:

@@ -1,6 +1,7 @@
 """All that we tell the operator, and the ways in which a command fails."""
 
 import errno
+import os
 import shlex
 import sys
 import unicodedata
@@ -36,13 +37,21 @@ def show(line: str) -> None:
     print(harmless(line), flush=True)
 
 
+def remark(line: str) -> None:
+    """A log on a full disk must not stop a change halfway."""
+    try:
+        print(harmless(line), file=sys.stderr, flush=True)
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
+
+
 def say(line: str) -> None:
-    print("mcp-admin:", harmless(line), file=sys.stderr, flush=True)
+    remark("mcp-admin: " + line)
 
 
 def quote(line: str) -> None:
     """Somebody else's words are indented, so that they cannot pass for ours."""
-    print("    " + harmless(line), file=sys.stderr, flush=True)
+    remark("    " + line)
 
 
 def sudo(*words: object) -> str:
