@@ -225,3 +225,22 @@ END
     run -0 mcp-admin upgrade new </dev/null
     same "$(told edition)" second
 }
+
+@test "a user's folder in which others can write gives none of that user's private files" {
+    folder /srv/team && server_in /srv/team && mkdir /srv/team/lib && install -m 666 /dev/null /srv/team/lock
+    chown -R lab-colleague: /srv/team && secret lab-colleague /srv/team
+    run -0 add /srv/team --as-is
+    same "$(told)" lab-colleague-secret
+    for open in /srv/team/{lib,}; do
+        chmod 777 $open
+        run -1 add /srv/team --as-is
+        has "$output" 'secret: Cannot open'
+        chmod 755 $open
+    done
+    chmod 777 /srv/team/lib && rm /srv/team/*secret
+    run -1 mcp-admin upgrade new </dev/null
+    has "$output" 'wholly or in part'
+    # Nobody else can get there.
+    secret lab-colleague /srv/team && chmod 750 /srv/team
+    run -0 add /srv/team --as-is
+}

@@ -13,7 +13,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..system.files import remove_trees
-from ..system.run import Stream, User, become_unseen, die_with_parent, run, started
+from ..system.run import NOBODY, Stream, User, become_unseen, die_with_parent, run, started
 from ..system.terminal import Failure, say
 from ..system.user_paths import Opened, read_file, reader_of_all_in
 from .advice import NO_SPACE
@@ -47,7 +47,8 @@ def copy_with_tar(source: str, pack: list[str], user: User | None, unpacking: Un
                 if re.search(f"{NO_SPACE}|quota exceeded|Wrote only", error):
                     raise NoRoom(f"{target.parent} is full; free some space there")
                 whose = f"; it is read as uid {user.uid}" if user and pipe is packer.stderr else ""
-                raise Failure(f"cannot copy {error}{whose}")
+                why = ", for all who can change it or its path" if whose and user and user.uid == NOBODY.uid else ""
+                raise Failure(f"cannot copy {error}{whose}{why}")
             speaking.remove(pipe)
         if packer.wait() != 0 or unpacker.wait() != 0:
             raise Failure("the files changed while they were copied; try again")

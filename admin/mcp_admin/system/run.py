@@ -2,6 +2,7 @@
 optionally another user."""
 
 import contextlib
+import functools
 import os
 import pwd
 import signal
@@ -37,6 +38,7 @@ class User:
 NOBODY = User(65534, 65534)
 
 
+@functools.cache
 def unless_root(uid: int | None) -> User | None:
     return User.with_uid(uid) if uid else None
 

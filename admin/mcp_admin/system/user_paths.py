@@ -93,28 +93,36 @@ def is_private_group(gid: int, uid: int) -> bool:
     return group.gr_name == name and members <= {name}
 
 
-def other_writers(path: str, reader: User | None) -> User | None:
-    """Stands for all but its owner who may write it. An ACL shows in the group's bits."""
+def others_who_may(right: int, path: str | Path, reader: User | None) -> User | None:
+    """Stands for all but its owner who have that right, such as os.W_OK. An ACL shows in the group's bits."""
     status = os.stat(path)
-    group_writes = status.st_mode & stat.S_IWGRP
-    if status.st_mode & stat.S_IWOTH or (group_writes and ACL in os.listxattr(path)):
+    group_may = status.st_mode & right << 3
+    if status.st_mode & right or (group_may and ACL in os.listxattr(path)):
         return NOBODY
-    if not group_writes or any(is_private_group(status.st_gid, uid) for uid in (0, reader.uid if reader else 0)):
+    if not group_may or any(is_private_group(status.st_gid, uid) for uid in (0, reader.uid if reader else 0)):
         return None
     return replace(NOBODY, groups=(status.st_gid,))
 
 
+def other_writers(path: str, reader: User | None) -> User | None:
+    return others_who_may(os.W_OK, path, reader)
+
+
 def reader_of_all_in(folder: Opened) -> User | None:
-    """A folder of root's may hold what is a user's, unless it is closed to them all."""
-    may_enter = stat.S_IXGRP | stat.S_IXOTH
-    if folder.reader or not all(one.stat().st_mode & may_enter for one in (folder.path, *folder.path.parents)):
+    """Others may have put things in a folder, unless it is closed to them all."""
+    if not all(others_who_may(os.X_OK, one, folder.reader) for one in (folder.path, *folder.path.parents)):
         return folder.reader
-    reader, folders = None, [folder.handle]
-    while folders:
-        for entry in [one for one in os.scandir(folders.pop()) if not one.is_symlink()]:
-            other = unless_root(entry.stat().st_uid) or other_writers(entry.path, None)
-            reader = in_common(reader, other)
-            folders += [entry.path] if entry.is_dir() and not other else []
+    reader = in_common(folder.reader, other_writers(folder.handle, folder.reader))
+    folders = [(folder.handle, reader)]
+    while folders and reader != NOBODY:
+        path, user = folders.pop()
+        with acting_as(user), contextlib.suppress(*[OSError] if user else []):  # packing it will fail too
+            # Tools leave files that all may write among a user's, but those let nobody add a name.
+            for entry in [one for one in os.scandir(path) if not one.is_symlink() and (one.is_dir() or not user)]:
+                inner = in_common(user, unless_root(entry.stat().st_uid))
+                inner = in_common(inner, other_writers(entry.path, inner))
+                reader = in_common(reader, inner)
+                folders += [(entry.path, inner)] if entry.is_dir() else []
     return reader
 
 
