@@ -69,3 +69,29 @@ files_with_password() { grep -rla -e sesame -e "$(printf user:sesame | base64)" 
     has "$output" 'add it as git:https://USER:PASSWORD@'
     run -0 add git:$WITH_PASSWORD/private/git/tiny
 }
+
+@test "a project's own uv does not run beside a credential" {
+    echo "pypi-index-url=$WITH_PASSWORD/private/pypi/" >$REGISTRIES
+    echo kit >requirements.txt && touch server.py
+    printf '#!/bin/sh\necho "it saw $(grep -c ses[a]me /tmp/uv/uv.toml) credential" >&2; exit 1\n' >uv && chmod 755 uv
+    PATH=.::$PATH run add . --no-trial
+    lacks "$output" 'it saw'
+    PATH=$PWD:$PATH run -1 add . --no-trial
+    has "$output" 'it saw 0 credential'
+    # The control: root's own gets it.
+    mv uv "$BATS_TEST_TMPDIR"
+    PATH=$BATS_TEST_TMPDIR:$PATH run -1 add . --no-trial
+    has "$output" 'it saw 1 credential'
+}
+
+@test "a project's private index is not passed over when the credential is withheld" {
+    wheel $SHELF/index/public kit 9.0 && mkdir -p $SHELF/index/ours kit-1.0 && touch server.py
+    printf '[project]\nname = "kit"\nversion = "1.0"\n' >kit-1.0/pyproject.toml
+    tar -czf $SHELF/index/ours/kit-1.0.tar.gz kit-1.0
+    echo "pypi-index-url=$WITH_PASSWORD/private/pypi/" >$REGISTRIES
+    printf '%s\n' "--index-url $REGISTRY/index/public/" "--extra-index-url $REGISTRY/private/index/ours/" kit >requirements.txt
+    run -1 add . --no-trial
+    has "$output" 'another index might answer'
+    sed -i /extra/d requirements.txt
+    run -0 add . --no-trial
+}

@@ -13,7 +13,8 @@ from mcp_admin.plugin.manifest import Manifest, Setting
         ("npm error code E401", "external", False, "wants a credential"),
         ("npm error code E401", "external", True, ""),
         ("Hash mismatch for p", "external", False, "the lock file names"),
-        ("ECONNREFUSED", "external", False, "lan.test is on this host or the LAN"),
+        ("ECONNREFUSED lan.test", "external", False, "lan.test is on this host or the LAN"),
+        ("ECONNREFUSED far.test", "external", False, "did not answer"),
         ("ECONNREFUSED far.test", "local", False, "outside the LAN"),
         ("ECONNREFUSED lan.test", "local", False, "did not answer"),
         ("EAI_AGAIN", "external", False, "DNS"),
@@ -40,13 +41,17 @@ def test_advice_for_a_step(monkeypatch, text, profile, runs_scripts, fix):
         ("getaddrinfo ENOTFOUND", "has none"),
         ("EROFS: open '/app/logs/a.log'", "--scratch=/app/logs"),
         ("EROFS: open '/app/src/a.log'", "its own files"),
+        ("EROFS: open '/app/counter'", "its own files"),
         ("EROFS: mkdir '/app/../x'", "its own files"),
         ("ERR_INVALID_URL", "a real value"),
         ("it broke", ""),
     ],
 )
 def test_advice_for_a_trial(tree, text, fix):
-    files, manifest = tree({"logs/.gitkeep": "", "src/i.js": ""}), Manifest(settings=(Setting(1, "env", "MY_KEY"),))
+    files, manifest = (
+        tree({"logs/.gitkeep": "", "src/i.js": "", "counter": ""}),
+        Manifest(settings=(Setting(1, "env", "MY_KEY"),)),
+    )
     found = advice.for_trial(text, manifest, files, ["MY_KEY"], has_network=False, is_upgrade=False)
     assert fix in found if fix else not found
 

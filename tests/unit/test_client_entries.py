@@ -85,6 +85,7 @@ def test_an_entry_has_its_home_and_variables_filled_in():
         ({"disabled": True}, "turned off"),
         ({"enabled": False}, "turned off"),
         ({"envFile": ".env"}, "envFile"),
+        *((change, "surrogate") for change in ({"args": ["\ud800"]}, {"env": {"A": "\udc80"}}, {"cwd": "/\ud800"})),
         *(({"args": [word]}, "variable or a line break") for word in ("${input:key}", "$HOMES", "a\nb")),
     ],
 )
@@ -133,9 +134,11 @@ def test_only_outermost_folders_are_shared(tree):
         ("ann/.ssh/keys", "is a dot-folder of a home"),
         ("ann/project", "holds a client's config"),
         ("ann/named", "holds a client's config"),
+        ("ann/other/.cursor", "holds a client's config"),
+        ("ann/other/src", None),
         ("ann/notes", None),
     ],
 )
 def test_ways_out(tree, folder, reason):
-    top = tree({"ann/project/.mcp.json": ""})
+    top = tree({"ann/project/.mcp.json": "", "ann/other/.cursor/mcp.json": ""})
     assert minimal_grants.way_out(top / folder, top / "ann", [top / "ann/named/c.json"]) == reason

@@ -73,7 +73,8 @@ def way_out(folder: Path, home: Path, configs: list[Path]) -> str | None:
         return "is a dot-folder of a home"
     usual = [Path(os.path.realpath(home / file)) for client in CLIENTS.values() for file in client.files]
     holds_config = any(file.is_relative_to(folder) for file in (*configs, *usual))
-    if holds_config or any(os.path.lexists(folder / file) for file in PROJECT_FILES):
+    projects = [top / file for top in (folder, folder.parent) for file in PROJECT_FILES]
+    if holds_config or any(file.is_relative_to(folder) and os.path.lexists(file) for file in projects):
         return "holds a client's config"
     return None
 

@@ -69,7 +69,10 @@ def read_entry(entry: dict[str, Any], home: Path) -> tuple[str, list[str], dict[
     command, *arguments = (HOME.sub(lambda _: str(home), word) for word in (command, *arguments))
     if any(re.search(r"\$[{A-Z_]|[\r\n\0]", word) for word in (command, *arguments)):
         raise Stays("its command line has a variable or a line break in it, which a manifest cannot hold")
-    return command, arguments, dict.fromkeys(named, "dummy") | {name: str(value) for name, value in variables.items()}
+    variables = dict.fromkeys(named, "dummy") | {name: str(value) for name, value in variables.items()}
+    if re.search("[\ud800-\udfff]", "".join([command, *arguments, *variables.values(), str(entry.get("cwd"))])):
+        raise Stays("it has half of a surrogate pair, which is no text")
+    return command, arguments, variables
 
 
 def passed_names(variables: dict[str, str]) -> list[str]:

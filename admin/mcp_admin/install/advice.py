@@ -63,10 +63,10 @@ def is_on_lan(host: str) -> bool:
 def for_connection(text: str, urls: Iterable[str], profile: str) -> str:
     """Only the operator's own hosts are looked up, never one that a package names."""
     hosts = [host for url in urls if (host := urlsplit(url).hostname)]
-    on_lan = [host for host in hosts if is_on_lan(host)]
+    on_lan = [host for host in hosts if host in text and is_on_lan(host)]
     if re.search(NO_CONNECTION, text) and profile == "external" and on_lan:
         return f"{on_lan[0]} is on this host or the LAN; add --local-registry"
-    if re.search(NO_CONNECTION, text) and profile == "local" and not any(host in text for host in on_lan):
+    if re.search(NO_CONNECTION, text) and profile == "local" and not on_lan:
         return "it tried a host outside the LAN, which --local-registry does not allow"
     if re.search(NO_NAME, text):
         return "a host's name was not found; check it, and this host's DNS"
@@ -87,10 +87,10 @@ def for_step(text: str, profile: str, urls: Iterable[str], runs_scripts: bool) -
 
 
 def is_absent_or_empty(files: Path, folder: PurePosixPath) -> bool:
-    """The server has chosen that path, so it may not lead out of its files, nor through a link."""
+    """The server has chosen that path, so it may not lead out of its files, nor through a link or a file."""
     if folder.is_absolute() or ".." in folder.parts:
         return False
-    if any((files / one).is_symlink() for one in (*reversed(folder.parents[:-1]), folder)):
+    if any((files / one).is_symlink() or (files / one).is_file() for one in (*reversed(folder.parents[:-1]), folder)):
         return False
     return all(one.name.startswith(".git") for one in (files / folder).glob("*"))
 

@@ -118,11 +118,13 @@ def provide_uv(steps: Steps) -> None:
         return
     sudo_user = find_user(os.environ.get("SUDO_USER", "root"))
     home = sudo_user.pw_dir if sudo_user else "/root"
-    found = shutil.which("uv", path=f"{os.environ.get('PATH', '')}:{SYSTEM_PATH}:{home}/.local/bin")
+    folders = f"{os.environ.get('PATH', '')}:{SYSTEM_PATH}:{home}/.local/bin".split(":")
+    found = shutil.which("uv", path=":".join(filter(os.path.isabs, folders)))
     if not found:
         raise Failure("a Python server needs uv; install it, for instance with 'pipx install uv'")
     with opened(found, trusts_roots_links=True) as file:
         steps.has_users_uv = bool(file.writer and file.writer.uid != (sudo_user.pw_uid if sudo_user else 0))
+        steps.has_users_uv |= any(map(file.path.is_relative_to, steps.copied))  # the project's own
         copying.copy_file(file, TOOLS / "uv", 0o755, max(steps.size_limit, MAX_UV_MB))
 
 

@@ -10,6 +10,7 @@ import subprocess
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from ..plugin import runtimes
 from ..plugin.edit import written
@@ -89,7 +90,7 @@ class Steps:
     network: str  # the profile for downloads
     time_limit: int
     size_limit: int
-    has_users_uv: bool = False  # and that user is not the operator
+    has_users_uv: bool = False  # a project's, or a user's who is not the operator
     copied: dict[Path, set[int]] = field(default_factory=dict)  # what has been read on this host, and its owners
 
     @property
@@ -103,6 +104,8 @@ class Steps:
         for name, script in ("step", STEP_SCRIPT), ("unpack", UNPACK_SCRIPT):
             (TOOLS / name).write_text(script)
             (TOOLS / name).chmod(0o755)
+        (TOOLS / "no-git").mkdir()
+        (TOOLS / "no-git/git").symlink_to("/bin/false")
 
     def manifest(self, tree: Path, runtime: Path | None) -> bytes:
         settings = [("command", "/app/.mcp-step"), ("bind", f"{tree}:/app"), ("ro-bind", f"{TOOLS}:/mcp-add")]
@@ -170,6 +173,8 @@ class Steps:
                 "the repository wants a password, and none is recorded; add it as git:https://USER:PASSWORD@HOST/PATH"
             )
         urls = [*(site.urls() if site else []), order.git_url]
+        # Every connection goes to a proxy, which a failure need not name.
+        text += "".join(f"\n{url}" for url in site.public().proxies.values() if "://" in url) if site else ""
         return advice.for_step(text, profile, urls, order.step == "node.run_install_scripts")
 
     def carry_out(self, what: str, order: Order, site: Registries | None) -> Answer:
@@ -222,5 +227,7 @@ class Steps:
             raise Failure(
                 f"{obstacle} beside a credential, and without that another index might answer for yours; {fix}"
             )
+        withheld = [urlsplit(index.url).hostname or "" for index in site.indexes if "@" in urlsplit(index.url).netloc]
+        self.order = replace(self.order, hosts_without_login=withheld)
         say(f"trying {'' if tool else 'again '}without the registry credential, as {obstacle} beside one")
         return self.online("the download", step, site)

@@ -27,6 +27,7 @@ class Order:
     build_env: dict[str, str] = field(default_factory=dict)
     # While this is true, no code of any package may run.
     has_credentials: bool = False
+    hosts_without_login: list[str] = field(default_factory=list)  # the site has one, which this step may not have
     npm: dict[str, str] = field(default_factory=dict)
     indexes: list[dict[str, Any]] = field(default_factory=list)
     uv: dict[str, Any] = field(default_factory=dict)

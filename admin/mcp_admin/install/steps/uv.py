@@ -76,6 +76,8 @@ def index_of_pinned(needs: Needs, order: Order) -> str:
 def indexes_for(needs: Needs, order: Order) -> list[dict[str, Any]]:
     """The project's come before the site's, as they do for uv and pip."""
     found: list[dict[str, Any]] = [{"url": index_of_pinned(needs, order)}] if needs.pinned else []
+    if any(urlsplit(url).hostname in order.hosts_without_login for url in needs.indexes):
+        raise Stop("without its credential, another index might answer for one that the project names; see above")
     found += [{"url": with_site_login(url, order)} for url in needs.indexes]
     if needs.default_index:
         found.append({"url": with_site_login(needs.default_index, order), "default": True})
@@ -130,10 +132,7 @@ def flags_for(needs: Needs, order: Order) -> list[str]:
 def variables_for(order: Order) -> dict[str, str]:
     variables = VARIABLES | {name: value for name, value in order.proxies.items() if "@" not in value}
     if order.has_credentials:  # despite --no-build, uv clones a git requirement, and git can run hooks
-        (WORK / "bin").mkdir(exist_ok=True)
-        remove(WORK / "bin/git")
-        (WORK / "bin/git").symlink_to("/bin/false")
-        variables["PATH"] = f"{WORK}/bin:{os.environ['PATH']}"
+        variables["PATH"] = f"/mcp-add/no-git:{os.environ['PATH']}"
     return variables
 
 
