@@ -2,7 +2,6 @@
 #include "shares.h"
 #include <linux/mount.h>
 #include <linux/openat2.h>
-#include <pwd.h>
 #include <sched.h>
 #include <signal.h>
 #include <sys/param.h>
@@ -41,9 +40,7 @@ struct shared_folder open_shared_folder(const struct brief *brief, const struct 
         refuse(
             "%s: %.400s belongs to uid %u, who is not among its callers; if they agree, add them",
             place, path, found.st_uid);
-    /* At boot a directory service may not answer yet. */
-    const struct passwd *user = getpwuid(found.st_uid);
-    return (struct shared_folder){fd, found.st_uid, user ? user->pw_gid : found.st_gid};
+    return (struct shared_folder){.fd = fd, .owner = found.st_uid};
 }
 
 static bool write_map(pid_t holder, const char *which, const char *map) {

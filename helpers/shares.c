@@ -9,8 +9,10 @@
 #include "shares.h"
 #include <dirent.h>
 #include <linux/openat2.h>
+#include <signal.h>
 #include <sys/file.h>
 #include <sys/mount.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
@@ -103,15 +105,17 @@ static void mount_share(int shares, const char *plugin, const struct brief *brie
     }
     unmount(above, name);
     struct shared_folder folder = open_shared_folder(brief, share);
-    check_same_owner(plugin, share, folder.owner, !is_trial);
+    folder.group = check_same_owner(plugin, share, folder.owner, !is_trial);
     must(mkdirat(above, name, 0755) == 0 || errno == EEXIST, "make a share's mount point");
     mount_as_profile(folder, share, profile, above, name);
 }
 
 /* A refusal ends a process, and one plugin's fault must not keep the others from their folders. */
 static bool in_parent(int *status) {
-    pid_t child = fork();
+    pid_t parent = getpid(), child = fork();
     must(child >= 0, "fork");
+    if (child == 0) /* it must not go on without the lock */
+        must(prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && getppid() == parent, "follow the parent");
     int result = 0;
     if (child > 0 && (waitpid(child, &result, 0) != child || result != 0))
         *status = EXIT_REFUSED;

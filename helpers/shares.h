@@ -21,5 +21,6 @@ void mount_as_profile(struct shared_folder folder, const struct mount *share,
 
 /* ---- share-owners.c ---- */
 
-void check_same_owner(const char *plugin, const struct mount *share, uid_t owner, bool remembers);
+/* Returns the owner's group. */
+gid_t check_same_owner(const char *plugin, const struct mount *share, uid_t owner, bool remembers);
 void forget_other_owners(const char *plugin, const struct mounts *shares);

@@ -254,9 +254,9 @@ killed_at() { ! strace -qq -o /dev/null -e "trace=$1" -e "inject=$1:signal=KILL:
     mv /srv/team/p /srv/team/old && install -d -o lab-colleague /srv/team/p && edition second
     run -1 strace -qq -o /dev/null -e trace=symlink,symlinkat -e inject=symlink,symlinkat:error=ENOSPC -P $STORE/new/.link \
         mcp-admin add new . --as-is --share=$HOME_/p:/srv/team/p
-    same "$(<$STATE/share-owners/new) $(shares_of_new)" "$(id -u lab-member) /srv/team/p 0"
+    same "$(<$STATE/share-owners/new) $(shares_of_new)" "$(id -u lab-member):$(id -g lab-member) /srv/team/p 0"
     add . --as-is --share=$HOME_/p:/srv/team/p
-    same "$(<$STATE/share-owners/new)" "$(id -u lab-member) $HOME_/p"
+    same "$(<$STATE/share-owners/new)" "$(id -u lab-member):$(id -g lab-member) $HOME_/p"
 }
 
 @test "a deletion does not outlive the command that holds the lock" {
@@ -387,4 +387,26 @@ killed_at() { ! strace -qq -o /dev/null -e "trace=$1" -e "inject=$1:signal=KILL:
     same "$(told edition)" first
     mcp-admin remove --purge new 2>/dev/full
     same "$(find $STATE -name '*.new.*')" ''
+}
+
+@test "a share has its owner's group even while that user cannot be looked up" {
+    users_folder && chgrp root $HOME_/p && echo hunter2 | install -m 640 /dev/stdin $HOME_/p/roots
+    add /opt/plugins/sh.so --no-trial --share=$HOME_/p:/project
+    # As an earlier release wrote it.
+    sed -i 's/:[0-9]* / /' $STATE/share-owners/new && $HELPERS/shares sync new && $HELPERS/shares drop new
+    grep -v ^lab-member: /etc/passwd >passwd
+    mount --bind passwd /etc/passwd && run $HELPERS/shares sync new && umount /etc/passwd
+    run -1 launch disconnected new <<<'touch /project/made; cat /project/roots'
+    same "$(stat -c %u:%g $HOME_/p/made)" "$(id -u lab-member):$(id -g lab-member)"
+}
+
+@test "no fork of the mounter outlives it" {
+    users_folder && add /opt/plugins/sh.so --no-trial --share=$HOME_/p && $HELPERS/shares drop new
+    kill_the_mounter() {
+        local first forks
+        first=$(pgrep -of "^$HELPERS/shares sync new") && forks=$(pgrep -f "^$HELPERS/shares sync new" | paste -sd,)
+        kill -KILL $first && [[ $forks == *,* ]] && eventually sh -c "! ps -o stat= -p $forks | grep -q '^[RSD]'"
+    }
+    run -137 held_at move_mount 1 kill_the_mounter $HELPERS/shares sync new
+    same "$(shares_of_new)" 0
 }
