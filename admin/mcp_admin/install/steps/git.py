@@ -8,6 +8,8 @@ from urllib.parse import urlsplit
 from .common import APP, Stop, ask, call, need_program, remove, write_afresh
 from .order import Answer, Order
 
+WHOLE_ID = 40
+
 
 def put_password_aside(url: str) -> str:
     """Every user of the host can read a command line."""
@@ -22,10 +24,19 @@ def put_password_aside(url: str) -> str:
 
 
 def find_commit(ref: str) -> str:
-    for name in f"origin/{ref}", ref:
-        if commit := ask(["git", "rev-parse", "-q", "--verify", name + "^{commit}"], APP):
-            return commit
-    raise Stop(f"there is no branch, tag or commit '{ref}'")
+    """Whoever can push a branch or a tag must not thereby take the place of another, or of a commit."""
+    is_id = re.fullmatch(r"(?i)[0-9a-f]{7,}", ref)
+    names = (ask(["git", "rev-parse", f"--disambiguate={ref}"], APP) or "").split() if is_id else []
+    if not is_id or len(ref) < WHOLE_ID:
+        names += [f"refs/remotes/origin/{ref}", f"refs/tags/{ref}", ref]
+    commits = {
+        found for name in names if (found := ask(["git", "rev-parse", "-q", "--verify", name + "^{commit}"], APP))
+    }
+    if len(commits) > 1:
+        raise Stop(f"'{ref}' could mean {' or '.join(sorted(commits))}; name one of those")
+    if not commits:
+        raise Stop(f"there is no branch, tag or commit '{ref}'")
+    return commits.pop()
 
 
 def forget_work_tree(repository: Path) -> None:
