@@ -348,3 +348,15 @@ for variable in iter(iter(found).__next__, None): print(variable.decode())' \
     faults && same "$output" ''
     has "$(cat /opt/plugins/new.conf)" "callers = $(id -u lab-member) $(id -u lab-colleague)"
 }
+
+@test "doctor's advice for a caller with a new uid works for a share too" {
+    useradd -u 4242 -G mcp-launch lab-moved && undo userdel lab-moved
+    folder /srv/code && mkdir /srv/code/.git && chown -R lab-moved /srv/code
+    add /opt/plugins/sh.so --no-trial --share=/srv/code --protect=/srv/code/.git
+    usermod -u 4243 lab-moved && chown -R lab-moved /srv/code
+    run bash -c 'mcp-admin doctor | grep -A1 "its caller"'
+    has "$output" 'an --unset'
+    follow 's|USER|lab-moved --unset=share=/srv/code --unset=protect=/srv/code/.git|'
+    mcp-admin set new --share=/srv/code --protect=/srv/code/.git
+    has "$(mcp-admin doctor)" 'ok    plugin new'
+}

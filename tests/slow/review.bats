@@ -187,3 +187,28 @@ END
     run -1 mcp-admin upgrade new --time-limit=100 </dev/null
     same "$(</opt/plugins/new/lib/file)" honest
 }
+
+@test "a branch takes the place of no commit and no tag" {
+    folder /srv/repo && cd /srv/repo && node_project && commit first && git tag v1
+    pin=$(git rev-parse HEAD)
+    add "git:/srv/repo#$pin" --as-is
+    sed -i s/first/second/ server.js && commit second
+    for name in $pin ${pin::9} v1 1234567; do git update-ref refs/heads/$name HEAD; done
+    run -0 mcp-admin upgrade new </dev/null
+    same "$(told edition)" first
+    for name in ${pin::9} v1; do
+        run -1 add "git:/srv/repo#$name" --as-is
+        has "$output" 'could mean'
+    done
+    add git:/srv/repo#1234567 --as-is
+    same "$(told edition)" second
+}
+
+@test "a new owner of one file is noticed, whoever the source is read as" {
+    folder /srv/real && cd /srv/real && node_project && ln -s real /srv/current && undo rm /srv/current
+    add /srv/current --as-is
+    run -0 mcp-admin upgrade new </dev/null
+    chown lab-member server.js
+    run -1 mcp-admin upgrade new </dev/null
+    has "$output" "is now uid $(id -u lab-member)'s"
+}

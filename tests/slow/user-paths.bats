@@ -244,3 +244,45 @@ END
     secret lab-colleague /srv/team && chmod 750 /srv/team
     run -0 add /srv/team --as-is
 }
+
+@test "a link opens no file of the account nobody, and a plugin's link no home of its profile" {
+    undo sh -c "rm -rf $MINE/*"
+    node_project && folder /srv/daemon && folder /srv/work && chown mcp-disconnected: /srv/work
+    install -m 600 -o 65534 <(echo KEY=hunter2) /srv/daemon/env && as_member ln -s /srv/daemon/env $MINE/env
+    add /opt/plugins/sh.so --no-trial --bind=/srv/work:/work
+    home=/var/lib/mcp-launcher/disconnected/$(id -u lab-member).new.default
+    launch disconnected new <<<"echo KEY=hunter3 >~/env; ln -s $home/env /work/env"
+    for link in $MINE/env /srv/work/env; do
+        run -1 mcp-admin set new --env-file=$link
+        has "$output" 'is a link to something private'
+    done
+    mcp-admin set new --env-file=/srv/daemon/env
+    grep hunter2 /opt/plugins/new.conf
+}
+
+@test "nothing is taken from a folder of plugins that a user can write" {
+    add /opt/plugins/sh.so --no-trial && folder /srv/private && chmod 700 /srv/private
+    undo sh -c 'chmod 755 /opt/plugins; rm -f /opt/plugins/.runtimes'
+    rm -rf /opt/plugins/{new.so,.runtimes} && ln -s /srv/private /opt/plugins/.runtimes
+    run -0 mcp-admin exec new -- true </dev/null
+    mcp-admin setup && chmod 777 /opt/plugins
+    for command in setup 'exec new -- true'; do
+        run -1 mcp-admin $command </dev/null
+        has "$output" 'a user other than root can change'
+    done
+    lacks "$(getfacl -p /srv/private)" mcp-
+}
+
+@test "a secret goes into no file that an ACL opens to others" {
+    add /opt/plugins/sh.so --no-trial && setfacl -m u:lab-colleague:r /opt/plugins/new.conf
+    mcp-admin set new --memory-mb=700 && as_user lab-colleague cat /opt/plugins/new.conf
+    strace -qq -o trace -e trace=setxattr,fsetxattr mcp-admin set new --env-file=<(echo KEY=hunter2)
+    run -1 as_user lab-colleague cat /opt/plugins/new.conf
+    lacks "$(<trace)" posix_acl
+}
+
+@test "a folder whose path has a colon is not mistaken for another" {
+    folder $MINE/p && folder $MINE/p: && mkdir $MINE/p:/inner && chown -R lab-member: $MINE/p{,:} && cd $MINE/p:/inner
+    run -1 add /opt/plugins/sh.so --no-trial --share=.
+    has "$output" colon
+}

@@ -105,3 +105,7 @@ def test_advice_looks_only_among_the_plugins_own_files(tmp_path):
     assert "--scratch=/app/empty" in advice.for_scratch("EROFS mkdir /app/empty", files)
     for path in f"{outside}/empty", "link/empty", "../outside/empty", "hidden":
         assert "--scratch" not in advice.for_scratch(f"EROFS mkdir /app/{path}", files)
+
+
+def test_no_scratch_folder_is_advised_for_a_library(tree):
+    assert "--scratch" not in advice.for_scratch("EROFS: mkdir '/app/data'", tree({"p.so": ""}) / "p.so")

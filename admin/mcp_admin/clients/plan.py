@@ -81,7 +81,10 @@ def passed_names(variables: dict[str, str]) -> list[str]:
         variables.values()
     ):
         raise Stays("one of its variables has a name or a value that cannot be passed")
-    blocked = manifest.blocked_among(variables)
+    try:
+        blocked = manifest.blocked_among(variables)
+    except manifest.Refused:
+        raise Stays("its variables are more than a manifest can name") from None
     return [name for name in variables if name not in blocked]
 
 

@@ -20,7 +20,7 @@ def check_secrets(report: Report, plugin: Plugin) -> None:
     if not plugin.manifest.set_env:
         return
     path = manifest_path(plugin.name)
-    if others_can_read(path.stat()):
+    if others_can_read(path):
         report.fail(
             f"plugin {plugin.name}: its manifest holds a value in env, and others can read it",
             f"run 'sudo chmod 600 {path}', and replace any secret that it holds",
@@ -45,6 +45,8 @@ def check_uids(report: Report, plugin: Plugin) -> None:
     callers = [str(uid) for uid in plugin.manifest.callers] if plugin.manifest else []
     for uid in itertools.filterfalse(find_user, callers):
         fix = sudo("mcp-admin", "set", plugin.name, "--callers=" + ",".join([*filter(find_user, callers), "USER"]))
+        if plugin.manifest and plugin.manifest.shares:
+            fix += ", with an --unset for that user's shares and their protects, and then set those again"
         report.fail(f"{topic}: its caller, uid {uid}, has no account", f"run {fix}")
     for home in homes(plugin.name):
         caller, _, rest = home.name.partition(".")

@@ -101,7 +101,7 @@ def for_scratch(text: str, files: Path) -> str:
         if found := re.search(r"""['" ]/app/([\w@./+-]+)""", line):
             path = PurePosixPath(found[1])
             folder = path.parent if path.suffix and "mkdir" not in line else path
-            if is_absent_or_empty(files, folder):
+            if files.is_dir() and is_absent_or_empty(files, folder):
                 return f"it writes beside its code; if it may lose that at each exit, add --scratch=/app/{folder}"
             return "it writes among its own files, which are read-only; see if it can be told to use its home"
     return ""

@@ -112,7 +112,7 @@ def build_node(steps: Steps, options: Options) -> str:
     return version
 
 
-def provide_uv(steps: Steps) -> None:
+def provide_uv(steps: Steps, source: Source) -> None:
     """uv is only ever run in the jail, so it may come from the operator's own PATH."""
     if steps.runtime and (steps.runtime / "bin/uv").is_file():
         return
@@ -124,13 +124,13 @@ def provide_uv(steps: Steps) -> None:
         raise Failure("a Python server needs uv; install it, for instance with 'pipx install uv'")
     with opened(found, trusts_roots_links=True) as file:
         steps.has_users_uv = bool(file.writer and file.writer.uid != (sudo_user.pw_uid if sudo_user else 0))
-        steps.has_users_uv |= any(map(file.path.is_relative_to, steps.copied))  # the project's own
+        steps.has_users_uv |= bool(source.path and file.path.is_relative_to(source.path))
         copying.copy_file(file, TOOLS / "uv", 0o755, max(steps.size_limit, MAX_UV_MB))
 
 
-def build_python(steps: Steps, options: Options) -> str:
+def build_python(steps: Steps, source: Source, options: Options) -> str:
     site = read_registries("uv")
-    provide_uv(steps)
+    provide_uv(steps, source)
     if not steps.order.package:
         review_scripts(steps, options)
     say("choosing a Python, and downloading any build tools")
@@ -167,7 +167,7 @@ def build_tree(steps: Steps, source: Source, options: Options, check_source: Sou
         check_source(version := build_executable(steps, source), steps.copied)
         return version
     if source.is_published:
-        return build_node(steps, options) if source.kind == Kind.NPM else build_python(steps, options)
+        return build_node(steps, options) if source.kind == Kind.NPM else build_python(steps, source, options)
     version = get_source(steps, source, options)
     check_source(digest(TREE) if source.kind == Kind.FOLDER else version, steps.copied)
     if source.is_native:
@@ -175,7 +175,7 @@ def build_tree(steps: Steps, source: Source, options: Options, check_source: Sou
     if options.as_is:
         steps.offline("finding what to start", "as_is.prepare")
     elif steps.offline("reading the project", "project_review.language").get("language") == "python":
-        build_python(steps, options)
+        build_python(steps, source, options)
     else:
         build_node(steps, options)
     return version

@@ -139,7 +139,7 @@ class ManifestEdit:
         old = path.stat()
         mode = stat.S_IMODE(old.st_mode)
         has_new_value = any(line.is_new and line.key == "env" and "=" in line.value for line in self.lines)
-        if has_new_value and others_can_read(old):
+        if has_new_value and others_can_read(path):
             say(f"{path} now holds the value of a variable, so only root may read it")
             mode = 0o600
         replace_file(path, self.text, mode, (old.st_uid, old.st_gid))

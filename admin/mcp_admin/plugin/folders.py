@@ -19,7 +19,10 @@ def in_full(value: str) -> str:
     host, colon, jail = value.partition(":")
     if host == "~" or host.startswith("~/"):
         host = "~" + os.environ.get("SUDO_USER", "") + host[1:]
-    return (os.path.abspath(os.path.expanduser(host)) if host else "") + colon + jail
+    host = os.path.abspath(os.path.expanduser(host)) if host else ""
+    if ":" in host:
+        raise Failure(f"cannot share '{host}', as a manifest would end that path at its colon; rename it")
+    return host + colon + jail
 
 
 def owner_of(value: str) -> int:

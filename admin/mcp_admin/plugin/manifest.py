@@ -132,9 +132,9 @@ def blocked_among(variables: Iterable[str]) -> tuple[str, ...]:
     return parse("".join(f"env = {name}\n" for name in variables).encode(), "any").blocked_env
 
 
-def distrust(path: Path) -> str:
+def distrust(path: Path, descriptor: int | None = None) -> str:
     """The launcher's reasons. It would not see them in a stand-in, which is root's copy."""
-    found = path.lstat()
+    found = path.lstat() if descriptor is None else os.fstat(descriptor)
     if not stat.S_ISREG(found.st_mode):
         return f"{path} is not a plain file; replace it"
     if found.st_uid != 0:
@@ -150,7 +150,9 @@ def read_text(name: str) -> bytes | None:
     if reason := distrust(path):
         raise Refused(reason)
     try:
-        with path.open("rb") as file:
+        with open(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
+            if reason := distrust(path, file.fileno()):  # it may have been swapped
+                raise Refused(reason)
             return file.read(LIMIT + 1)
     except PermissionError:
         raise Failure(f"only root can read {name}'s manifest; use sudo") from None

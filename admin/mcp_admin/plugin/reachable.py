@@ -58,7 +58,7 @@ def warnings(name: str, manifest: Manifest, profiles: Sequence[str]) -> Iterator
         other = profile_for(addresses[0])
         if host == manifest.proxy:
             fix = f"put 'allow {profile} {addresses[0]} {host.port}' in site.conf, and run 'sudo mcp-admin setup'"
-        elif other:
+        elif other and not any(one.is_wildcard for one in manifest.hosts):  # which would then open all of it
             fix = f"that needs --profile={other}, as in {sudo('mcp-admin', 'set', name, f'--profile={other}')}"
         else:
             fix = "see mcp-launcher-site(5)"

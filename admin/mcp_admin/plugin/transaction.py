@@ -21,6 +21,9 @@ from .edit import Line, ManifestEdit
 @contextlib.contextmanager
 def unchanging(name: str) -> Iterator[int]:
     """Holds the plugin's lock shared, as helpers/shares.c does. A change waits for that, so keep it short."""
+    with contextlib.suppress(FileNotFoundError), opened(PLUGIN_DIR, trusts_roots_links=True) as folder:
+        if folder.reader:
+            raise Failure(f"a user other than root can change the path {PLUGIN_DIR}; see {sudo('mcp-admin', 'doctor')}")
     RUN_DIR.mkdir(parents=True, exist_ok=True)
     with open(os.open(RUN_DIR / f"{name}.lock", os.O_RDONLY | os.O_CREAT, 0o600), "rb") as lock:
         try:
@@ -39,21 +42,17 @@ def clear_drafts(name: str) -> None:
 @contextlib.contextmanager
 def locked(name: str) -> Iterator[None]:
     """It covers the manifest, the versions and the shares. It also clears up after a command that was killed."""
-    with contextlib.suppress(FileNotFoundError), opened(PLUGIN_DIR, trusts_roots_links=True) as folder:
-        if folder.reader:
-            raise Failure(f"a user other than root can change the path {PLUGIN_DIR}; see {sudo('mcp-admin', 'doctor')}")
-    try:
-        with unchanging(name) as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
-            clear_drafts(name)
-            try:
-                yield
-            except (Failure, OSError):
-                with contextlib.suppress(Failure):
-                    folders.sync_shares(name)
-                raise
-    finally:
-        runtimes.clear_unused()
+    with unchanging(name) as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        clear_drafts(name)
+        try:
+            yield
+        except (Failure, OSError):
+            with contextlib.suppress(Failure):
+                folders.sync_shares(name)
+            raise
+        finally:
+            runtimes.clear_unused()
 
 
 @contextlib.contextmanager

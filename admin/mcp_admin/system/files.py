@@ -19,11 +19,12 @@ ACL = "system.posix_acl_access"
 UNFINISHED = ".unfinished"
 
 
-def keep_acl(path: Path, draft: int) -> None:
+def keep_acl(path: Path, draft: int, mode: int) -> None:
     """Without it, the group's bits would open the file to its group, and to whomever its folder's default names."""
     with contextlib.suppress(OSError):
         os.removexattr(draft, ACL)
-    if os.path.lexists(path) and ACL in os.listxattr(path, follow_symlinks=False):
+    # A private file takes none, not even for a moment, as a stranger may have made what it replaces.
+    if mode & stat.S_IRWXG and os.path.lexists(path) and ACL in os.listxattr(path, follow_symlinks=False):
         os.setxattr(draft, ACL, os.getxattr(path, ACL, follow_symlinks=False))
 
 
@@ -38,7 +39,7 @@ def replace_file(path: Path, content: bytes, mode: int, owners: tuple[int, int] 
             file.write(content)
             file.flush()
             os.fchown(descriptor, *owners)
-            keep_acl(path, descriptor)
+            keep_acl(path, descriptor, mode)
             os.fchmod(descriptor, mode)
             os.fsync(descriptor)
         os.replace(draft, path)
@@ -70,9 +71,10 @@ def put_back_on_failure(path: Path) -> Iterator[None]:
             kept.unlink()
 
 
-def others_can_read(file: os.stat_result) -> bool:
-    """Of a file that root owns."""
-    group_reads = file.st_mode & stat.S_IRGRP and file.st_gid != 0
+def others_can_read(path: Path) -> bool:
+    """Of a file that root owns. An ACL shows in the group's bits."""
+    file = path.stat()
+    group_reads = file.st_mode & stat.S_IRGRP and (file.st_gid != 0 or ACL in os.listxattr(path))
     return bool(file.st_mode & stat.S_IROTH or group_reads)
 
 

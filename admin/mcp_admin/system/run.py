@@ -35,7 +35,8 @@ class User:
         return cls(uid, entry.pw_gid, tuple(os.getgrouplist(entry.pw_name, entry.pw_gid)))
 
 
-NOBODY = User(65534, 65534)
+# No account has these ids, so they own nothing. Daemons do keep files as the account that is named nobody.
+NOBODY = User(65535, 65535)
 
 
 @functools.cache

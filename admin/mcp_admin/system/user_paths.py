@@ -15,8 +15,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from .config import UID_OF
 from .files import ACL
-from .run import NOBODY, User, unless_root
+from .run import NOBODY, User, run, unless_root
 from .terminal import Failure
 
 MAX_LINKS = 40
@@ -53,8 +54,9 @@ class Opened:
 
     @property
     def owners(self) -> set[int]:
-        """The uids that it and its path belong to."""
-        return {self.status.st_uid, self.reader.uid if self.reader else 0}
+        """The uids that it, all that is in it, and its path belong to."""
+        found = run(["find", "-H", self.handle, "-printf", r"%U\n"], keep_fds=[self.descriptor])
+        return {*map(int, set(found.output.split())), self.reader.uid if self.reader else 0}
 
 
 @contextlib.contextmanager
@@ -73,6 +75,11 @@ def acting_as(user: User | None) -> Iterator[None]:
         os.seteuid(0)
         os.setegid(gid)
         os.setgroups(groups)
+
+
+def rights_of(uid: int) -> User | None:
+    """A plugin has its profile's uid, but cannot reach all that the uid can, such as other plugins' homes."""
+    return NOBODY if uid in UID_OF.values() else unless_root(uid)
 
 
 def in_common(reader: User | None, other: User | None) -> User | None:
@@ -119,7 +126,7 @@ def reader_of_all_in(folder: Opened) -> User | None:
         with acting_as(user), contextlib.suppress(*[OSError] if user else []):  # packing it will fail too
             # Tools leave files that all may write among a user's, but those let nobody add a name.
             for entry in [one for one in os.scandir(path) if not one.is_symlink() and (one.is_dir() or not user)]:
-                inner = in_common(user, unless_root(entry.stat().st_uid))
+                inner = in_common(user, rights_of(entry.stat().st_uid))
                 inner = in_common(inner, other_writers(entry.path, inner))
                 reader = in_common(reader, inner)
                 folders += [(entry.path, inner)] if entry.is_dir() else []
@@ -152,7 +159,7 @@ def walk(path: str | Path, at: Opened, descriptors: contextlib.ExitStack) -> Ope
         entry = open_as(at, name, os.O_PATH | os.O_NOFOLLOW, path)
         descriptors.callback(os.close, entry)
         status = os.fstat(entry)
-        at = replace(at, reader=in_common(at.reader, unless_root(status.st_uid)))
+        at = replace(at, reader=in_common(at.reader, rights_of(status.st_uid)))
         if not stat.S_ISLNK(status.st_mode):
             at = replace(at, descriptor=entry)
         elif (links := links + 1) > MAX_LINKS:
