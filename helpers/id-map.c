@@ -40,7 +40,7 @@ struct shared_folder open_shared_folder(const struct brief *brief, const struct 
         refuse(
             "%s: %.400s belongs to uid %u, who is not among its callers; if they agree, add them",
             place, path, found.st_uid);
-    return (struct shared_folder){.fd = fd, .owner = found.st_uid};
+    return (struct shared_folder){.fd = fd, .owner = found.st_uid, .inode = found.st_ino};
 }
 
 static bool write_map(pid_t holder, const char *which, const char *map) {

@@ -1,10 +1,14 @@
-/* Whose folder each share was when it was granted, so that no other user's can take its place. A
- * plugin's file has a line "UID:GID PATH" for each, or "UID PATH" from an earlier release. It
- * outlasts a reboot, a change of profile and a teardown. */
+/* Which folder each share was when it was granted, and whose, so that no other can take its place.
+ * A plugin's file has a line "UID:GID:INODE PATH" for each, or "UID PATH" from an earlier release.
+ * It outlasts a reboot, a change of profile and a teardown. */
 #include "shares.h"
+#include <grp.h>
 #include <pwd.h>
+#include <sys/xattr.h>
 
 #define OWNERS STATE_DIR "/share-owners"
+#define GRANT_AGAIN                                                                                \
+    "if that is right, unset the share and any protect in it, and set them with a second command"
 
 enum { UNUSED_GID = 65535 };
 
@@ -33,23 +37,56 @@ static bool replace_lines(const char *plugin, const char *text) {
         rename(draft, format(OWNERS "/%s", plugin)) == 0;
 }
 
-/* At boot a directory service may not answer yet. The folder's group need not be its owner's. */
-static gid_t group_of(uid_t owner, const char *line) {
-    const struct passwd *user = getpwuid(owner);
-    const char *after_uid = line ? strpbrk(line, ": ") : "";
-    if (user)
-        return user->pw_gid;
-    return after_uid[0] == ':' ? (gid_t)strtoul(after_uid + 1, NULL, 10) : UNUSED_GID;
+/* What the line does not say is taken to be as it is now. */
+static struct shared_folder parsed(const char *line, struct shared_folder now) {
+    struct shared_folder granted = {.owner = now.owner, .inode = now.inode, .group = UNUSED_GID};
+    char *rest = NULL;
+    if (line)
+        granted.owner = (uid_t)strtoul(line, &rest, 10);
+    if (rest && rest[0] == ':')
+        granted.group = (gid_t)strtoul(rest + 1, &rest, 10);
+    if (rest && rest[0] == ':')
+        granted.inode = strtoul(rest + 1, NULL, 10);
+    return granted;
 }
 
-gid_t check_same_owner(const char *plugin, const struct mount *share, uid_t owner, bool remembers) {
+/* An owner may replace their own folder, but anyone else could put a private one of theirs there.
+ */
+static bool others_can_replace(const char *path, uid_t owner, gid_t group) {
+    const struct group *entry = getgrgid(group);
+    const struct passwd *user = getpwuid(owner);
+    bool is_private = entry && user && same(entry->gr_name, user->pw_name) && !entry->gr_mem[0];
+    for (char *above = format("%s", path), *slash; (slash = strrchr(above, '/'));) {
+        struct stat found;
+        *slash = '\0';
+        const char *folder = format("%s/", above);
+        if (stat(folder, &found) != 0 || (found.st_uid != 0 && found.st_uid != owner))
+            return true;
+        bool has_acl = getxattr(folder, "system.posix_acl_access", NULL, 0) > 0;
+        bool has_others = !is_private || found.st_gid != group || has_acl;
+        if (found.st_mode & (S_IWOTH | (has_others ? S_IWGRP : 0)))
+            return true;
+    }
+    return false;
+}
+
+gid_t check_same_folder(
+    const char *plugin, const struct mount *share, struct shared_folder folder, bool remembers) {
     const char *line = line_for(plugin, share->source);
-    if (line && strtoul(line, NULL, 10) != owner)
-        refuse("%s: %.400s was uid %lu's when it was shared, and is now uid %u's; if that is "
-               "right, unset the share and any protect in it, and set them with a second command",
-            share->place, share->source, strtoul(line, NULL, 10), owner);
-    gid_t group = group_of(owner, line);
-    const char *new_line = format("%u:%u %s\n", owner, group, share->source);
+    struct shared_folder granted = parsed(line, folder);
+    /* At boot a directory service may not answer yet. The folder's group need not be its owner's.
+     */
+    const struct passwd *user = getpwuid(folder.owner);
+    gid_t group = user ? user->pw_gid : granted.group;
+    if (granted.owner != folder.owner)
+        refuse("%s: %.400s was uid %u's when it was shared, and is now uid %u's; " GRANT_AGAIN,
+            share->place, share->source, granted.owner, folder.owner);
+    if (granted.inode != folder.inode && others_can_replace(share->source, folder.owner, group))
+        refuse("%s: %.400s is not the folder that was shared, and others can change its "
+               "path; " GRANT_AGAIN,
+            share->place, share->source);
+    const char *new_line =
+        format("%u:%u:%lu %s\n", folder.owner, group, folder.inode, share->source);
     if (remembers && !(line && same(line, new_line))) {
         /* The first line for a path counts, and the next sync forgets the other. */
         bool is_written = replace_lines(plugin, format("%s%s", new_line, all_lines(plugin)));

@@ -3,6 +3,7 @@
  *   shares sync [NAME]  makes the mounts match each manifest, or that one
  *   shares try NAME     the same for a manifest that is only being tried, and records no owner
  *   shares drop [NAME]  ends them all, or that plugin's
+ *   shares check        only refuses, if a user could change the path to the plugins or their state
  *
  * Each is at STATE_DIR/PROFILE/.shares/NAME/HOST-PATH. Nothing here deletes a user's file, or
  * enters a mount. */
@@ -100,12 +101,13 @@ static void mount_share(int shares, const char *plugin, const struct brief *brie
     struct stat named;
     bool is_allowed = lstat(share->source, &named) == 0 && is_caller(brief, named.st_uid);
     if (is_allowed && is_in_place(above, name, share, profile->uid)) {
-        check_same_owner(plugin, share, named.st_uid, !is_trial);
+        struct shared_folder mounted = {.owner = named.st_uid, .inode = named.st_ino};
+        check_same_folder(plugin, share, mounted, !is_trial);
         return;
     }
     unmount(above, name);
     struct shared_folder folder = open_shared_folder(brief, share);
-    folder.group = check_same_owner(plugin, share, folder.owner, !is_trial);
+    folder.group = check_same_folder(plugin, share, folder, !is_trial);
     must(mkdirat(above, name, 0755) == 0 || errno == EEXIST, "make a share's mount point");
     mount_as_profile(folder, share, profile, above, name);
 }
@@ -208,8 +210,16 @@ int main(int argc, char *argv[]) {
     umask(022);
     is_trial = argc == 3 && same(argv[1], "try");
     bool reads = is_trial || (argc >= 2 && same(argv[1], "sync"));
-    bool is_known = reads || (argc >= 2 && same(argv[1], "drop"));
+    bool only_checks = argc == 2 && same(argv[1], "check");
+    bool is_known = reads || only_checks || (argc >= 2 && same(argv[1], "drop"));
     if (!is_known || argc > 3 || (argc == 3 && strpbrk(argv[2], "./")))
-        refuse("usage: shares sync|try|drop [NAME]; mcp-admin setup runs it for you");
+        refuse("usage: shares sync|try|drop|check [NAME]; mcp-admin setup runs it for you");
+    if (reads || only_checks) {
+        struct stat folder;
+        exists_trusted(PLUGIN_DIR, &folder);
+        exists_trusted(STATE_DIR, &folder);
+    }
+    if (only_checks)
+        return 0;
     return argc == 2 ? sync_all(reads) : sync_plugin(argv[2], reads);
 }

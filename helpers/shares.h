@@ -5,6 +5,7 @@
 struct shared_folder {
     int fd;
     uid_t owner;
+    ino_t inode;
     gid_t group; /* what the plugin's new files get */
 };
 
@@ -21,6 +22,7 @@ void mount_as_profile(struct shared_folder folder, const struct mount *share,
 
 /* ---- share-owners.c ---- */
 
-/* Returns the owner's group. */
-gid_t check_same_owner(const char *plugin, const struct mount *share, uid_t owner, bool remembers);
+/* Returns its owner's group. */
+gid_t check_same_folder(
+    const char *plugin, const struct mount *share, struct shared_folder folder, bool remembers);
 void forget_other_owners(const char *plugin, const struct mounts *shares);

@@ -254,9 +254,9 @@ killed_at() { ! strace -qq -o /dev/null -e "trace=$1" -e "inject=$1:signal=KILL:
     mv /srv/team/p /srv/team/old && install -d -o lab-colleague /srv/team/p && edition second
     run -1 strace -qq -o /dev/null -e trace=symlink,symlinkat -e inject=symlink,symlinkat:error=ENOSPC -P $STORE/new/.link \
         mcp-admin add new . --as-is --share=$HOME_/p:/srv/team/p
-    same "$(<$STATE/share-owners/new) $(shares_of_new)" "$(id -u lab-member):$(id -g lab-member) /srv/team/p 0"
+    same "$(sed 's/:[0-9:]*//' $STATE/share-owners/new) $(shares_of_new)" "$(id -u lab-member) /srv/team/p 0"
     add . --as-is --share=$HOME_/p:/srv/team/p
-    same "$(<$STATE/share-owners/new)" "$(id -u lab-member):$(id -g lab-member) $HOME_/p"
+    same "$(sed 's/:[0-9:]*//' $STATE/share-owners/new)" "$(id -u lab-member) $HOME_/p"
 }
 
 @test "a deletion does not outlive the command that holds the lock" {
@@ -393,7 +393,7 @@ killed_at() { ! strace -qq -o /dev/null -e "trace=$1" -e "inject=$1:signal=KILL:
     users_folder && chgrp root $HOME_/p && echo hunter2 | install -m 640 /dev/stdin $HOME_/p/roots
     add /opt/plugins/sh.so --no-trial --share=$HOME_/p:/project
     # As an earlier release wrote it.
-    sed -i 's/:[0-9]* / /' $STATE/share-owners/new && $HELPERS/shares sync new && $HELPERS/shares drop new
+    sed -i 's/:[0-9:]*//' $STATE/share-owners/new && $HELPERS/shares sync new && $HELPERS/shares drop new
     grep -v ^lab-member: /etc/passwd >passwd
     mount --bind passwd /etc/passwd && run $HELPERS/shares sync new && umount /etc/passwd
     run -1 launch disconnected new <<<'touch /project/made; cat /project/roots'
@@ -409,4 +409,29 @@ killed_at() { ! strace -qq -o /dev/null -e "trace=$1" -e "inject=$1:signal=KILL:
     }
     run -137 held_at move_mount 1 kill_the_mounter $HELPERS/shares sync new
     same "$(shares_of_new)" 0
+}
+
+@test "a colleague cannot put another of the owner's folders in the place of a share" {
+    folder /srv/team && install -d -m 700 -o lab-member /srv/team/{p,private,third}
+    add /opt/plugins/sh.so --no-trial --share=/srv/team/p
+    # The control: where only root or the owner can have done it.
+    mv /srv/team/{p,old} && mv /srv/team/{third,p} && $HELPERS/shares sync new
+    chmod 775 /srv/team && chgrp lab-colleague /srv/team && $HELPERS/shares drop new && $HELPERS/shares sync new
+    as_user lab-colleague sh -c 'cd /srv/team && mv p third && mv private p'
+    run -125 $HELPERS/shares sync new
+    has "$output" 'is not the folder that was shared'
+    same "$(shares_of_new)" 0
+    mcp-admin set new --unset=share && mcp-admin set new --share=/srv/team/p
+    same "$(shares_of_new)" 1
+}
+
+@test "nothing is written in a state folder whose path has a user's link in the middle" {
+    add /opt/plugins/sh.so --no-trial && folder /srv/roots && folder $HOME_/p && chown lab-member: $HOME_/p
+    mv $STATE /srv/roots/state && undo sh -c "rm $STATE; mv /srv/roots/state $STATE"
+    ln -s /srv/roots/state $STATE && mcp-admin setup
+    as_member ln -s /srv/roots $HOME_/p/data && ln -sfn $HOME_/p/data/state $STATE
+    for command in 'mcp-admin setup' 'mcp-admin set new --nice=5' "$HELPERS/shares sync"; do
+        run ! $command
+        has "$output" "a user other than root can change $HOME_"
+    done
 }

@@ -166,7 +166,7 @@ END
     rm /opt/plugins/linked.conf && same $status 0
     chmod o+w /opt/plugins && undo chmod o-w /opt/plugins
     run -1 mcp-admin set new --memory-mb=600
-    has "$output" 'can change the path /opt/plugins'
+    has "$output" 'a user other than root can change /opt'
     chmod o-w /opt/plugins && chown lab-member /opt/plugins/new.conf
     run -0 mcp-admin remove new
 }

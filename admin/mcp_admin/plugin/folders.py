@@ -34,10 +34,14 @@ def owner_of(value: str) -> int:
         raise Failure(f"cannot share '{host}': {error.strerror}; name a folder that is there") from None
 
 
-def sync_shares(name: str) -> None:
-    result = run([HELPER_DIR / "shares", "sync", name], prepare=die_with_parent)
+def run_mounter(*words: str) -> None:
+    result = run([HELPER_DIR / "shares", *words], prepare=die_with_parent)
     if result.status != 0:
         raise Failure(result.last_error)
+
+
+def sync_shares(name: str) -> None:
+    run_mounter("sync", name)
 
 
 def point_out_in(edit: ManifestEdit, workspace: Mount, reader: User | None) -> None:

@@ -12,8 +12,7 @@ from ..system import audit
 from ..system.config import PLUGIN_DIR, RUN_DIR
 from ..system.files import UNFINISHED, put_back_on_failure
 from ..system.run import STOP_SIGNALS
-from ..system.terminal import Failure, sudo
-from ..system.user_paths import opened
+from ..system.terminal import Failure
 from . import folders, manifest, plugins, runtimes, serving, versions
 from .edit import Line, ManifestEdit
 
@@ -21,9 +20,7 @@ from .edit import Line, ManifestEdit
 @contextlib.contextmanager
 def unchanging(name: str) -> Iterator[int]:
     """Holds the plugin's lock shared, as helpers/shares.c does. A change waits for that, so keep it short."""
-    with contextlib.suppress(FileNotFoundError), opened(PLUGIN_DIR, trusts_roots_links=True) as folder:
-        if folder.reader:
-            raise Failure(f"a user other than root can change the path {PLUGIN_DIR}; see {sudo('mcp-admin', 'doctor')}")
+    folders.run_mounter("check")
     RUN_DIR.mkdir(parents=True, exist_ok=True)
     with open(os.open(RUN_DIR / f"{name}.lock", os.O_RDONLY | os.O_CREAT, 0o600), "rb") as lock:
         try:
