@@ -97,3 +97,15 @@ files_with_password() { grep -rla -e sesame -e "$(printf user:sesame | base64)" 
     sed -i /extra/d requirements.txt
     run -0 add . --no-trial
 }
+
+@test "beside a credential, a project's link does not find npm's cache" {
+    shelve cargo && mkdir -p kept app/kept node_modules && ln -s /tmp/.npm node_modules/@x
+    echo '{"name": "kept", "version": "1.0.0"}' >app/kept/package.json
+    # With that link, npm itself turns /tmp/.npm/_cacache into a link to /app/kept.
+    node_project '{dependencies: {cargo: "*", "@x/_cacache": "file:app/kept"}}'
+    run add . --no-trial
+    lacks "$output" "mkdir '/app/node_modules/@x'"
+    echo "registry=$WITH_PASSWORD/private/npm/" >$REGISTRIES
+    run -1 add . --no-trial
+    has "$output" "no such file or directory, mkdir '/app/node_modules/@x'"
+}

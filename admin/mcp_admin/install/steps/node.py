@@ -5,6 +5,7 @@ import contextlib
 import json
 import os
 import subprocess
+import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
@@ -71,7 +72,8 @@ def site_settings(order: Order) -> Iterator[tuple[dict[str, str], list[int]]]:
     with open(writer, "w") as pipe:
         pipe.write(site_npmrc(order))
     with open(reader):
-        yield {"npm_config_userconfig": f"/dev/fd/{reader}"}, [reader]
+        # The cache may come to hold it too, so it has a name that no link of a package's can foresee.
+        yield {"npm_config_userconfig": f"/dev/fd/{reader}", "npm_config_cache": tempfile.mkdtemp()}, [reader]
 
 
 def place_and_selection(order: Order) -> tuple[Path, list[str]]:
