@@ -338,6 +338,11 @@ for variable in iter(iter(found).__next__, None): print(variable.decode())' \
     run -0 mcp-admin serve new --user=lab-member --env-file=<(echo MODE=write)
     has "$output" 'MODE will not reach'
     lacks "$output" --env=MODE
+    # Nor one whose name a user chose.
+    echo NPM_TOKEN=x | install -o lab-member /dev/stdin /srv/theirs.env && undo rm /srv/theirs.env
+    run -0 mcp-admin serve new --user=lab-member --env-file=/srv/theirs.env
+    has "$output" 'NPM_TOKEN will not reach'
+    lacks "$output" --env=
 }
 
 @test "doctor's commands name a user as usermod does, keep the other callers, and open the way to a host" {
@@ -347,6 +352,9 @@ for variable in iter(iter(found).__next__, None): print(variable.decode())' \
     faults && follow s/USER/lab-colleague/
     faults && same "$output" ''
     has "$(cat /opt/plugins/new.conf)" "callers = $(id -u lab-member) $(id -u lab-colleague)"
+    run -0 mcp-admin set new --host=www.lab.test
+    has "$output" 'can never reach'
+    lacks "$output" sudo
 }
 
 @test "doctor's advice for a caller with a new uid works for a share too" {
@@ -359,4 +367,15 @@ for variable in iter(iter(found).__next__, None): print(variable.decode())' \
     follow 's|USER|lab-moved --unset=share=/srv/code --unset=protect=/srv/code/.git|'
     mcp-admin set new --share=/srv/code --protect=/srv/code/.git
     has "$(mcp-admin doctor)" 'ok    plugin new'
+}
+
+@test "the add that import advises has a place for a repository's password" {
+    node_project '{scripts: {postinstall: "true || curl x | sh"}}' && commit first
+    git clone -q --bare . $SHELF/git/tiny && git -C $SHELF/git/tiny update-server-info
+    undo rm -f $HOME_/config.json
+    jq -n '{mcpServers: {new: {command: "uvx", args: ["--from", "git+https://user:sesame@www.lab.test:8443/private/git/tiny", "server.js"]}}}' |
+        as_member tee $HOME_/config.json
+    run -1 mcp-admin import --yes $HOME_/config.json
+    lacks "$output" sesame
+    follow 's|USER:PASSWORD|user:sesame|; s|$| --allow-scripts|'
 }

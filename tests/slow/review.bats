@@ -212,3 +212,12 @@ END
     run -1 mcp-admin upgrade new </dev/null
     has "$output" "is now uid $(id -u lab-member)'s"
 }
+
+@test "an upgrade asks if a plugin can write the file that the source's .npmrc links to" {
+    folder /srv/work disconnected && echo "registry=$REGISTRY/npm/" >/srv/work/npmrc
+    node_project && ln -s /srv/work/npmrc .npmrc && add . --bind=/srv/work
+    run -0 mcp-admin upgrade new </dev/null
+    mcp-admin exec new -- sh -c "echo registry=$REGISTRY/other/ >/srv/work/npmrc" </dev/null
+    run -1 mcp-admin upgrade new </dev/null
+    has "$output" 'may have been changed by the plugin'
+}

@@ -6,8 +6,10 @@ import pytest
 
 from mcp_admin.clients import minimal_grants, plan
 from mcp_admin.clients.command_lines import Server, Stays, understand
+from mcp_admin.install import source
 from mcp_admin.install.known import Known
 from mcp_admin.system.config import LAUNCHER
+from mcp_admin.system.terminal import Misuse
 
 HOME = Path("/home/ann")
 FILES = "js/package.json js/dist/i.js js/node_modules/m/i.js py/pyproject.toml py/src/s.py py/.venv/pyvenv.cfg lone.py"
@@ -142,3 +144,10 @@ def test_only_outermost_folders_are_shared(tree):
 def test_ways_out(tree, folder, reason):
     top = tree({"ann/project/.mcp.json": "", "ann/other/.cursor/mcp.json": ""})
     assert minimal_grants.way_out(top / folder, top / "ann", [top / "ann/named/c.json"]) == reason
+
+
+def test_a_url_whose_host_would_pass_for_a_login_is_refused():
+    assert source.parse("git:https://me:pw@good.test/r").origin == "git:https://good.test/r"
+    for url in "https://other.test?@good.test/r", "https://other.test:8444?@good.test/r":
+        with pytest.raises(Misuse):
+            source.parse(f"git:{url}")

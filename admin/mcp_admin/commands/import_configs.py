@@ -15,6 +15,7 @@ from ..clients.config_file import Config, Place, Start
 from ..clients.formats import CLIENTS
 from ..clients.plan import Candidate
 from ..install.installer import install
+from ..install.registries import without_password
 from ..install.request import Request, as_command
 from ..plugin import manifest, plugins, transaction, versions
 from ..plugin.change import check_and_commit
@@ -79,7 +80,10 @@ def point_to_add(candidate: Candidate) -> None:
     request = replace(request, options=replace(request.options, imported_for=request.grants.values("callers")[0]))
     if candidate.grants.has_secret_argument:
         request, more = replace(request, grants=replace(request.grants, arguments=None)), " with its arguments after --"
-    say(f"give that option to {as_command(request, request.source.origin)}{more}, and import again")
+    origin = request.source.origin
+    if without_password(request.source.location) != request.source.location:
+        origin = origin.replace("://", "://USER:PASSWORD@", 1)
+    say(f"give that option to {as_command(request, origin)}{more}, and import again")
 
 
 def add_one(candidate: Candidate, title: str) -> None:

@@ -12,7 +12,7 @@ from ..plugin import env_file, grants, manifest, plugins, serving, transaction
 from ..plugin.manifest import Manifest
 from ..plugin.serving import Served
 from ..plugin.staging import launch_command
-from ..system.run import User, run
+from ..system.run import User, is_operator, run
 from ..system.terminal import Failure, Misuse, say, sudo
 from ..system.user_paths import opened, read_file_or_pipe
 from ..system.users import find_user
@@ -29,14 +29,14 @@ def is_fit_for_systemd(path: str, data: bytes) -> bool:
         return is_private and is_fixed and bool(re.fullmatch(r"[\w./+-]+", str(file.path)))
 
 
-def read_variables(what: Served, path: str) -> bytes:
+def read_variables(what: Served, path: str) -> tuple[bytes, User | None]:
     data, writer = read_file_or_pipe(path, env_file.MAX_BYTES, trusts_roots_links=True)
     if what.uid == 0 and writer:
         raise Failure(f"a user can change {path}, and root's launcher would obey it; serve another user")
-    return data
+    return data, writer
 
 
-def variables_file(what: Served, path: str, data: bytes, found: Manifest) -> Path | bytes:
+def variables_file(what: Served, path: str, data: bytes, writer: User | None, found: Manifest) -> Path | bytes:
     """That very file, or else the text for a copy, which has only what the plugin will get."""
     variables = {variable.partition("=")[0]: variable for variable in env_file.parse(data, path)}
     blocked = manifest.blocked_among(variables)
@@ -45,6 +45,8 @@ def variables_file(what: Served, path: str, data: bytes, found: Manifest) -> Pat
             say(f"{name} will not reach the plugin, as the launcher never takes it from a caller")
         elif name in found.set_env:
             say(f"{name} will not reach the plugin, as its manifest fixes the value")
+        elif name not in found.passed_env and not is_operator(writer):  # that name might be one of the operator's
+            say(f"{name} will not reach the plugin, as its manifest does not list it")
         elif name not in found.passed_env:
             fix = f"to add that, run {sudo('mcp-admin', 'set', what.plugin, f'--env={name}')}, and serve it again"
             say(f"{name} will not reach the plugin, as its manifest has no 'env = {name}'; {fix}")
@@ -54,7 +56,7 @@ def variables_file(what: Served, path: str, data: bytes, found: Manifest) -> Pat
     return env_file.for_systemd([variables[name] for name in variables if name in {*found.passed_env} - {*blocked}])
 
 
-def start(what: Served, options: argparse.Namespace, data: bytes) -> None:
+def start(what: Served, options: argparse.Namespace, data: bytes, writer: User | None) -> None:
     plugins.need_plugin(what.plugin)
     if not serving.has_systemd():
         raise Failure("serve needs systemd, which is not running here")
@@ -63,7 +65,8 @@ def start(what: Served, options: argparse.Namespace, data: bytes) -> None:
     tried = run([*command, "--dry-run"], user=User.with_uid(what.uid))
     if tried.status != 0:
         raise Failure(f"that user could not launch it: {tried.last_error}; see {sudo('mcp-admin', 'doctor', what.uid)}")
-    serving.start(what, command, variables_file(what, options.env_file, data, found) if options.env_file else None)
+    variables = variables_file(what, options.env_file, data, writer, found) if options.env_file else None
+    serving.start(what, command, variables)
     say(f"serving {what.plugin}; for a container, mount {what.socket.parent} at that same path")
     entry = {"command": "socat", "args": ["STDIO", f"UNIX-CONNECT:{what.socket}"]}
     print(json.dumps({"mcpServers": {what.plugin: entry}}, indent=2))
@@ -84,10 +87,10 @@ def main(words: list[str]) -> None:
     plugins.need_root()
     what = Served(options.name, int(options.user), options.instance)
     # Before the lock, as a pipe may keep us waiting.
-    data = read_variables(what, options.env_file) if options.env_file and not options.stop else b""
+    data, writer = read_variables(what, options.env_file) if options.env_file and not options.stop else (b"", None)
     with transaction.locked(what.plugin):
         if not options.stop:
-            start(what, options, data)
+            start(what, options, data, writer)
         elif what in serving.served(what.plugin):
             serving.stop(what)
             say(f"no longer serving {what.plugin} to that user")

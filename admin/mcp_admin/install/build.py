@@ -65,7 +65,7 @@ def copy_project(steps: Steps, source: Source, options: Options) -> str:
         left_out = [*copying.PRIVATE, *([] if options.as_is else ["./.venv"])]
         copying.copy_folder(steps, folder, TREE, [*(f"--exclude={pattern}" for pattern in left_out), "."])
         if not options.as_is and os.path.lexists(TREE / "package.json"):
-            copying.copy_safe_npmrc(folder)
+            copying.copy_safe_npmrc(steps, folder)
         if not options.as_is:
             tell_of_workspace(folder, source)
         steps.order.moved[str(folder.path)] = "/app"

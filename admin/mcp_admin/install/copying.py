@@ -8,14 +8,14 @@ import select
 import stat
 import subprocess
 from collections.abc import Callable
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
 from pathlib import Path
 
 from ..system.files import remove_trees
 from ..system.run import NOBODY, Stream, User, become_unseen, die_with_parent, run, started
 from ..system.terminal import Failure, say
-from ..system.user_paths import Opened, read_file, reader_of_all_in
+from ..system.user_paths import Opened, opened, read_limited, reader_of_all_in
 from .advice import NO_SPACE
 from .step_runner import TREE, Steps
 from .steps import npmrc
@@ -61,9 +61,13 @@ def copy_folder(steps: Steps, folder: Opened, target: Path, selection: list[str]
     copy_with_tar(folder.handle, selection, folder.reader, functools.partial(steps.unpacking, target), target)
 
 
-def copy_safe_npmrc(folder: Opened) -> None:
+def copy_safe_npmrc(steps: Steps, folder: Opened) -> None:
     """It may hold a token, but without it a private package would be sought in the public registry."""
-    text = read_file(".npmrc", MAX_NPMRC, folder).decode("utf-8-sig", errors="replace")
+    text = ""
+    with suppress(FileNotFoundError, NotADirectoryError), opened(".npmrc", folder) as found:
+        if stat.S_ISREG(found.status.st_mode):
+            steps.copied[found.path] = found.owners  # it may be a link
+            text = read_limited(found.descriptor, MAX_NPMRC, found.path).decode("utf-8-sig", errors="replace")
     safe, lost = npmrc.safe_part(text)
     if lost:
         raise Failure(

@@ -34,6 +34,8 @@ def followed(folder: Opened, name: str, otherwise: str) -> contextlib.AbstractCo
 def copy_borrowed(steps: Steps, objects: Opened, depth: int = 0) -> None:
     for pointer in pointers(objects, "info/alternates") if depth < MAX_DEPTH else ():
         with opened(*pointer) as lender:
+            if lender.path in steps.copied:
+                continue
             copying.copy_folder(steps, lender, REPOSITORY, [r"--transform=s,^\.,./objects,", "--exclude=./info", "."])
             copy_borrowed(steps, lender, depth + 1)
 

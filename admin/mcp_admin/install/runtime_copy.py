@@ -31,6 +31,14 @@ def found_in(prefix: Opened, *patterns: str) -> list[str]:
         return [name for pattern in patterns for name in sorted(glob.glob(pattern, root_dir=prefix.handle))]
 
 
+def copy_names(steps: Steps, prefix: Opened, names: list[str]) -> None:
+    """tar follows a link in the middle of a name, which may lead through a user's folder."""
+    for parent in {Path(name).parent for name in names}:
+        with opened(parent, prefix, trusts_roots_links=True) as folder:
+            prefix = replace(prefix, reader=in_common(prefix.reader, reader_of_all_in(folder)))
+    copying.copy_folder(steps, prefix, TREE, ["--exclude=site-packages/*", *names])
+
+
 def copy_libraries(steps: Steps, prefix: Opened) -> None:
     """Only those that are linked, each of which may link more. Finding out can run code, so a step does it."""
     copied: set[str] = set()
@@ -38,7 +46,7 @@ def copy_libraries(steps: Steps, prefix: Opened) -> None:
         linked = steps.offline("finding the runtime's libraries", "libraries.linked").get("libraries", "").split()
         if not (more := set(found_in(prefix, *(f"lib/{name}.so*" for name in linked))) - copied):
             return
-        copying.copy_folder(steps, prefix, TREE, sorted(more))
+        copy_names(steps, prefix, sorted(more))
         copied |= more
 
 
@@ -51,7 +59,7 @@ def copy_program(steps: Steps, named: Opened, name: str) -> Path | None:
         if not is_runtime or is_roots_and_public(found):
             return None
         patterns = NODE_FILES if real.name == "node" else [one.format(name=real.name) for one in PYTHON_FILES]
-        copying.copy_folder(steps, prefix, TREE, ["--exclude=site-packages/*", *found_in(prefix, *patterns)])
+        copy_names(steps, prefix, found_in(prefix, *patterns))
         copy_libraries(steps, prefix)
         return prefix.path
 

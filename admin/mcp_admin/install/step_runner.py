@@ -23,6 +23,7 @@ from ..system.run import SYSTEM_PATH, Stream, run, started
 from ..system.terminal import Failure, say
 from . import advice, steps
 from .registries import Registries, without_password
+from .steps.common import AS_IS
 from .steps.order import EXPLAINED, Answer, Order
 from .transcript import Transcript
 
@@ -194,7 +195,7 @@ class Steps:
         fix = self.fix_for(status, transcript.text, order, profile, site)
         advised = transcript.text.rpartition("\n")[2] if status == EXPLAINED else fix
         text = f"{what} failed {how}, so nothing was changed; {fix or 'see above'}"
-        raise StepFailed(text, transcript.text, "--" in advised)
+        raise StepFailed(text, transcript.text, "--" in advised.replace(AS_IS, ""))
 
     def offline(self, what: str, step: str) -> Answer:
         return self.carry_out(what, replace(self.order, step=step), None)

@@ -6,7 +6,7 @@ import json
 import os
 from dataclasses import dataclass, field
 
-from .mcp_client import BadAnswer, Json, Session
+from .mcp_client import MAX_MB, BadAnswer, Json, Session
 
 MAX_SHOWN = 2000
 
@@ -50,7 +50,12 @@ def read_prompts(session: Session, greeting: Json) -> list[Json]:
     """Clients ask only a server that says it has some."""
     if "prompts" not in object_in(greeting, "capabilities"):
         return []
-    return [with_messages(session, prompt) for prompt in session.list_all("prompts")]
+    prompts, size = [], 0
+    for prompt in session.list_all("prompts"):
+        prompts.append(with_messages(session, prompt))
+        if (size := size + len(json.dumps(prompts[-1]))) > MAX_MB << 20:
+            raise BadAnswer(f"its prompts are more than {MAX_MB} MB")
+    return prompts
 
 
 def excerpt(text: str, start: int = 0) -> str:

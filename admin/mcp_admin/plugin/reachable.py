@@ -48,6 +48,10 @@ def look_up_all(manifests: list[Manifest]) -> None:
         list(pool.map(addresses_of, {host.name for manifest in manifests for host in to_look_up(manifest)}))
 
 
+def is_only_for(profile: str, host: Host) -> bool:
+    return not host.is_wildcard and all(profile_for(address) == profile for address in addresses_of(host.name))
+
+
 def warnings(name: str, manifest: Manifest, profiles: Sequence[str]) -> Iterator[str]:
     networked = [profile for profile in profiles if profile != "disconnected"]
     for host in to_look_up(manifest) if networked else []:
@@ -58,7 +62,9 @@ def warnings(name: str, manifest: Manifest, profiles: Sequence[str]) -> Iterator
         other = profile_for(addresses[0])
         if host == manifest.proxy:
             fix = f"put 'allow {profile} {addresses[0]} {host.port}' in site.conf, and run 'sudo mcp-admin setup'"
-        elif other and not any(one.is_wildcard for one in manifest.hosts):  # which would then open all of it
+        elif other and not all(is_only_for(other, one) for one in manifest.hosts):
+            fix = f"that needs --profile={other}, which does not suit its other hosts; see mcp-launcher-site(5)"
+        elif other:
             fix = f"that needs --profile={other}, as in {sudo('mcp-admin', 'set', name, f'--profile={other}')}"
         else:
             fix = "see mcp-launcher-site(5)"

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ..system import kernel, processes
-from ..system.config import PLUGIN_DIR
+from ..system.config import PLUGIN_DIR, RUN_DIR
 from ..system.files import digest, mount_points, remove_trees
 from . import manifest, plugins
 from .versions import open_store
@@ -18,12 +18,9 @@ COPIES = PLUGIN_DIR.resolve() / ".runtimes"
 
 @contextlib.contextmanager
 def lock(kind: int) -> Iterator[None]:
-    folder = os.open(COPIES, os.O_RDONLY)
-    try:
-        fcntl.flock(folder, kind)
+    with open(os.open(RUN_DIR / "runtime.copies.lock", os.O_RDONLY | os.O_CREAT, 0o600), "rb") as file:
+        fcntl.flock(file, kind)
         yield
-    finally:
-        os.close(folder)
 
 
 @contextlib.contextmanager
@@ -44,6 +41,8 @@ def keep(files: Path) -> Path:
 
 def clear_unused() -> None:
     """One with a mount in it stays. So do all, while a manifest cannot be read."""
+    if not COPIES.is_dir():
+        return
     with contextlib.suppress(BlockingIOError, FileNotFoundError, manifest.Refused), lock(fcntl.LOCK_EX | fcntl.LOCK_NB):
         named = b"".join(manifest.read_text(name) or b"" for name in plugins.names())
         named += " ".join(processes.code_in_use("/runtime")).encode()

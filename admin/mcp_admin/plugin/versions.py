@@ -115,7 +115,7 @@ def installed_record(name: str) -> Record:
 
 def write_record(version: Path, record: Record) -> None:
     """Its options may hold a secret."""
-    replace_file(version / RECORD, json.dumps(asdict(record), indent=1).encode(), 0o600)
+    replace_file(version / RECORD, json.dumps(asdict(record)).encode(), 0o600)
 
 
 @contextlib.contextmanager

@@ -222,4 +222,6 @@ def read_file_or_pipe(path: str, limit: int, *, trusts_roots_links: bool = False
     with opened(path, trusts_roots_links=trusts_roots_links, waits=True) as file:
         if stat.S_ISDIR(file.status.st_mode):
             raise Failure(f"{path} is a folder; name a file")
+        if file.reader and stat.S_ISCHR(file.status.st_mode):  # such as our own terminal
+            raise Failure(f"{path} leads to a device; name a file")
         return read_limited(file.descriptor, limit, path), file.writer

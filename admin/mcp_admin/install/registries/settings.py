@@ -55,7 +55,8 @@ def is_url(text: str, schemes: tuple[str, ...] = ("http", "https")) -> bool:
         return False
     try:
         parts = urlsplit(text)
-        return parts.scheme in schemes and bool(parts.hostname) and parts.port != 0
+        is_shown_truly = urlsplit(without_password(text)).hostname == parts.hostname
+        return is_shown_truly and parts.scheme in schemes and bool(parts.hostname) and parts.port != 0
     except ValueError:
         return False
 
