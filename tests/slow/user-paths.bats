@@ -286,3 +286,15 @@ END
     run -1 add /opt/plugins/sh.so --no-trial --share=.
     has "$output" colon
 }
+
+@test "import names the share of a folder that it also copies, and takes no config that a plugin wrote" {
+    undo sh -c "rm -rf $MINE/*"
+    mkdir $MINE/js && server_in $MINE/js && echo '{}' >$MINE/js/.mcp.json
+    jq -n --arg js $MINE/js '{mcpServers: {new: {command: "node", args: [$js + "/server.js", $js]}}}' >$MINE/c.json
+    chown -R lab-member: $MINE/*
+    run -0 mcp-admin import --dry-run $MINE/c.json
+    has "$output" "it would share $MINE/js, which holds"
+    folder /srv/work && install -o mcp-disconnected $MINE/c.json /srv/work
+    run -1 mcp-admin import --dry-run /srv/work/c.json
+    has "$output" 'a plugin wrote'
+}

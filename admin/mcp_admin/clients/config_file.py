@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from ..system.config import UID_OF
 from ..system.files import replace_file
 from ..system.run import User, is_operator, unless_root
 from ..system.terminal import Failure
@@ -124,6 +125,8 @@ class Config:
 
 def read(path: Path, user: User, is_toml: bool | None = None) -> Config:
     """A link is followed, as many keep their settings elsewhere, but only to a file of the user's own."""
+    if user.uid in UID_OF.values():
+        raise Failure(f"a plugin wrote {path}; read it, and import a copy that is a user's")
     try:
         with opened(path, unless_root(user.uid), trusts_roots_links=True) as file:
             real, found = file.path, file.status

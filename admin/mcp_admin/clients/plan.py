@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from ..install import home_reuse, known, source
+from ..install import known, source
 from ..install.registries import without_password
 from ..install.request import Options, Request
 from ..plugin import manifest, plugins, versions
@@ -95,7 +95,7 @@ def is_same_plugin(name: str, request: Request) -> bool:
     except Failure:
         return False
     grants, version = request.grants, versions.current(name)
-    if (not version and versions.link_path(name)) or home_reuse.installed_origin(name) != request.source.origin:
+    if (not version and versions.link_path(name)) or versions.installed_record(name).origin != request.source.origin:
         return False
     # An import that was killed may have left the manifest with no files.
     options = versions.read_record(version).options if version else {"entry": request.options.entry}
@@ -138,13 +138,13 @@ def candidate_for(entry: dict[str, Any], user: User, home: Path, configs: list[P
     table = known.table().get(origin.identity)
     with acting_as(user):
         grants = minimal_grants.choose(table, server.arguments, variables)
-        folders = {folder: "share" for folder in grants.shares}
-        folders |= {Path(origin.origin): "copy"} if origin.kind == source.Kind.FOLDER else {}
+        folders = [("share", folder) for folder in grants.shares]
+        folders += [("copy", Path(origin.origin))] if origin.kind == source.Kind.FOLDER else []
         # A dot-folder may be a link to one with an innocent name, and the other way round.
         reasons = {
             folder: minimal_grants.way_out(folder, home, configs)
             or minimal_grants.way_out(Path(grants.shares.get(folder, folder)), home, configs)
-            for folder in folders
+            for _, folder in folders
         }
         if lost := minimal_grants.path_out_of_reach(grants, server.arguments, variables):
             raise Stays(f"it names {lost}, which is in no folder that it would get; use 'mcp-admin add' with --share")
@@ -153,7 +153,7 @@ def candidate_for(entry: dict[str, Any], user: User, home: Path, configs: list[P
     settings += [("share", f"{folder}:{place}") for folder, place in grants.shares.items()]
     settings += [("env", name) for name in passed_names(variables)]
     options = Options(entry=server.entry, as_is=server.as_is)
-    risks = [f"{folders[folder]} {folder}, which {reason}" for folder, reason in reasons.items() if reason]
+    risks = [f"{verb} {folder}, which {reasons[folder]}" for verb, folder in folders if reasons[folder]]
     wanted = Grants(settings, server.arguments)
     importer = user.uid if wanted.values("env") else 0
     return Candidate(Request("", origin, options, wanted, variables=variables, importer=importer), grants, risks)

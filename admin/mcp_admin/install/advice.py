@@ -65,7 +65,7 @@ def for_connection(text: str, urls: Iterable[str], profile: str) -> str:
     hosts = [host for url in urls if (host := urlsplit(url).hostname)]
     on_lan = [host for host in hosts if host in text and is_on_lan(host)]
     if re.search(NO_CONNECTION, text) and profile == "external" and on_lan:
-        return f"{on_lan[0]} is on this host or the LAN; add --local-registry"
+        return f"{on_lan[0]} is on this host or the LAN; add --local-registry, which opens both to install scripts too"
     if re.search(NO_CONNECTION, text) and profile == "local" and not on_lan:
         return "it tried a host outside the LAN, which --local-registry does not allow"
     if re.search(NO_NAME, text):

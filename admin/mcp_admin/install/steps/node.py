@@ -43,6 +43,8 @@ SETTINGS = {
 ALL_SCRIPTS_RUN = {"npm_config_dangerously_allow_all_scripts": "true"}
 # Despite --ignore-scripts, npm builds a git dependency.
 NOTHING_RUNS = {"npm_config_script_shell": "/bin/false", "npm_config_git": "/bin/false"}
+# If npm is Corepack's stand-in, a project could choose which npm that fetches, and from where.
+NOTHING_RUNS |= {"COREPACK_ENABLE_PROJECT_SPEC": "0", "COREPACK_ENV_FILE": "0"}
 # npm looks for some modules that it lacks, and would find them in the home, where a package can unpack.
 ONLY_NPM_RUNS = f"--no-global-search-paths --require={Path(__file__).with_name('no-children.cjs')}"
 
