@@ -24,6 +24,14 @@ bool is_caller(const struct brief *brief, uid_t uid) {
     return contains(&brief->callers, format("%u", uid));
 }
 
+/* An inode's number is used again, and on other volumes, so its time of birth counts too. */
+uint64_t identity_of(int folder, const char *name) {
+    struct statx found = {0};
+    int flags = AT_EMPTY_PATH | AT_SYMLINK_NOFOLLOW;
+    must(statx(folder, name, flags, STATX_INO | STATX_BTIME, &found) == 0, "examine a share");
+    return hash(found.stx_ino, format("%lld.%u", found.stx_btime.tv_sec, found.stx_btime.tv_nsec));
+}
+
 struct shared_folder open_shared_folder(const struct brief *brief, const struct mount *share) {
     struct open_how how = {.flags = O_PATH | O_DIRECTORY, .resolve = RESOLVE_NO_SYMLINKS};
     const char *place = share->place, *path = share->source;
@@ -40,7 +48,7 @@ struct shared_folder open_shared_folder(const struct brief *brief, const struct 
         refuse(
             "%s: %.400s belongs to uid %u, who is not among its callers; if they agree, add them",
             place, path, found.st_uid);
-    return (struct shared_folder){.fd = fd, .owner = found.st_uid, .inode = found.st_ino};
+    return (struct shared_folder){.fd = fd, .owner = found.st_uid, .identity = identity_of(fd, "")};
 }
 
 static bool write_map(pid_t holder, const char *which, const char *map) {

@@ -1,6 +1,6 @@
 /* Which folder each share was when it was granted, and whose, so that no other can take its place.
- * A plugin's file has a line "UID:GID:INODE PATH" for each, or "UID PATH" from an earlier release.
- * It outlasts a reboot, a change of profile and a teardown. */
+ * A plugin's file has a line "UID:GID:IDENTITY PATH" for each, or "UID PATH" from an earlier
+ * release. It outlasts a reboot, a change of profile and a teardown. */
 #include "shares.h"
 #include <grp.h>
 #include <pwd.h>
@@ -39,23 +39,31 @@ static bool replace_lines(const char *plugin, const char *text) {
 
 /* What the line does not say is taken to be as it is now. */
 static struct shared_folder parsed(const char *line, struct shared_folder now) {
-    struct shared_folder granted = {.owner = now.owner, .inode = now.inode, .group = UNUSED_GID};
+    struct shared_folder granted = {
+        .owner = now.owner, .identity = now.identity, .group = UNUSED_GID};
     char *rest = NULL;
     if (line)
         granted.owner = (uid_t)strtoul(line, &rest, 10);
     if (rest && rest[0] == ':')
         granted.group = (gid_t)strtoul(rest + 1, &rest, 10);
     if (rest && rest[0] == ':')
-        granted.inode = strtoul(rest + 1, NULL, 10);
+        granted.identity = strtoul(rest + 1, NULL, 10);
     return granted;
 }
 
-/* An owner may replace their own folder, but anyone else could put a private one of theirs there.
- */
-static bool others_can_replace(const char *path, uid_t owner, gid_t group) {
-    const struct group *entry = getgrgid(group);
+/* Its name counts too, as a directory service may not list its accounts. */
+static bool is_private_group(gid_t gid, uid_t owner) {
+    const struct group *group = getgrgid(gid);
     const struct passwd *user = getpwuid(owner);
-    bool is_private = entry && user && same(entry->gr_name, user->pw_name) && !entry->gr_mem[0];
+    bool is_private = group && user && same(group->gr_name, user->pw_name) && !group->gr_mem[0];
+    for (setpwent(); is_private && (user = getpwent());)
+        is_private = user->pw_gid != gid || user->pw_uid == owner;
+    return is_private;
+}
+
+/* An owner may replace their folder, but anyone else could put a private one of theirs there. */
+static bool others_can_replace(const char *path, uid_t owner, gid_t group) {
+    bool is_private = is_private_group(group, owner);
     for (char *above = format("%s", path), *slash; (slash = strrchr(above, '/'));) {
         struct stat found;
         *slash = '\0';
@@ -74,19 +82,19 @@ gid_t check_same_folder(
     const char *plugin, const struct mount *share, struct shared_folder folder, bool remembers) {
     const char *line = line_for(plugin, share->source);
     struct shared_folder granted = parsed(line, folder);
-    /* At boot a directory service may not answer yet. The folder's group need not be its owner's.
-     */
+    /* At boot a directory service may not answer yet, and the folder's group may be anyone's. */
     const struct passwd *user = getpwuid(folder.owner);
     gid_t group = user ? user->pw_gid : granted.group;
     if (granted.owner != folder.owner)
         refuse("%s: %.400s was uid %u's when it was shared, and is now uid %u's; " GRANT_AGAIN,
             share->place, share->source, granted.owner, folder.owner);
-    if (granted.inode != folder.inode && others_can_replace(share->source, folder.owner, group))
+    if (granted.identity != folder.identity &&
+        others_can_replace(share->source, folder.owner, group))
         refuse("%s: %.400s is not the folder that was shared, and others can change its "
                "path; " GRANT_AGAIN,
             share->place, share->source);
     const char *new_line =
-        format("%u:%u:%lu %s\n", folder.owner, group, folder.inode, share->source);
+        format("%u:%u:%lu %s\n", folder.owner, group, folder.identity, share->source);
     if (remembers && !(line && same(line, new_line))) {
         /* The first line for a path counts, and the next sync forgets the other. */
         bool is_written = replace_lines(plugin, format("%s%s", new_line, all_lines(plugin)));

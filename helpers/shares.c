@@ -101,7 +101,8 @@ static void mount_share(int shares, const char *plugin, const struct brief *brie
     struct stat named;
     bool is_allowed = lstat(share->source, &named) == 0 && is_caller(brief, named.st_uid);
     if (is_allowed && is_in_place(above, name, share, profile->uid)) {
-        struct shared_folder mounted = {.owner = named.st_uid, .inode = named.st_ino};
+        struct shared_folder mounted = {
+            .owner = named.st_uid, .identity = identity_of(above, name)};
         check_same_folder(plugin, share, mounted, !is_trial);
         return;
     }

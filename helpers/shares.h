@@ -5,13 +5,16 @@
 struct shared_folder {
     int fd;
     uid_t owner;
-    ino_t inode;
+    uint64_t identity;
     gid_t group; /* what the plugin's new files get */
 };
 
 /* ---- id-map.c ---- */
 
 bool is_caller(const struct brief *brief, uid_t uid);
+
+/* A number for that entry, or for the folder itself, which outlasts a reboot. */
+uint64_t identity_of(int folder, const char *name);
 
 /* It follows no link, and checks the very folder that it has opened. */
 struct shared_folder open_shared_folder(const struct brief *brief, const struct mount *share);

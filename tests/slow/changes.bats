@@ -423,6 +423,21 @@ killed_at() { ! strace -qq -o /dev/null -e "trace=$1" -e "inject=$1:signal=KILL:
     same "$(shares_of_new)" 0
     mcp-admin set new --unset=share && mcp-admin set new --share=/srv/team/p
     same "$(shares_of_new)" 1
+    # The owner's own group is no colleague, until another account has it.
+    chgrp lab-member /srv/team && mv /srv/team/{p,private} && mv /srv/team/{old,p} && $HELPERS/shares sync new
+    useradd -g lab-member lab-twin && undo userdel lab-twin && mv /srv/team/{p,old} && mv /srv/team/{third,p}
+    run -125 $HELPERS/shares sync new
+}
+
+@test "a share is not mistaken for a folder that has the same inode number" {
+    folder /srv/team && chmod 777 /srv/team && mkdir -p /srv/team/{a,b}/vol && undo umount -l /srv/team/{a,b}/vol
+    mount -t tmpfs -o uid=lab-member,mode=755 a /srv/team/a/vol && add /opt/plugins/sh.so --no-trial --share=/srv/team/a/vol
+    mount -t tmpfs -o uid=lab-member,mode=700 b /srv/team/b/vol
+    same "$(stat -c %i /srv/team/a/vol)" "$(stat -c %i /srv/team/b/vol)"
+    $HELPERS/shares drop new && $HELPERS/shares sync new
+    mv /srv/team/{a,c} && mv /srv/team/{b,a} && mv /srv/team/{c,b}
+    run -125 $HELPERS/shares sync new
+    has "$output" 'is not the folder that was shared'
 }
 
 @test "nothing is written in a state folder whose path has a user's link in the middle" {

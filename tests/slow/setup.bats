@@ -180,3 +180,10 @@ END
         same "$(states)" "${pair#*:}"
     done
 }
+
+@test "setup reads nothing through a link in the place of weather" {
+    undo sh -c "rm -f $WEATHER; mcp-admin setup"
+    mkfifo "$BATS_TEST_TMPDIR/pipe" && ln -sf "$BATS_TEST_TMPDIR/pipe" $WEATHER
+    run -0 timeout 60 mcp-admin setup
+    [[ -L $WEATHER ]]
+}

@@ -10,12 +10,15 @@ from ..system import kernel
 from ..system.config import APPARMOR_DIR, HELPER_DIR, LAUNCHER, PLUGIN_DIR, PROFILES
 from ..system.probes import is_root, on_own_thread, text_of
 from ..system.run import User, run
+from ..system.terminal import Failure
+from ..system.user_paths import read_file
 from ..system.users import find_user, groups_of, is_member, own_name
 from .permissions import Permissions
 from .report import SETUP, Report
 
 APPARMOR_PROFILE = APPARMOR_DIR / "mcp-launcher"
 OUR_WEATHER = HELPER_DIR / "weather.so"
+MAX_WEATHER = 16 << 20
 
 
 def sysctl(name: str) -> str:
@@ -41,8 +44,8 @@ def installed_weather_is_ours() -> bool:
     if os.path.exists(manifest_path("weather")) or os.path.exists(tree_path("weather")):
         return False
     try:
-        return library_path("weather").read_bytes() == OUR_WEATHER.read_bytes()
-    except OSError:
+        return read_file(library_path("weather"), MAX_WEATHER) == OUR_WEATHER.read_bytes()
+    except (OSError, Failure):
         return False
 
 
