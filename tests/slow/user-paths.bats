@@ -298,3 +298,17 @@ END
     run -1 mcp-admin import --dry-run /srv/work/c.json
     has "$output" 'a plugin wrote'
 }
+
+@test "what a plugin leaves in a share is not taken for its owner's doing" {
+    undo sh -c "rm -rf $MINE/*"
+    as_member mkdir $MINE/p && as_member sh -c "umask 077; echo KEY=hunter2 >$MINE/private"
+    add /opt/plugins/sh.so --no-trial --share=$MINE/p:/project
+    launch disconnected new <<<"cd /project; ln -s $MINE/private link; echo MY_TOKEN >bare; umask 077; echo A=1 >plain"
+    as_member ln -s private $MINE/link && as_member cp $MINE/p/bare $MINE
+    from() { SUDO_UID=$(id -u lab-member) mcp-admin set new --env-file=$MINE/$1; }
+    for file in link bare; do
+        run -1 from p/$file
+        run -0 from $file
+    done
+    run -0 from p/plain
+}

@@ -37,12 +37,13 @@ def writable_folders(name: str, found: Manifest, mounts: list[Mounted]) -> list[
 
 def plugins_that_can_write(path: Path) -> list[str]:
     mounts = mount_table()
+    paths = paths_of(path, mounts)
     return [
         name
         for name, found in manifest.read_each(plugins.names()).items()
         if not isinstance(found, Failure)
         for folder in writable_folders(name, found, mounts)
-        if path.is_relative_to(folder) or folder.is_relative_to(path)
+        if any(one.is_relative_to(folder) or folder.is_relative_to(one) for one in paths)
     ]
 
 

@@ -55,8 +55,8 @@ def read(path: str) -> list[str]:
     variables = parse(data, path)
     if (bare := [one for one in variables if "=" not in one]) and not is_operator(writer):
         raise Failure(
-            f"{path} is another user's, and its bare {bare[0]} would take that variable from you; "
-            f"if you mean that, move it from there to --env={bare[0]}"
+            f"{path} is another user's, or a plugin can write it, and its bare {bare[0]} would take that "
+            f"variable from you; if you mean that, move it from there to --env={bare[0]}"
         )
     return variables
 

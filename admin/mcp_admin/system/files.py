@@ -96,15 +96,15 @@ def mount_points() -> list[Path]:
     return [one.point for one in mount_table()]
 
 
-def paths_of(point: Path, table: list[Mounted]) -> list[Path]:
-    """Where the folder that is mounted there can be found now, however it has been moved."""
-    return [
-        other.point / one.root.relative_to(other.root)
-        for one in table
-        if one.point == point
-        for other in table
-        if other.device == one.device and one.root.is_relative_to(other.root)
-    ]
+def paths_of(path: Path, table: list[Mounted]) -> list[Path]:
+    """It, and wherever else a mount shows it, however it has been moved. The path has no link in it."""
+    above = [one for one in table if path.is_relative_to(one.point)]
+    if not above:
+        return [path]
+    mount = max(reversed(above), key=lambda one: len(one.point.parts))
+    inner = mount.root / path.relative_to(mount.point)
+    alike = [one for one in table if one.device == mount.device and inner.is_relative_to(one.root)]
+    return [one.point / inner.relative_to(one.root) for one in alike]
 
 
 def refuse_mounts(*paths: Path) -> None:

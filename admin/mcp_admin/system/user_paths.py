@@ -15,8 +15,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from .config import UID_OF
-from .files import ACL
+from .config import PROFILES, STATE_DIR, UID_OF
+from .files import ACL, mount_table, paths_of
 from .run import NOBODY, User, run, unless_root
 from .terminal import Failure
 
@@ -50,7 +50,13 @@ class Opened:
     @property
     def writer(self) -> User | None:
         """Stands for whoever can change its path or its bytes; None if only root can."""
-        return in_common(self.reader, other_writers(self.handle, self.reader))
+        return NOBODY if self.is_shared else in_common(self.reader, other_writers(self.handle, self.reader))
+
+    @property
+    def is_shared(self) -> bool:
+        """What a plugin makes in a share belongs to the folder's owner, so the owner tells nothing there."""
+        places = [STATE_DIR.resolve() / profile / ".shares" for profile in PROFILES]
+        return any(path.is_relative_to(place) for path in paths_of(self.path, mount_table()) for place in places)
 
     @property
     def owners(self) -> set[int]:
@@ -165,7 +171,7 @@ def walk(path: str | Path, at: Opened, descriptors: contextlib.ExitStack) -> Ope
         elif (links := links + 1) > MAX_LINKS:
             raise OSError(errno.ELOOP, os.strerror(errno.ELOOP), str(path))
         else:
-            at = replace(at, link=at.link or str(at.path / name))
+            at = replace(at, link=at.link or str(at.path / name), reader=NOBODY if at.is_shared else at.reader)
             names[:0] = Path(os.readlink("", dir_fd=entry)).parts
     return at
 
