@@ -379,3 +379,10 @@ for variable in iter(iter(found).__next__, None): print(variable.decode())' \
     lacks "$output" sesame
     follow 's|USER:PASSWORD|user:sesame|; s|$| --allow-scripts|'
 }
+
+@test "two homes are not advised into one place" {
+    add /opt/plugins/sh.so --no-trial '--profiles=disconnected local'
+    for profile in disconnected local; do launch $profile new <<<true; done
+    run -0 mcp-admin set new --profile=external && follow
+    lacks "$(mcp-admin doctor)" 'plugin new: its home'
+}

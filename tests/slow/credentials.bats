@@ -80,8 +80,9 @@ files_with_password() { grep -rla -e sesame -e "$(printf user:sesame | base64)" 
     has "$output" 'it saw 0 credential'
     commit first && PATH=$PWD:$PATH run -1 add "git:$PWD" --no-trial
     has "$output" 'it saw 0 credential'
+    mv uv "$BATS_TEST_TMPDIR" && ln -s ../uv uv && PATH=$PWD:$PATH run -1 add . --no-trial
+    has "$output" 'it saw 0 credential'
     # The control: root's own gets it.
-    mv uv "$BATS_TEST_TMPDIR"
     PATH=$BATS_TEST_TMPDIR:$PATH run -1 add . --no-trial
     has "$output" 'it saw 1 credential'
 }

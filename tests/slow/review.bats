@@ -221,3 +221,20 @@ END
     run -1 mcp-admin upgrade new </dev/null
     has "$output" 'may have been changed by the plugin'
 }
+
+@test "an upgrade asks if a plugin can write its source by another mount" {
+    folder /srv/work disconnected && mkdir /srv/work/js && folder /srv/view
+    mount --bind /srv/work/js /srv/view && undo umount -l /srv/view
+    cd /srv/view && node_project && add . --as-is && echo >>server.js
+    run -0 mcp-admin upgrade new </dev/null
+    manifest sh 'bind = /srv/work' && echo >>server.js
+    run -1 mcp-admin upgrade new </dev/null
+    has "$output" 'may have been changed by the plugin sh'
+}
+
+@test "a home that is made during the build does not go to another package unasked" {
+    for package in one two; do mkdir $SHELF/npm/$package && (cd $SHELF/npm/$package && node_project "{name: \"$package\"}"); done
+    add npm:one
+    run -1 held_at unshare 1 'mcp-admin call new >&2' mcp-admin add new npm:two
+    has "$output" --keep-homes
+}

@@ -44,6 +44,8 @@ def understood(tree):
         ("~/py/.venv/bin/python ~/py/src/s.py", Server("~/py", [], "src/s.py", True)),
         ("node --no-warnings ~/js/dist/i.js a", Server("~/js", ["a"], "dist/i.js", True)),
         ("node ~/js/node_modules/m/i.js", Server("~/js", [], "node_modules/m/i.js", True)),
+        ("node ~/js a", Server("~/js", ["a"], "", True)),
+        ("node ~/js/dist", Server("~/js", [], "dist", True)),
         ("~/lone.py a", Server("~/lone.py", ["a"])),
     ],
 )

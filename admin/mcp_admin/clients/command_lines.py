@@ -67,12 +67,13 @@ def project_around(file: Path, markers: tuple[str, ...], home: Path) -> Path:
     """The dependencies of a package in node_modules lie beside it."""
     if "node_modules" in file.parts:
         return Path(*file.parts[: file.parts.index("node_modules")])
-    nearby = [folder for folder in file.parents[:3] if not home.is_relative_to(folder)]
-    return next((folder for folder in nearby if any(os.path.exists(folder / one) for one in markers)), file.parent)
+    nearest = file if os.path.isdir(file) else file.parent
+    nearby = [folder for folder in (nearest, *nearest.parents[:2]) if not home.is_relative_to(folder)]
+    return next((folder for folder in nearby if any(os.path.exists(folder / one) for one in markers)), nearest)
 
 
 def built(folder: Path, file: Path, arguments: list[str]) -> Server:
-    return Server(str(folder), arguments, str(file.relative_to(folder)), as_is=True)
+    return Server(str(folder), arguments, "" if file == folder else str(file.relative_to(folder)), as_is=True)
 
 
 def from_python(command: Path, words: list[str], cwd: Path | None, home: Path) -> Server:

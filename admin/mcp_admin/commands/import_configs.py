@@ -84,6 +84,7 @@ def point_to_add(candidate: Candidate) -> None:
     if without_password(request.source.location) != request.source.location:
         origin = origin.replace("://", "://USER:PASSWORD@", 1)
     say(f"give that option to {as_command(request, origin)}{more}, and import again")
+    say("other arguments, or another script, go in the config instead")
 
 
 def add_one(candidate: Candidate, title: str) -> None:

@@ -124,7 +124,8 @@ def provide_uv(steps: Steps, source: Source) -> None:
         raise Failure("a Python server needs uv; install it, for instance with 'pipx install uv'")
     with opened(found, trusts_roots_links=True) as file:
         steps.has_users_uv = bool(file.writer and file.writer.uid != (sudo_user.pw_uid if sudo_user else 0))
-        steps.has_users_uv |= bool(source.path and file.path.is_relative_to(source.path))
+        on_the_way = [one.resolve() for one in (Path(found), *Path(found).parents)]
+        steps.has_users_uv |= any(source.path and one.is_relative_to(source.path) for one in on_the_way)
         copying.copy_file(file, TOOLS / "uv", 0o755, max(steps.size_limit, MAX_UV_MB))
 
 

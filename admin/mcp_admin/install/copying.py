@@ -34,7 +34,7 @@ class NoRoom(Failure):
 
 def copy_with_tar(source: str, pack: list[str], user: User | None, unpacking: Unpacking, target: Path) -> None:
     """tar follows no link, and leaves ACLs and attributes behind. Its first error ends the copy."""
-    packing = ["tar", "--create", "--sparse", "--warning=none", *pack]
+    packing = ["tar", "--create", "--sparse", "--warning=none", "--no-unquote", *pack]
     prepare = (lambda: become_unseen(user)) if user else die_with_parent
     with (
         started(packing, stdin=subprocess.DEVNULL, cwd=source, prepare=prepare) as packer,

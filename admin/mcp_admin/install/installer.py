@@ -130,6 +130,7 @@ def install(request: Request) -> tuple[Record, bool]:
     with runtimes.held() if request.runtime else contextlib.nullcontext():
         check_kind(request)
         refuse_mounts(*versions.places_of(name))
+        had_homes = bool(plugins.homes(name))
         home_reuse.check(request)
         request = with_runtime(request) if request.runtime else with_earlier_runtime(request)
         edit = edited_manifest(request, server)
@@ -138,6 +139,8 @@ def install(request: Request) -> tuple[Record, bool]:
         with versions.staging(name) as stage:
             with staging.workshop():
                 files, record = build_and_review(request, server, edit, stage)
+            if not had_homes:  # a launch during the build may have made one
+                home_reuse.check(request)
             # Afresh, as the operator may have edited the manifest during the build.
             edit = edited_manifest(request, server, record.version)
             operation = "add" if request.consent == Consent.IMPLIED else "upgrade"
