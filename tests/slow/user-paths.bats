@@ -312,3 +312,16 @@ END
     done
     run -0 from p/plain
 }
+
+@test "a relative link or pointer does not get past a closed folder above it" {
+    folder /srv/closed && mkdir -p /srv/closed/work/{theirs,other} && cd /srv/closed/work
+    echo KEY=hunter2 >other/env && (cd other && node_project && commit first)
+    ln -s ../other/env theirs/env && ln -s other/env env && echo 'gitdir: ../other/.git' >theirs/.git
+    chown -hR lab-member: theirs env
+    for pair in 755:0 700:1; do
+        chmod ${pair%:*} /srv/closed
+        run -${pair#*:} add other --as-is --env-file=theirs/env
+        run -${pair#*:} add other --as-is --env-file=env
+        run -${pair#*:} add git:theirs --as-is
+    done
+}

@@ -42,6 +42,7 @@ def test_advice_for_a_step(monkeypatch, text, profile, runs_scripts, fix):
         ("EROFS: open '/app/logs/a.log'", "--scratch=/app/logs"),
         ("EROFS: open '/app/src/a.log'", "its own files"),
         ("EROFS: open '/app/counter'", "its own files"),
+        (f"EROFS: mkdir '/app/{'a' * 300}'", "its own files"),
         ("EROFS: mkdir '/app/../x'", "its own files"),
         ("ERR_INVALID_URL", "a real value"),
         ("it broke", ""),

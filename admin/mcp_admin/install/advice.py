@@ -12,6 +12,7 @@ from ..system.config import CONFIG_DIR
 from ..system.networks import profile_for
 from .steps.common import AS_IS
 
+MAX_NAME = 255
 NO_CONNECTION = (
     r"ECONNREFUSED|ENETUNREACH|EHOSTUNREACH|ETIMEDOUT|connect E(PERM|ACCES)|Connection refused"
     r"|Network is unreachable|No route to host|tcp connect error|Failed to connect|Couldn't connect"
@@ -61,7 +62,7 @@ def is_on_lan(host: str) -> bool:
 
 
 def for_connection(text: str, urls: Iterable[str], profile: str) -> str:
-    """Only the operator's own hosts are looked up, never one that a package names."""
+    """Only the site's hosts and the source's are looked up, never one that a package names."""
     hosts = [host for url in urls if (host := urlsplit(url).hostname)]
     on_lan = [host for host in hosts if host in text and is_on_lan(host)]
     if re.search(NO_CONNECTION, text) and profile == "external" and on_lan:
@@ -88,7 +89,7 @@ def for_step(text: str, profile: str, urls: Iterable[str], runs_scripts: bool) -
 
 def is_absent_or_empty(files: Path, folder: PurePosixPath) -> bool:
     """The server has chosen that path, so it may not lead out of its files, nor through a link or a file."""
-    if folder.is_absolute() or ".." in folder.parts:
+    if folder.is_absolute() or ".." in folder.parts or len(bytes(folder)) > MAX_NAME:
         return False
     if any((files / one).is_symlink() or (files / one).is_file() for one in (*reversed(folder.parents[:-1]), folder)):
         return False

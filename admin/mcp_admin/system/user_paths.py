@@ -159,20 +159,26 @@ def walk(path: str | Path, at: Opened, descriptors: contextlib.ExitStack) -> Ope
     names, links = list(Path(path).parts), 0
     while names:
         name = names.pop(0)
+        # Others' ids may have got us here, so the reader goes up by way of every folder above.
+        if name == ".." and at.reader:
+            names[:0] = at.path.parent.parts
+            continue
         # In a sticky folder only its owner can replace an entry.
         if stat.S_ISDIR(at.status.st_mode) and not at.status.st_mode & stat.S_ISVTX:
             at = replace(at, reader=in_common(at.reader, other_writers(at.handle, at.reader)))
         entry = open_as(at, name, os.O_PATH | os.O_NOFOLLOW, path)
         descriptors.callback(os.close, entry)
         status = os.fstat(entry)
-        at = replace(at, reader=in_common(at.reader, rights_of(status.st_uid)))
+        earlier, at = at.reader, replace(at, reader=in_common(at.reader, rights_of(status.st_uid)))
         if not stat.S_ISLNK(status.st_mode):
             at = replace(at, descriptor=entry)
         elif (links := links + 1) > MAX_LINKS:
             raise OSError(errno.ELOOP, os.strerror(errno.ELOOP), str(path))
         else:
+            # A stranger's link in this folder starts from the top too.
+            target = Path(os.readlink("", dir_fd=entry))
+            names[:0] = (target if at.reader == earlier else at.path / target).parts
             at = replace(at, link=at.link or str(at.path / name), reader=NOBODY if at.is_shared else at.reader)
-            names[:0] = Path(os.readlink("", dir_fd=entry)).parts
     return at
 
 
