@@ -32,7 +32,7 @@ uint64_t identity_of(int folder, const char *name) {
     return hash(found.stx_ino, format("%lld.%u", found.stx_btime.tv_sec, found.stx_btime.tv_nsec));
 }
 
-struct shared_folder open_shared_folder(const struct brief *brief, const struct mount *share) {
+struct shared_folder open_shared_folder(const struct mount *share) {
     struct open_how how = {.flags = O_PATH | O_DIRECTORY, .resolve = RESOLVE_NO_SYMLINKS};
     const char *place = share->place, *path = share->source;
     struct stat found;
@@ -41,14 +41,18 @@ struct shared_folder open_shared_folder(const struct brief *brief, const struct 
         refuse("%s: %.400s has a link in it; name the folder itself", place, path);
     if (fd < 0 || fstat(fd, &found) != 0)
         refuse("%s: cannot share %.400s: %m; name a folder that is there", place, path);
-    if (is_system_account(found.st_uid))
+    return (struct shared_folder){.fd = fd, .owner = found.st_uid, .identity = identity_of(fd, "")};
+}
+
+void check_may_share(const struct brief *brief, const struct mount *share, uid_t owner) {
+    const char *place = share->place, *path = share->source;
+    if (is_system_account(owner))
         refuse("%s: %.400s belongs to root or a system account; use bind or ro-bind for it", place,
             path);
-    if (!is_caller(brief, found.st_uid))
+    if (!is_caller(brief, owner))
         refuse(
             "%s: %.400s belongs to uid %u, who is not among its callers; if they agree, add them",
-            place, path, found.st_uid);
-    return (struct shared_folder){.fd = fd, .owner = found.st_uid, .identity = identity_of(fd, "")};
+            place, path, owner);
 }
 
 static bool write_map(pid_t holder, const char *which, const char *map) {

@@ -107,7 +107,9 @@ static void mount_share(int shares, const char *plugin, const struct brief *brie
         return;
     }
     unmount(above, name);
-    struct shared_folder folder = open_shared_folder(brief, share);
+    struct shared_folder folder = open_shared_folder(share);
+    check_same_folder(plugin, share, folder, false); /* a swap is the cause of all else */
+    check_may_share(brief, share, folder.owner);
     folder.group = check_same_folder(plugin, share, folder, !is_trial);
     must(mkdirat(above, name, 0755) == 0 || errno == EEXIST, "make a share's mount point");
     mount_as_profile(folder, share, profile, above, name);
@@ -152,11 +154,11 @@ static int sync_plugin(const char *plugin, bool reads) {
     read_manifest(&brief.manifest, path, fd);
     read_permissions(&brief);
     read_own_settings(&brief);
-    if (reads && !is_trial)
-        forget_other_owners(plugin, &brief.shares);
     for (size_t i = 0; i < COUNT(PROFILES); i++)
         if (!in_parent(&status))
             exit(sync_profile(plugin, &brief, &PROFILES[i]));
+    if (reads && !is_trial && status == 0) /* or else the manifest may be put back */
+        forget_other_owners(plugin, &brief.shares);
     return status;
 }
 

@@ -16,8 +16,10 @@ bool is_caller(const struct brief *brief, uid_t uid);
 /* A number for that entry, or for the folder itself, which outlasts a reboot. */
 uint64_t identity_of(int folder, const char *name);
 
-/* It follows no link, and checks the very folder that it has opened. */
-struct shared_folder open_shared_folder(const struct brief *brief, const struct mount *share);
+/* It follows no link, and describes the very folder that it has opened. */
+struct shared_folder open_shared_folder(const struct mount *share);
+
+void check_may_share(const struct brief *brief, const struct mount *share, uid_t owner);
 
 /* Mounts it on that entry of `above`, so that the owner's files appear there as the profile's. */
 void mount_as_profile(struct shared_folder folder, const struct mount *share,

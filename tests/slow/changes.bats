@@ -450,3 +450,26 @@ killed_at() { ! strace -qq -o /dev/null -e "trace=$1" -e "inject=$1:signal=KILL:
         has "$output" "a user other than root can change $HOME_"
     done
 }
+
+@test "a share is taken away although the plugin has used up the inodes of its home" {
+    cp -a $STATE "$BATS_TEST_TMPDIR/state" && mount -t tmpfs -o nr_inodes=200,mode=755 state $STATE
+    undo sh -c "mcp-admin remove --purge new; umount -l $STATE"
+    cp -a "$BATS_TEST_TMPDIR/state/." $STATE
+    users_folder && add /opt/plugins/sh.so --no-trial --share=$HOME_/p
+    run -1 mcp-admin exec new -- sh -c 'cd; touch $(seq 200)' </dev/null
+    mcp-admin set new --unset=share
+    same "$(shares_of_new)" 0
+}
+
+@test "a swapped share is told as that, and a command that fails after teardown mounts none" {
+    users_folder && add /opt/plugins/sh.so --no-trial --share=$HOME_/p
+    chown lab-colleague $HOME_/p
+    run -125 $HELPERS/shares sync new
+    has "$output" 'when it was shared'
+    chown lab-member $HOME_/p
+    run -1 mcp-admin rollback new
+    same "$(shares_of_new)" 1
+    undo mcp-admin setup && mcp-admin teardown --keep-accounts
+    run -1 mcp-admin rollback new
+    same "$(shares_of_new)" 0
+}

@@ -1,5 +1,6 @@
 """The folders that a plugin is granted. helpers/shares.c makes the mounts, and has the last word."""
 
+import contextlib
 import glob
 import os
 from pathlib import Path
@@ -74,5 +75,6 @@ def point_out(edit: ManifestEdit) -> None:
     for workspace in (*parsed.workspaces, *parsed.shares):
         if workspace.path in new_places:
             is_share = workspace in parsed.shares
-            uid = owner_of(workspace.source or "") if is_share else UID_OF[usual_profile(edit.name, parsed)]
-            point_out_in(edit, workspace, User.with_uid(uid))
+            with contextlib.suppress(Failure):  # it has just gone, but the change is made
+                uid = owner_of(workspace.source or "") if is_share else UID_OF[usual_profile(edit.name, parsed)]
+                point_out_in(edit, workspace, User.with_uid(uid))

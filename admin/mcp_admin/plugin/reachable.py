@@ -49,7 +49,7 @@ def look_up_all(manifests: list[Manifest]) -> None:
 
 
 def is_only_for(profile: str, host: Host) -> bool:
-    return not host.is_wildcard and all(profile_for(address) == profile for address in addresses_of(host.name))
+    return not host.is_wildcard and set(map(profile_for, addresses_of(host.name))) == {profile}
 
 
 def warnings(name: str, manifest: Manifest, profiles: Sequence[str]) -> Iterator[str]:

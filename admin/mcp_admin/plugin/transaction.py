@@ -5,11 +5,12 @@ import copy
 import fcntl
 import os
 import signal
+import stat
 from collections.abc import Iterator
 from pathlib import Path
 
 from ..system import audit
-from ..system.config import PLUGIN_DIR, RUN_DIR
+from ..system.config import LAUNCHER, PLUGIN_DIR, RUN_DIR
 from ..system.files import UNFINISHED, put_back_on_failure
 from ..system.run import STOP_SIGNALS
 from ..system.terminal import Failure
@@ -45,8 +46,9 @@ def locked(name: str) -> Iterator[None]:
         try:
             yield
         except (Failure, OSError):
-            with contextlib.suppress(Failure):
-                folders.sync_shares(name)
+            with contextlib.suppress(Failure, OSError):
+                if LAUNCHER.stat().st_mode & stat.S_ISUID:  # or else teardown has ended the shares
+                    folders.sync_shares(name)
             raise
         finally:
             runtimes.clear_unused()
@@ -102,7 +104,9 @@ def commit(operation: str, edit: ManifestEdit, version: Path | None = None) -> b
         interim.note(manifest.ORIGIN_MARK, manifest.origin(name))
     log(operation, before, edit)
     try:
-        with put_back_on_failure(plugins.manifest_path(name)), put_back_on_failure(folders.OWNERS / name):
+        # The mounter forgets old shares last. If nothing follows it, a full disk of homes is no obstacle.
+        owners_kept = put_back_on_failure(folders.OWNERS / name) if version else contextlib.nullcontext()
+        with put_back_on_failure(plugins.manifest_path(name)), owners_kept:
             interim.save()
             folders.sync_shares(name)
             if version:
