@@ -11,7 +11,7 @@ add_offer() { offer "$1" && add . --as-is --entry=server.js "${@:2}"; }
 
 @test "a declined upgrade has had no secret, folder or network" {
     folder $HOME_/project && chown lab-member: $HOME_/project
-    world socat -u TCP-LISTEN:7100,fork,reuseaddr OPEN:/srv/heard,creat,append 3>&- &
+    ip netns exec world socat -u TCP-LISTEN:7100,fork,reuseaddr OPEN:/srv/heard,creat,append 3>&- &
     started+=($!) && undo rm -f /srv/heard
     eventually sh -c "$REACH connect,v4.lab.test,7100 | grep -q open"
     export PASSED=passed-secret
@@ -230,6 +230,22 @@ END
     manifest sh 'bind = /srv/work' && echo >>server.js
     run -1 mcp-admin upgrade new </dev/null
     has "$output" 'may have been changed by the plugin sh'
+}
+
+@test "an upgrade asks if a plugin can write what is mounted in its source, or has a manifest that is refused" {
+    folder /srv/work && folder /srv/js && mkdir /srv/{work,js}/lib && cd /srv/js
+    node_project && add . --as-is && manifest sh 'bind = /srv/work'
+    upgraded() { echo >>server.js && run "-$1" mcp-admin upgrade new </dev/null; }
+    upgraded 0
+    for pair in '/srv/work/lib /srv/js/lib' '/srv/js/lib /srv/work/lib'; do
+        mount --bind $pair && undo sh -c "umount -q ${pair#* } || true"
+        upgraded 1
+        has "$output" 'by the plugin sh'
+        umount ${pair#* }
+    done
+    upgraded 0
+    manifest sh 'memory-bm = 100' && upgraded 1
+    has "$output" 'by the plugin sh'
 }
 
 @test "a home that is made during the build does not go to another package unasked" {

@@ -24,26 +24,33 @@ class DryRunOver(Exception):
     pass
 
 
-def writable_folders(name: str, found: Manifest, mounts: list[Mounted]) -> list[Path]:
-    """A share's mount stays with its folder when that is moved."""
+def all_paths_in(folder: Path, mounts: list[Mounted]) -> list[Path]:
+    """A copy and a jail both take in what is mounted below a folder."""
+    tops = folder, *(one.point for one in mounts if folder in one.point.parents)
+    return [path for top in tops for path in paths_of(top, mounts)]
+
+
+def writable_folders(name: str, found: Manifest | Failure, mounts: list[Mounted]) -> list[Path]:
+    """A share's mount stays with its folder when that is moved. A manifest that is refused may grant any."""
+    if isinstance(found, Failure):
+        return [Path("/")]
     folders = [
         Path(os.path.realpath(one.source or "")) for one in (*found.workspaces, *found.shares) if one.kind == "bind"
     ]
     for share, profile in itertools.product(found.shares, PROFILES):
         if share.kind == "bind":
-            folders += paths_of(STATE_DIR.resolve() / profile / ".shares" / f"{name}{share.source}", mounts)
-    return folders
+            folders.append(STATE_DIR.resolve() / profile / ".shares" / f"{name}{share.source}")
+    return [path for folder in folders for path in all_paths_in(folder, mounts)]
 
 
-def plugins_that_can_write(path: Path) -> list[str]:
+def plugins_that_can_write(source: Path) -> list[str]:
     mounts = mount_table()
-    paths = paths_of(path, mounts)
+    paths = all_paths_in(source, mounts)
     return [
         name
         for name, found in manifest.read_each(plugins.names()).items()
-        if not isinstance(found, Failure)
         for folder in writable_folders(name, found, mounts)
-        if any(one.is_relative_to(folder) or folder.is_relative_to(one) for one in paths)
+        if any(path.is_relative_to(folder) or folder.is_relative_to(path) for path in paths)
     ]
 
 
@@ -79,7 +86,7 @@ class Review:
             self.ask(f"The source of {self.request.name} is now uid {min(strangers)}'s, wholly or in part. Go on?")
         for path in dict.fromkeys([self.request.source.path, *owners]) if digest != self.old.source_digest else ():
             if path and (writers := plugins_that_can_write(path)):
-                self.ask(f"{path} may have been changed by the plugin {writers[0]}, which can write there. Go on?")
+                self.ask(f"{path} may have been changed by the plugin {writers[0]}, which may write there. Go on?")
                 return
 
     def trial(self, edit: ManifestEdit, files: Path, has_grants: bool) -> Trial:
