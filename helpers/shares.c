@@ -180,7 +180,8 @@ static bool speaks_of_shares(const char *plugin) {
     const char *path = format(MANIFEST_PATH, plugin);
     struct stat file;
     bool is_plain = lstat(path, &file) == 0 && S_ISREG(file.st_mode); /* a pipe would hang a boot */
-    const char *text = is_plain ? read_text(AT_FDCWD, path) : NULL;
+    bool is_roots = is_plain && file.st_uid == 0 && !(file.st_mode & (S_IWGRP | S_IWOTH));
+    const char *text = is_roots ? read_text(AT_FDCWD, path) : NULL;
     return text && strcasestr(text, "share");
 }
 

@@ -125,6 +125,7 @@ for_add_and_upgrade() {
     run -0 mcp-admin upgrade new
 
     home=$(echo $STATE/*/*.new.default) && mkdir "$home/it s" && mount -t tmpfs none "$home/it s"
+    mount --mkdir -t tmpfs none "$home/it s/inner"
     run -1 mcp-admin remove --purge new && follow
     run -0 mcp-admin remove --purge new
 }
@@ -385,4 +386,15 @@ for variable in iter(iter(found).__next__, None): print(variable.decode())' \
     for profile in disconnected local; do launch $profile new <<<true; done
     run -0 mcp-admin set new --profile=external && follow
     lacks "$(mcp-admin doctor)" 'plugin new: its home'
+}
+
+@test "a refusal says if other shares must be mended with it" {
+    folder /srv/team && install -d -o lab-member /srv/team/{a,b}
+    add /opt/plugins/sh.so --no-trial --share=/srv/team/{a,b} && rmdir /srv/team/b
+    run -1 mcp-admin set new --nice=5
+    lacks "$output" more
+    rmdir /srv/team/a
+    run -1 mcp-admin set new --nice=5
+    has "$output" '1 more failed too'
+    mcp-admin set new --unset=share=/srv/team/{a,b}
 }

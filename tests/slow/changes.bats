@@ -461,7 +461,7 @@ killed_at() { ! strace -qq -o /dev/null -e "trace=$1" -e "inject=$1:signal=KILL:
     same "$(shares_of_new)" 0
 }
 
-@test "a swapped share is told as that, and a command that fails after teardown mounts none" {
+@test "a swapped share is told as that, and no command mounts one after teardown" {
     users_folder && add /opt/plugins/sh.so --no-trial --share=$HOME_/p
     chown lab-colleague $HOME_/p
     run -125 $HELPERS/shares sync new
@@ -471,5 +471,8 @@ killed_at() { ! strace -qq -o /dev/null -e "trace=$1" -e "inject=$1:signal=KILL:
     same "$(shares_of_new)" 1
     undo mcp-admin setup && mcp-admin teardown --keep-accounts
     run -1 mcp-admin rollback new
+    mcp-admin set new --nice=5
     same "$(shares_of_new)" 0
+    mcp-admin setup
+    same "$(shares_of_new)" 1
 }

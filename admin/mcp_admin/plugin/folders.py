@@ -11,8 +11,10 @@ from ..system.terminal import Failure, say, sudo
 from ..system.user_paths import acting_as
 from .edit import ManifestEdit
 from .manifest import Mount, usual_profile
+from .plugins import manifest_path
 
 OWNERS = STATE_DIR / "share-owners"
+MARK_OF_SETUP = STATE_DIR / "known-units"
 
 
 def in_full(value: str) -> str:
@@ -38,11 +40,14 @@ def owner_of(value: str) -> int:
 def run_mounter(*words: str) -> None:
     result = run([HELPER_DIR / "shares", *words], prepare=die_with_parent)
     if result.status != 0:
-        raise Failure(result.last_error)
+        others = len(set(result.errors.splitlines())) - 1
+        raise Failure(result.last_error + f" ({others} more failed too, and one command must mend all)" * (others > 0))
 
 
 def sync_shares(name: str) -> None:
-    run_mounter("sync", name)
+    """Nothing is mounted after a teardown, as the state may be about to be deleted."""
+    if MARK_OF_SETUP.exists() or not manifest_path(name).exists():
+        run_mounter("sync", name)
 
 
 def point_out_in(edit: ManifestEdit, workspace: Mount, reader: User | None) -> None:

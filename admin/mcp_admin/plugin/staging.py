@@ -7,10 +7,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ..system import kernel
-from ..system.config import HELPER_DIR, LAUNCHER, PLUGIN_DIR, RUN_DIR, STATE_DIR, UID_OF
+from ..system.config import LAUNCHER, PLUGIN_DIR, RUN_DIR, STATE_DIR, UID_OF
 from ..system.run import run
 from ..system.terminal import Failure
 from .edit import ManifestEdit
+from .folders import run_mounter
 from .manifest import usual_profile
 from .runtimes import COPIES
 
@@ -63,8 +64,11 @@ def staged(edit: ManifestEdit, files: Path | None) -> Iterator[list[str]]:
     """Gives the command that launches it. A stand-in has none of the host's mounts for shares, so it makes its own."""
     parsed = edit.parsed()
     with stand_in(edit.name, edit.text, files):
-        if parsed.shares and (result := run([HELPER_DIR / "shares", "try", edit.name])).status != 0:
-            raise edit.refusal(result.last_error)
+        try:
+            if parsed.shares:
+                run_mounter("try", edit.name)
+        except Failure as fault:
+            raise edit.refusal(str(fault)) from None
         yield launch_command(edit.name, usual_profile(edit.name, parsed))
 
 

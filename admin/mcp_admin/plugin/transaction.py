@@ -5,12 +5,11 @@ import copy
 import fcntl
 import os
 import signal
-import stat
 from collections.abc import Iterator
 from pathlib import Path
 
 from ..system import audit
-from ..system.config import LAUNCHER, PLUGIN_DIR, RUN_DIR
+from ..system.config import PLUGIN_DIR, RUN_DIR
 from ..system.files import UNFINISHED, put_back_on_failure
 from ..system.run import STOP_SIGNALS
 from ..system.terminal import Failure
@@ -46,9 +45,8 @@ def locked(name: str) -> Iterator[None]:
         try:
             yield
         except (Failure, OSError):
-            with contextlib.suppress(Failure, OSError):
-                if LAUNCHER.stat().st_mode & stat.S_ISUID:  # or else teardown has ended the shares
-                    folders.sync_shares(name)
+            with contextlib.suppress(Failure):
+                folders.sync_shares(name)
             raise
         finally:
             runtimes.clear_unused()

@@ -110,9 +110,8 @@ def paths_of(path: Path, table: list[Mounted]) -> list[Path]:
 def refuse_mounts(*paths: Path) -> None:
     """rm cannot tell a bind mount of its own file system from a folder."""
     real = [path.parent.resolve() / path.name for path in paths]
-    for point in mount_points():
-        if any(map(point.is_relative_to, real)):
-            raise Failure(f"something is mounted on {point}; first run {sudo('umount', point)}")
+    if points := sorted((one for one in mount_points() if any(map(one.is_relative_to, real))), reverse=True):
+        raise Failure(f"something is mounted on {points[0]}; first run {sudo('umount', *points)}")
 
 
 def remove_trees(*paths: Path) -> None:
