@@ -3,13 +3,13 @@
 #include <signal.h>
 #include <sys/resource.h>
 
-/* The kernel's sum for our children has a coarser clock than the limit. */
+/* The kernel's sum for our children has another clock than the limit, and lags on a busy host. */
 static bool cpu_was_spent(long budget) {
     struct rusage used = {0};
     getrusage(RUSAGE_CHILDREN, &used);
     long long seconds = used.ru_utime.tv_sec + used.ru_stime.tv_sec;
     long long ms = seconds * 1000 + (used.ru_utime.tv_usec + used.ru_stime.tv_usec) / 1000;
-    return budget && ms >= budget * 800LL;
+    return ms >= budget * 800LL;
 }
 
 static const char *limit_ended_it(const char *what, enum limit limit, const char *plugin) {
@@ -28,8 +28,8 @@ static const char *why_it_died(const struct launch *launch, struct ending ending
     int signal = ending.status - 128;
     if (ending.status == 0)
         return "";
-    if ((signal == SIGXCPU || signal == SIGKILL) &&
-        cpu_was_spent(launch->brief.limits[CPU_SECONDS]))
+    long budget = launch->brief.limits[CPU_SECONDS];
+    if (budget && (signal == SIGXCPU || (signal == SIGKILL && cpu_was_spent(budget))))
         return limit_ended_it("CPU", CPU_SECONDS, plugin);
     if (signal == SIGXFSZ)
         return limit_ended_it("file size", FILE_SIZE_MB, plugin);
