@@ -398,3 +398,13 @@ for variable in iter(iter(found).__next__, None): print(variable.decode())' \
     has "$output" '1 more failed too'
     mcp-admin set new --unset=share=/srv/team/{a,b}
 }
+
+@test "import does not advise adding the owner of a stranger's folder to the callers" {
+    folder /srv/theirs && chown lab-colleague /srv/theirs && folder /srv/js && cd /srv/js && node_project
+    undo rm -f $HOME_/config.json
+    jq -n '{mcpServers: {new: {command: "node", args: ["/srv/js/server.js", "/srv/theirs"]}}}' | as_member tee $HOME_/config.json
+    run -1 mcp-admin import --yes $HOME_/config.json
+    has "$output" 'with --bind'
+    folder /srv/theirs disconnected
+    run -0 add /srv/js --as-is --bind=/srv/theirs -- /srv/theirs
+}

@@ -148,3 +148,33 @@ users_node() {
     has "$(<trace)" /opt/plugins/new.conf
     lacks "$(<trace)" /private
 }
+
+@test "a link in the middle of a runtime's names leads to nothing private, be it a clone's or a plugin's late one" {
+    folder /srv/closed && chmod 700 /srv/closed && mkdir -p /srv/closed/{vendor/bin,private/node}
+    cp /bin/true /srv/closed/vendor/bin/node && ln -s ../private /srv/closed/vendor/include && node_project
+    run -1 add . --as-is --no-trial --runtime=/srv/closed/vendor
+    has "$output" 'is a link to something private'
+
+    folder $HOME_/work && folder $HOME_/private && mkdir -p $HOME_/work/{bin,include/node} $HOME_/private/node
+    cp /bin/true $HOME_/work/bin/node && touch $HOME_/private/node/token $HOME_/work/include/node/node.h
+    chmod 700 $HOME_/private && chown -R lab-member: $HOME_/{work,private}
+    undo mcp-admin set sh --unset=share --unset=callers && mcp-admin set sh --share=$HOME_/work:/project
+    add . --as-is --no-trial --runtime=$HOME_/work
+    same "$(ls $COPIES/*/include/node)" node.h
+    swap() { jailed disconnected "cd /project && mv include old && ln -s $HOME_/private include"; }
+    run held_at chdir 1 swap mcp-admin add new . --as-is --no-trial --runtime=$HOME_/work
+    [[ -L $HOME_/work/include ]]
+    same "$(find $COPIES -name token)" ''
+}
+
+@test "a runtime that comes with the source does not run beside a credential" {
+    folder /srv/clone && folder /srv/roots && cd /srv/clone && node_project && mkdir -p vendor/bin
+    printf '#!/bin/sh\ngrep -q sesame "$npm_config_userconfig" && echo it saw one >&2\nexit 1\n' | install /dev/stdin vendor/bin/npm
+    cp -r vendor/bin /srv/roots
+    echo "registry=https://user:sesame@www.lab.test:8443/private/npm/" >$REGISTRIES
+    echo //www.lab.test:8443/:_authToken=sesame >>$REGISTRIES
+    run add . --no-trial --runtime=vendor
+    lacks "$output" 'it saw one'
+    run -1 add . --no-trial --runtime=/srv/roots
+    has "$output" 'it saw one'
+}

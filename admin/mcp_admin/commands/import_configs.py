@@ -93,6 +93,9 @@ def add_one(candidate: Candidate, title: str) -> None:
     if plugins.exists(request.name) and not plan.is_same_plugin(request.name, request):
         raise Failure(f"another plugin has just been named {request.name}; import again")
     if not versions.link_path(request.name):
+        for folder in candidate.grants.shares:
+            if [str(folder.lstat().st_uid)] != request.grants.values("callers"):
+                raise Failure(f"{folder} is not that user's, so it cannot be shared; use 'mcp-admin add' with --bind")
         for risk in candidate.risks:
             confirm(f"That could lead out of the jail: for {title}, {risk}?", False)
         say(f"adding {request.name}")

@@ -112,7 +112,7 @@ def build_node(steps: Steps, options: Options) -> str:
     return version
 
 
-def provide_uv(steps: Steps, source: Source) -> None:
+def provide_uv(steps: Steps) -> None:
     """uv is only ever run in the jail, so it may come from the operator's own PATH."""
     if steps.runtime and (steps.runtime / "bin/uv").is_file():
         return
@@ -124,14 +124,13 @@ def provide_uv(steps: Steps, source: Source) -> None:
         raise Failure("a Python server needs uv; install it, for instance with 'pipx install uv'")
     with opened(found, trusts_roots_links=True) as file:
         steps.has_users_uv = bool(file.writer and file.writer.uid != (sudo_user.pw_uid if sudo_user else 0))
-        on_the_way = [one.resolve() for one in (Path(found), *Path(found).parents)]
-        steps.has_users_uv |= any(source.path and one.is_relative_to(source.path) for one in on_the_way)
+        steps.has_users_uv |= steps.is_in_source(Path(found))
         copying.copy_file(file, TOOLS / "uv", 0o755, max(steps.size_limit, MAX_UV_MB))
 
 
-def build_python(steps: Steps, source: Source, options: Options) -> str:
+def build_python(steps: Steps, options: Options) -> str:
     site = read_registries("uv")
-    provide_uv(steps, source)
+    provide_uv(steps)
     if not steps.order.package:
         review_scripts(steps, options)
     say("choosing a Python, and downloading any build tools")
@@ -168,7 +167,7 @@ def build_tree(steps: Steps, source: Source, options: Options, check_source: Sou
         check_source(version := build_executable(steps, source), steps.copied)
         return version
     if source.is_published:
-        return build_node(steps, options) if source.kind == Kind.NPM else build_python(steps, source, options)
+        return build_node(steps, options) if source.kind == Kind.NPM else build_python(steps, options)
     version = get_source(steps, source, options)
     check_source(digest(TREE) if source.kind == Kind.FOLDER else version, steps.copied)
     if source.is_native:
@@ -176,7 +175,7 @@ def build_tree(steps: Steps, source: Source, options: Options, check_source: Sou
     if options.as_is:
         steps.offline("finding what to start", "as_is.prepare")
     elif steps.offline("reading the project", "project_review.language").get("language") == "python":
-        build_python(steps, source, options)
+        build_python(steps, options)
     else:
         build_node(steps, options)
     return version
@@ -209,6 +208,7 @@ def build(
         "local" if options.local_registry else "external",
         options.time_limit or known.time_limit,
         options.size_limit or known.size_limit,
+        source.path,
     )
     steps.prepare()
     version = build_tree(steps, source, options, check_source)

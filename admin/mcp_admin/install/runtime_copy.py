@@ -32,11 +32,13 @@ def found_in(prefix: Opened, *patterns: str) -> list[str]:
 
 
 def copy_names(steps: Steps, prefix: Opened, names: list[str]) -> None:
-    """tar follows a link in the middle of a name, which may lead through a user's folder."""
-    for parent in {Path(name).parent for name in names}:
-        with opened(parent, prefix, trusts_roots_links=True) as folder:
-            prefix = replace(prefix, reader=in_common(prefix.reader, reader_of_all_in(folder)))
-    copying.copy_folder(steps, prefix, TREE, ["--exclude=site-packages/*", *names])
+    """tar would follow a link in the middle of a name, so it starts in each one's folder."""
+    for parent in sorted({Path(name).parent for name in names}):
+        inside = [Path(name).name for name in names if Path(name).parent == parent]
+        with opened(parent, prefix) as folder:
+            copying.copy_folder(
+                steps, folder, TREE, [f"--transform=s,^,{parent}/,S", "--exclude=site-packages/*", *inside]
+            )
 
 
 def copy_libraries(steps: Steps, prefix: Opened) -> None:

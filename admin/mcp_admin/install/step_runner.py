@@ -91,12 +91,18 @@ class Steps:
     network: str  # the profile for downloads
     time_limit: int
     size_limit: int
+    source: Path | None = None  # if it is on this host
     has_users_uv: bool = False  # a project's, or a user's who is not the operator
     copied: dict[Path, set[int]] = field(default_factory=dict)  # what has been read on this host, and its owners
 
     @property
     def has_users_runtime(self) -> bool:
-        return bool(self.runtime and self.runtime.is_relative_to(runtimes.COPIES))
+        """One that comes with the source counts too."""
+        return bool(self.runtime and (self.runtime.is_relative_to(runtimes.COPIES) or self.is_in_source(self.runtime)))
+
+    def is_in_source(self, path: Path) -> bool:
+        """Or is reached through it."""
+        return any(self.source and one.resolve().is_relative_to(self.source) for one in (path, *path.parents))
 
     def prepare(self) -> None:
         TREE.mkdir()
