@@ -178,3 +178,13 @@ users_node() {
     run -1 add . --no-trial --runtime=/srv/roots
     has "$output" 'it saw one'
 }
+
+@test "the name of a runtime's library is no option to tar" {
+    folder $HOME_/n && mkdir $HOME_/n/{bin,lib} && node_project
+    cc -shared -Wl,-soname,-I.so -o $HOME_/n/lib/-I.so -x c /dev/null
+    cc -o $HOME_/n/bin/node -x c - -x none -Wl,--no-as-needed $HOME_/n/lib/-I.so <<<'int main(void) { return 0; }'
+    name='-I.so 2>&-;touch ran;cat' && touch "$HOME_/n/lib/$name" && chown -R lab-member: $HOME_/n
+    add . --as-is --no-trial --runtime=$HOME_/n
+    [[ ! -e $HOME_/n/lib/ran ]]
+    same "$(find $COPIES -name "$name" | wc -l)" 1
+}

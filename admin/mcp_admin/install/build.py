@@ -63,7 +63,7 @@ def copy_project(steps: Steps, source: Source, options: Options) -> str:
     with source.opened() as folder:
         # An environment was made for another path, and is made afresh.
         left_out = [*copying.PRIVATE, *([] if options.as_is else ["./.venv"])]
-        copying.copy_folder(steps, folder, TREE, [*(f"--exclude={pattern}" for pattern in left_out), "."])
+        copying.copy_folder(steps, folder, TREE, [f"--exclude={pattern}" for pattern in left_out], ["."])
         if not options.as_is and os.path.lexists(TREE / "package.json"):
             copying.copy_safe_npmrc(steps, folder)
         if not options.as_is:

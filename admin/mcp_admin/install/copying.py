@@ -32,9 +32,11 @@ class NoRoom(Failure):
     pass
 
 
-def copy_with_tar(source: str, pack: list[str], user: User | None, unpacking: Unpacking, target: Path) -> None:
+def copy_with_tar(
+    source: str, options: list[str], names: list[str], user: User | None, unpacking: Unpacking, target: Path
+) -> None:
     """tar follows no link, and leaves ACLs and attributes behind. Its first error ends the copy."""
-    packing = ["tar", "--create", "--sparse", "--warning=none", "--no-unquote", *pack]
+    packing = ["tar", "--create", "--sparse", "--warning=none", "--no-unquote", *options, "--", *names]
     prepare = (lambda: become_unseen(user)) if user else die_with_parent
     with (
         started(packing, stdin=subprocess.DEVNULL, cwd=source, prepare=prepare) as packer,
@@ -54,11 +56,11 @@ def copy_with_tar(source: str, pack: list[str], user: User | None, unpacking: Un
             raise Failure("the files changed while they were copied; try again")
 
 
-def copy_folder(steps: Steps, folder: Opened, target: Path, selection: list[str]) -> None:
+def copy_folder(steps: Steps, folder: Opened, target: Path, options: list[str], names: list[str]) -> None:
     """Its reader decides what is in the archive, so that is unpacked in the jail."""
     folder = replace(folder, reader=reader_of_all_in(folder))
     steps.copied[folder.path] = folder.owners
-    copy_with_tar(folder.handle, selection, folder.reader, functools.partial(steps.unpacking, target), target)
+    copy_with_tar(folder.handle, options, names, folder.reader, functools.partial(steps.unpacking, target), target)
 
 
 def copy_safe_npmrc(steps: Steps, folder: Opened) -> None:
@@ -136,7 +138,8 @@ def take_ownership(target: Path, keeps_times: bool = False) -> None:
     unpack += [] if keeps_times else ["--touch"]
     copy_with_tar(
         str(TREE),
-        ["--owner=0", "--group=0", "--mode=u+rwX,go+rX,go-w,a-st", "."],
+        ["--owner=0", "--group=0", "--mode=u+rwX,go+rX,go-w,a-st"],
+        ["."],
         None,
         lambda archive: started(unpack, stdin=archive, stdout=subprocess.DEVNULL, prepare=die_with_parent),
         target,

@@ -36,7 +36,7 @@ def copy_borrowed(steps: Steps, objects: Opened, depth: int = 0) -> None:
         with opened(*pointer) as lender:
             if lender.path in steps.copied:
                 continue
-            copying.copy_folder(steps, lender, REPOSITORY, [r"--transform=s,^\.,./objects,", "--exclude=./info", "."])
+            copying.copy_folder(steps, lender, REPOSITORY, [r"--transform=s,^\.,./objects,", "--exclude=./info"], ["."])
             copy_borrowed(steps, lender, depth + 1)
 
 
@@ -57,7 +57,9 @@ def copy_repository(steps: Steps, top: Opened) -> str:
         followed(own, "commondir", ".") as common,
         opened("objects", common) as objects,
     ):
-        copying.copy_folder(steps, common, REPOSITORY, ["--exclude=objects/info/alternates", "--exclude=./hooks", "."])
-        copying.copy_folder(steps, own, REPOSITORY, ["./HEAD"])
+        copying.copy_folder(
+            steps, common, REPOSITORY, ["--exclude=objects/info/alternates", "--exclude=./hooks"], ["."]
+        )
+        copying.copy_folder(steps, own, REPOSITORY, [], ["./HEAD"])
         copy_borrowed(steps, objects)
     return "/mcp-source"

@@ -37,7 +37,7 @@ def copy_names(steps: Steps, prefix: Opened, names: list[str]) -> None:
         inside = [Path(name).name for name in names if Path(name).parent == parent]
         with opened(parent, prefix) as folder:
             copying.copy_folder(
-                steps, folder, TREE, [f"--transform=s,^,{parent}/,S", "--exclude=site-packages/*", *inside]
+                steps, folder, TREE, [f"--transform=s,^,{parent}/,S", "--exclude=site-packages/*"], inside
             )
 
 
@@ -77,14 +77,15 @@ def make_copy(request: Request, named: Opened) -> tuple[Path, list[str]]:
     """Returns the copy, and the prefixes that it stands for."""
     say(f"copying the runtime in {named.path}")
     programs = found_in(named, "bin/node") + found_in(named, "bin/python3", "bin/python3.*[0-9]")[:1]
-    steps = Steps(request.name, Order(), {}, None, "disconnected", request.options.time_limit or TIME_LIMIT, SIZE_LIMIT)
+    size_limit = max(request.options.size_limit or 0, SIZE_LIMIT)
+    steps = Steps(request.name, Order(), {}, None, "disconnected", request.options.time_limit or TIME_LIMIT, size_limit)
     stage = runtimes.COPIES / f".{request.name}.staging"
     with staging.workshop():
         steps.prepare()
         try:
             prefixes = [str(prefix) for name in programs if (prefix := copy_program(steps, named, name))]
         except copying.NoRoom:
-            raise Failure(f"{named.path} has over {SIZE_LIMIT} MB to copy; name a runtime of root's") from None
+            raise Failure(f"{named.path} has over {size_limit} MB to copy; name a runtime of root's") from None
         if not prefixes:
             raise Failure(f"{named.path} has no Node or Python of its own in bin/; name the prefix that holds one")
         add_python_names()

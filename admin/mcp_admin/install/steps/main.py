@@ -11,7 +11,7 @@ from .order import EXPLAINED, Answer, Order
 
 
 def prepare_environment(order: Order) -> None:
-    os.environ["PATH"] += ":/mcp-add"
+    os.environ["PATH"] = "/mcp-add:" + os.environ["PATH"]  # its uv is the one whose owner was checked
     # A build needs the runtime's own search paths, and more heap than a server.
     os.environ["NODE_OPTIONS"] = "--use-openssl-ca"
     os.environ.update(order.build_env)
