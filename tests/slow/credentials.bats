@@ -78,8 +78,11 @@ files_with_password() { grep -rla -e sesame -e "$(printf user:sesame | base64)" 
     lacks "$output" 'it saw'
     PATH=$PWD:$PATH run -1 add . --no-trial
     has "$output" 'it saw 0 credential'
-    commit first && PATH=$PWD:$PATH run -1 add "git:$PWD" --no-trial
-    has "$output" 'it saw 0 credential'
+    commit first && folder /srv/view && mount --bind . /srv/view && undo umount -l /srv/view
+    for source in "git:$PWD" "git:$PWD/.git" /srv/view; do
+        PATH=$PWD:$PATH run -1 add "$source" --no-trial
+        has "$output" 'it saw 0 credential'
+    done
     mv uv "$BATS_TEST_TMPDIR" && ln -s ../uv uv && PATH=$PWD:$PATH run -1 add . --no-trial
     has "$output" 'it saw 0 credential'
     # The control: root's own gets it.

@@ -254,3 +254,14 @@ END
     run -1 held_at unshare 1 'mcp-admin call new >&2' mcp-admin add new npm:two
     has "$output" --keep-homes
 }
+
+@test "an upgrade asks if its source is mounted from a plugin's home" {
+    manifest sh 'state = yes' && jailed disconnected 'mkdir -m 755 ~/out'
+    out=$(echo /var/lib/mcp-launcher/disconnected/*.sh.default/out) && undo rm -r $out
+    folder /srv/out && mount --bind $out /srv/out && undo umount -l /srv/out
+    cd /srv/out && node_project && add . --as-is
+    run -0 mcp-admin upgrade new </dev/null
+    echo >>server.js
+    run -1 mcp-admin upgrade new </dev/null
+    has "$output" 'by the plugin sh'
+}

@@ -37,6 +37,7 @@ def writable_folders(name: str, found: Manifest | Failure, mounts: list[Mounted]
     folders = [
         Path(os.path.realpath(one.source or "")) for one in (*found.workspaces, *found.shares) if one.kind == "bind"
     ]
+    folders += [home.resolve() for home in plugins.homes(name)]
     for share, profile in itertools.product(found.shares, PROFILES):
         if share.kind == "bind":
             folders.append(STATE_DIR.resolve() / profile / ".shares" / f"{name}{share.source}")

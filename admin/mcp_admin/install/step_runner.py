@@ -17,7 +17,7 @@ from ..plugin.edit import written
 from ..plugin.staging import WORK, launch_command, stand_in
 from ..system import kernel
 from ..system.config import PYTHON, UID_OF
-from ..system.files import remove_trees
+from ..system.files import mount_table, paths_of, remove_trees
 from ..system.pipes import Pipes, TooLong
 from ..system.run import SYSTEM_PATH, Stream, run, started
 from ..system.terminal import Failure, say
@@ -101,8 +101,10 @@ class Steps:
         return bool(self.runtime and (self.runtime.is_relative_to(runtimes.COPIES) or self.is_in_source(self.runtime)))
 
     def is_in_source(self, path: Path) -> bool:
-        """Or is reached through it."""
-        return any(self.source and one.resolve().is_relative_to(self.source) for one in (path, *path.parents))
+        """Or is reached through it, by whichever mount. A repository stands for its work tree."""
+        mounts, read = mount_table(), filter(None, (self.source, *self.copied))
+        tops = [top for one in read for top in paths_of(one.parent if one.name == ".git" else one, mounts)]
+        return any(one.resolve().is_relative_to(top) for one in (path, *path.parents) for top in tops)
 
     def prepare(self) -> None:
         TREE.mkdir()
