@@ -471,7 +471,10 @@ killed_at() { ! strace -qq -o /dev/null -e "trace=$1" -e "inject=$1:signal=KILL:
     same "$(shares_of_new)" 1
     undo mcp-admin setup && mcp-admin teardown --keep-accounts
     run -1 mcp-admin rollback new
-    mcp-admin set new --nice=5
+    mcp-admin set new --unset=share
+    [[ ! -e $STATE/share-owners/new ]]
+    mcp-admin set new --share=$HOME_/p
+    grep -F $HOME_/p $STATE/share-owners/new
     same "$(shares_of_new)" 0
     mcp-admin setup
     same "$(shares_of_new)" 1

@@ -11,7 +11,6 @@ from ..system.terminal import Failure, say, sudo
 from ..system.user_paths import acting_as
 from .edit import ManifestEdit
 from .manifest import Mount, usual_profile
-from .plugins import manifest_path
 
 OWNERS = STATE_DIR / "share-owners"
 MARK_OF_SETUP = STATE_DIR / "known-units"
@@ -45,9 +44,12 @@ def run_mounter(*words: str) -> None:
 
 
 def sync_shares(name: str) -> None:
-    """Nothing is mounted after a teardown, as the state may be about to be deleted."""
-    if MARK_OF_SETUP.exists() or not manifest_path(name).exists():
+    """After a teardown only the records are kept up, as the state may be about to be deleted."""
+    try:
         run_mounter("sync", name)
+    finally:
+        if not MARK_OF_SETUP.exists():
+            run_mounter("drop", name)
 
 
 def point_out_in(edit: ManifestEdit, workspace: Mount, reader: User | None) -> None:
