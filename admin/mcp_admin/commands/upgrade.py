@@ -98,10 +98,8 @@ def main(words: list[str]) -> int:
         except DryRunOver as outcome:
             say(f"{name}: {outcome}")
         except Failure as fault:
-            say(
-                f"{name}: {fault}"
-                + f" (to 'sudo mcp-admin upgrade {name}')" * (fault.advises_option and not is_for_one)
-            )
+            where = f" (to 'sudo mcp-admin upgrade {name}')" if fault.advises_option and not is_for_one else ""
+            say(f"{name}: {fault}{where}")
             status = 1
         except OSError as error:
             say(f"{name}: {describe(error)}")

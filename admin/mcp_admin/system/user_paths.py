@@ -121,6 +121,21 @@ def other_writers(path: str, reader: User | None) -> User | None:
     return others_who_may(os.W_OK, path, reader)
 
 
+def readers_of_entries(folder: str, user: User | None) -> list[tuple[os.DirEntry[str], User | None]]:
+    """Among a user's, only the folders: tools leave files that all may write, but those let nobody add a name."""
+    found = []
+    try:
+        with acting_as(user):
+            for entry in list(os.scandir(folder)):
+                if not entry.is_symlink() and (entry.is_dir() or not user):
+                    owner = in_common(user, rights_of(entry.stat().st_uid))
+                    found.append((entry, in_common(owner, other_writers(entry.path, owner))))
+    except OSError:
+        if not user:  # what a user cannot list, packing will report
+            raise
+    return found
+
+
 def reader_of_all_in(folder: Opened) -> User | None:
     """Others may have put things in a folder, unless it is closed to them all."""
     if not all(others_who_may(os.X_OK, one, folder.reader) for one in (folder.path, *folder.path.parents)):
@@ -128,14 +143,10 @@ def reader_of_all_in(folder: Opened) -> User | None:
     reader = in_common(folder.reader, other_writers(folder.handle, folder.reader))
     folders = [(folder.handle, reader)]
     while folders and reader != NOBODY:
-        path, user = folders.pop()
-        with acting_as(user), contextlib.suppress(*[OSError] if user else []):  # packing it will fail too
-            # Tools leave files that all may write among a user's, but those let nobody add a name.
-            for entry in [one for one in os.scandir(path) if not one.is_symlink() and (one.is_dir() or not user)]:
-                inner = in_common(user, rights_of(entry.stat().st_uid))
-                inner = in_common(inner, other_writers(entry.path, inner))
-                reader = in_common(reader, inner)
-                folders += [(entry.path, inner)] if entry.is_dir() else []
+        for entry, inner in readers_of_entries(*folders.pop()):
+            reader = in_common(reader, inner)
+            if entry.is_dir():
+                folders.append((entry.path, inner))
     return reader
 
 
