@@ -35,7 +35,11 @@ def keep(files: Path) -> Path:
     copy = COPIES / digest(files)
     if not copy.exists():
         kernel.sync_file_system(files)
-        files.rename(copy)
+        try:
+            files.rename(copy)
+        except OSError:
+            if not copy.exists():  # or else another add has just kept the same bytes
+                raise
     return copy
 
 
