@@ -13,9 +13,13 @@
 enum { UNUSED_GID = 65535 };
 
 static char *all_lines(const char *plugin) {
-    char *text = read_text(AT_FDCWD, format(OWNERS "/%s", plugin));
-    must(text || errno == ENOENT, "read " OWNERS);
-    return text ? text : format("%s", "");
+    FILE *file = fopen(format(OWNERS "/%s", plugin), "re");
+    must(file || errno == ENOENT, "read " OWNERS);
+    char *text = NULL;
+    size_t size = 0;
+    bool has_text = file && getdelim(&text, &size, '\0', file) > 0;
+    must(!file || (!ferror(file) && fclose(file) == 0), "read " OWNERS);
+    return has_text ? text : format("%s", "");
 }
 
 /* NULL if there is none. */

@@ -479,3 +479,30 @@ killed_at() { ! strace -qq -o /dev/null -e "trace=$1" -e "inject=$1:signal=KILL:
     mcp-admin setup
     same "$(shares_of_new)" 1
 }
+
+@test "a rollback between a native plugin and a command leaves one that starts" {
+    cp /opt/plugins/weather.so plugin.so && add .
+    rm plugin.so && node_project && add .
+    mcp-admin rollback new
+    has "$(client --list -- $LAUNCHER --profile=disconnected --plugin=new)" get_weather
+    mcp-admin rollback new
+    same "$(told edition)" first
+}
+
+@test "the records of many long shares are all kept" {
+    users_folder && add /opt/plugins/sh.so --no-trial --share=$HOME_/p:/p && $HELPERS/shares drop new
+    record=$(<$STATE/share-owners/new)
+    { seq -f '1:1:1 /%0200.0f' 400 && echo "$record"; } >$STATE/share-owners/new
+    chown lab-colleague $HOME_/p && sed -i "s/^callers.*/callers = $(id -u lab-colleague)/" /opt/plugins/new.conf
+    refused 125 'when it was shared' $HELPERS/shares sync new
+}
+
+@test "upgrade --all goes on after a plugin that it cannot upgrade" {
+    node_project && add . && mcp-admin add early . && undo mcp-admin remove --purge early
+    record=$(dirname "$(realpath /opt/plugins/early)")/record.json
+    jq '.origin = "npm:tiny" | .options.as_is = true' <<<"$(<$record)" >record && mv record $record
+    edition second
+    run -2 mcp-admin upgrade --all </dev/null
+    has "$output" 'early: --as-is is for'
+    same "$(told edition)" second
+}

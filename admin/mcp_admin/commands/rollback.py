@@ -1,11 +1,23 @@
 """Go back to the version before. It needs no network, and keeps the plugin's state and
 grants. Servers that are running go on. A second rollback undoes the first."""
 
+import os
+from pathlib import Path
+
+from ..install.installer import START
 from ..plugin import manifest, plugins, transaction, versions
 from ..plugin.change import check_and_commit
 from ..plugin.edit import ManifestEdit
 from ..system.terminal import Failure, say
 from .arguments import Parser
+
+
+def fit_command(edit: ManifestEdit, files: Path) -> None:
+    """One version may be native, and the other have our start script."""
+    if os.path.lexists(files / os.path.basename(START)):
+        edit.put_unless_there("command", START)
+    else:
+        edit.remove("command", START)
 
 
 def main(words: list[str]) -> None:
@@ -21,5 +33,6 @@ def main(words: list[str]) -> None:
         record = versions.read_record(version)
         edit = ManifestEdit(name, manifest.read_text(name) or b"")
         edit.note(manifest.ORIGIN_MARK, f"{record.origin} {record.version}" if record.origin else "")
+        fit_command(edit, versions.files_of(version))
         check_and_commit("rollback", edit, version)
     say(f"{name} is now {record.origin or 'what it was before'} {record.version}; restart its client for that to apply")

@@ -6,7 +6,7 @@ except --no-trial, and a value for a variable that the client passes."""
 import argparse
 from dataclasses import replace
 
-from ..install import home_reuse, request, source
+from ..install import request, source
 from ..install.installer import install
 from ..install.request import Consent, Options, Request
 from ..install.review import DryRunOver
@@ -91,7 +91,7 @@ def main(words: list[str]) -> int:
     for name in given.names:
         plugins.need_plugin(name)
     status = 0
-    for name in given.names or filter(home_reuse.installed_origin, plugins.names()):
+    for name in given.names or filter(manifest.origin, plugins.names()):
         try:
             with transaction.locked(name):
                 upgrade(name, given, wanted)
@@ -101,6 +101,11 @@ def main(words: list[str]) -> int:
             where = f" (to 'sudo mcp-admin upgrade {name}')" if fault.advises_option and not is_for_one else ""
             say(f"{name}: {fault}{where}")
             status = 1
+        except Misuse as misuse:
+            if is_for_one:
+                raise
+            say(f"{name}: {misuse}")
+            status = 2
         except OSError as error:
             say(f"{name}: {describe(error)}")
             status = 1
