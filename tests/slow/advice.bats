@@ -319,6 +319,8 @@ for variable in iter(iter(found).__next__, None): print(variable.decode())' \
     add npm:one && call tell && add npm:two --keep-homes
     # The comment is the last thing that a change writes.
     sed -i 's/^# Added from npm:two/# Added from npm:one/' /opt/plugins/new.conf
+    run -1 add npm:one
+    has "$output" 'new was npm:two'
     run -0 mcp-admin upgrade new
     has "$(mcp-admin list)" npm:two
 }
@@ -403,8 +405,27 @@ for variable in iter(iter(found).__next__, None): print(variable.decode())' \
     folder /srv/theirs && chown lab-colleague /srv/theirs && folder /srv/js && cd /srv/js && node_project
     undo rm -f $HOME_/config.json
     jq -n '{mcpServers: {new: {command: "node", args: ["/srv/js/server.js", "/srv/theirs"]}}}' | as_member tee $HOME_/config.json
+    has "$(mcp-admin import --dry-run $HOME_/config.json)" 'it will be refused: /srv/theirs is not'
     run -1 mcp-admin import --yes $HOME_/config.json
     has "$output" 'with --bind'
     folder /srv/theirs disconnected
     run -0 add /srv/js --as-is --bind=/srv/theirs -- /srv/theirs
+}
+
+@test "import says beforehand that a folder's real path has a colon, and takes it once it is renamed" {
+    folder /srv/js && cd /srv/js && node_project && undo rm -rf $HOME_/{config.json*,a:b,ab,notes}
+    as_member sh -c "cd $HOME_ && mkdir a:b && ln -s a:b notes"
+    jq -n '{mcpServers: {new: {command: "node", args: ["/srv/js/server.js", "~/notes"]}}}' | as_member tee $HOME_/config.json
+    run -1 mcp-admin import --yes $HOME_/config.json
+    has "$output" "it will be refused: cannot share '$HOME_/a:b'"
+    as_member sh -c "cd $HOME_ && mv a:b ab && ln -sfn ab notes"
+    run -0 mcp-admin import --yes $HOME_/config.json
+}
+
+@test "serve points to doctor only where the launcher could give no fix of its own" {
+    add /opt/plugins/sh.so --no-trial --callers=lab-colleague && pretend_systemd
+    run -1 mcp-admin serve new --user=lab-member
+    lacks "$output" doctor
+    run -1 mcp-admin serve new --user=nobody
+    has "$output" 'mcp-admin doctor 65534'
 }

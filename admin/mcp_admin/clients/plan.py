@@ -1,5 +1,6 @@
 """One entry of a config becomes a request to `add`, or a reason to leave it."""
 
+import contextlib
 import itertools
 import os
 import re
@@ -28,6 +29,7 @@ class Candidate:
     request: Request
     grants: minimal_grants.MinimalGrants
     risks: list[str]  # each needs a yes of its own
+    obstacle: str  # why it cannot be added, if that is known already
 
     def __str__(self) -> str:
         grants, variables = self.grants, self.request.grants.values("env")
@@ -125,6 +127,15 @@ def named(request: Request, title: str, taken: dict[str, Request]) -> Request:
     return candidate
 
 
+def obstacle_to_sharing(folder: Path, user: User) -> str:
+    if ":" in str(folder):
+        return f"cannot share '{folder}', as a manifest would end that path at its colon; rename it"
+    with contextlib.suppress(OSError):  # it has just gone, as the mounter will say
+        if folder.lstat().st_uid != user.uid:
+            return f"{folder} is not that user's, so it cannot be shared; use 'mcp-admin add' with --bind"
+    return ""
+
+
 def candidate_for(entry: dict[str, Any], user: User, home: Path, configs: list[Path]) -> Candidate:
     """Its request has no name yet."""
     command, words, variables = read_entry(entry, home)
@@ -146,6 +157,7 @@ def candidate_for(entry: dict[str, Any], user: User, home: Path, configs: list[P
             or minimal_grants.way_out(Path(grants.shares.get(folder, folder)), home, configs)
             for _, folder in folders
         }
+        obstacle = next(filter(None, (obstacle_to_sharing(folder, user) for folder in grants.shares)), "")
         if lost := minimal_grants.path_out_of_reach(grants, server.arguments, variables):
             raise Stays(f"it names {lost}, which is in no folder that it would get; use 'mcp-admin add' with --share")
     settings = [("profiles", grants.profile), ("callers", str(user.uid))]
@@ -156,4 +168,5 @@ def candidate_for(entry: dict[str, Any], user: User, home: Path, configs: list[P
     risks = [f"{verb} {folder}, which {reasons[folder]}" for verb, folder in folders if reasons[folder]]
     wanted = Grants(settings, server.arguments)
     importer = user.uid if wanted.values("env") else 0
-    return Candidate(Request("", origin, options, wanted, variables=variables, importer=importer), grants, risks)
+    request = Request("", origin, options, wanted, variables=variables, importer=importer)
+    return Candidate(request, grants, risks, obstacle)

@@ -67,6 +67,8 @@ def show_plan(config: Config, others: list[Path], taken: dict[str, Request], yes
             continue
         found[place] = replace(candidate, request=plan.named(candidate.request, place[-1], taken))
         show(f"  {place[-1]}: {found[place]}")
+        if candidate.obstacle:
+            show(f"      it will be refused: {candidate.obstacle}")
         for risk in candidate.risks:
             show(f"      it would {risk}; you will be asked")
         if candidate.grants.has_secret_argument:
@@ -93,9 +95,8 @@ def add_one(candidate: Candidate, title: str) -> None:
     if plugins.exists(request.name) and not plan.is_same_plugin(request.name, request):
         raise Failure(f"another plugin has just been named {request.name}; import again")
     if not versions.link_path(request.name):
-        for folder in candidate.grants.shares:
-            if [str(folder.lstat().st_uid)] != request.grants.values("callers"):
-                raise Failure(f"{folder} is not that user's, so it cannot be shared; use 'mcp-admin add' with --bind")
+        if candidate.obstacle:
+            raise Failure(candidate.obstacle)
         for risk in candidate.risks:
             confirm(f"That could lead out of the jail: for {title}, {risk}?", False)
         say(f"adding {request.name}")

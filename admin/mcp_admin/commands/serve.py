@@ -18,6 +18,8 @@ from ..system.user_paths import opened, read_file_or_pipe
 from ..system.users import find_user
 from .arguments import Parser
 
+REFUSED = 125
+
 
 def is_fit_for_systemd(path: str, data: bytes) -> bool:
     """systemd reads it as root at each connection, so nobody else may be able to replace it."""
@@ -64,7 +66,9 @@ def start(what: Served, options: argparse.Namespace, data: bytes, writer: User |
     command = launch_command(what.plugin, options.profile or manifest.usual_profile(what.plugin, found), what.instance)
     tried = run([*command, "--dry-run"], user=User.with_uid(what.uid))
     if tried.status != 0:
-        raise Failure(f"that user could not launch it: {tried.last_error}; see {sudo('mcp-admin', 'doctor', what.uid)}")
+        # The launcher gives its own fix, if that user can run it at all.
+        fix = "" if tried.status == REFUSED else f"; see {sudo('mcp-admin', 'doctor', what.uid)}"
+        raise Failure(f"that user could not launch it: {tried.last_error}{fix}")
     variables = variables_file(what, options.env_file, data, writer, found) if options.env_file else None
     serving.start(what, command, variables)
     say(f"serving {what.plugin}; for a container, mount {what.socket.parent} at that same path")

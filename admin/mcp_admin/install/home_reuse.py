@@ -3,7 +3,7 @@
 import contextlib
 import os
 
-from ..plugin import manifest, plugins
+from ..plugin import manifest, plugins, versions
 from ..system.config import STATE_DIR
 from ..system.files import replace_file
 from ..system.terminal import Failure, Misuse, say
@@ -15,6 +15,9 @@ ORIGINS = STATE_DIR / "origins"
 
 
 def installed_origin(name: str) -> str:
+    """The manifest's comment lags behind the files if a change was killed, so it comes second."""
+    with contextlib.suppress(OSError, ValueError):  # a damaged plugin can still be removed or replaced
+        return versions.installed_record(name).origin
     return manifest.origin_and_version(name)[0]
 
 
