@@ -23,7 +23,7 @@ PYTHON_FILES = "bin/{name}", "lib/{name}", "include/{name}", "lib/lib{name}.so*"
 
 def is_roots_and_public(prefix: Opened) -> bool:
     is_public = all(one.stat().st_mode & stat.S_IXOTH for one in (prefix.path, *prefix.path.parents))
-    return is_public and not reader_of_all_in(prefix)
+    return is_public and not reader_of_all_in(prefix) and prefix.owners == {0}
 
 
 def found_in(prefix: Opened, *patterns: str) -> list[str]:
