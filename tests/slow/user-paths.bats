@@ -325,3 +325,47 @@ END
         run -${pair#*:} add git:theirs --as-is
     done
 }
+
+@test "import asks about a folder behind a plugin's or a colleague's link, and not behind the user's own" {
+    mine=/home/lab-member && undo sh -c "mcp-admin remove --purge first; rm -rf $mine/{p,own,private,c.json}"
+    folder /srv/js && (cd /srv/js && node_project) && folder /srv/team && chgrp mcp-launch /srv/team && chmod 775 /srv/team
+    as_member sh -c "mkdir $mine/p && mkdir -m 700 $mine/private && ln -s private $mine/own"
+    mcp-admin add first /opt/plugins/sh.so --no-trial --share=$mine/p:/project
+    launch disconnected first <<<"ln -s $mine/private /project/out"
+    as_user lab-colleague ln -s $mine/private /srv/team/out
+    plan_for() {
+        jq -n --arg p "$1" '{mcpServers: {new: {command: "node", args: ["/srv/js/server.js", $p]}}}' | as_member tee $mine/c.json >/dev/null
+        mcp-admin import --yes --dry-run $mine/c.json
+    }
+    has "$(plan_for $mine/own)" "disconnected, share $mine/private"
+    for link in $mine/p/out /srv/team/out; do
+        has "$(plan_for $link)" "stays as it is: it would share $mine/private, which $link leads to"
+    done
+}
+
+@test "a link in root's clone does not lead add to a user's private .npmrc" {
+    npmrc=/home/lab-member/.npmrc && undo rm $npmrc
+    echo @x:registry=https://www.lab.test:8443/token/ | install -m 600 -o lab-member /dev/stdin $npmrc
+    folder /srv/clone && cd /srv/clone && node_project && ln -s $npmrc .npmrc
+    run -1 add .
+    has "$output" 'is a link to something private'
+    cp --remove-destination $npmrc .npmrc
+    run -0 add . --ignore-scripts
+}
+
+@test "a source whose path is not UTF-8 can be upgraded, added again and removed" {
+    mkdir $'caf\351' && cd $'caf\351' && node_project && add . --as-is && call tell
+    sed -i s/first/second/ server.js
+    run -0 mcp-admin upgrade new --yes
+    run -0 mcp-admin remove new
+    run -0 add . --as-is
+    lacks "$output" 'gets the homes'
+    run -0 mcp-admin remove --purge new
+}
+
+@test "a library that was added by a link is upgraded as one, whatever its real name" {
+    folder /srv/lib && cd /srv/lib && cp /opt/plugins/sh.so blob && ln -s blob libx.so && add libx.so --no-trial
+    cp /opt/plugins/weather.so blob
+    run -0 mcp-admin upgrade new --yes
+    cmp blob /opt/plugins/new.so
+}

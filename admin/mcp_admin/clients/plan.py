@@ -14,9 +14,9 @@ from ..install.request import Options, Request
 from ..plugin import manifest, plugins, versions
 from ..plugin.grants import Grants
 from ..system.config import LAUNCHER
-from ..system.run import User
+from ..system.run import User, unless_root
 from ..system.terminal import Failure, Misuse
-from ..system.user_paths import acting_as
+from ..system.user_paths import acting_as, opened
 from . import command_lines, minimal_grants
 from .command_lines import Stays
 
@@ -136,6 +136,15 @@ def obstacle_to_sharing(folder: Path, user: User) -> str:
     return ""
 
 
+def doubt_about_link(named: str, folder: Path, user: User) -> str | None:
+    """Anyone else's link could lead to a folder that only this user can read or write."""
+    reader = unless_root(user.uid)
+    with contextlib.suppress(Failure, OSError), opened(named, reader, trusts_roots_links=True) as found:
+        if found.path == folder and found.reader == reader:
+            return None
+    return None if named == str(folder) else f"{named} leads to, by a path that others can change"
+
+
 def candidate_for(entry: dict[str, Any], user: User, home: Path, configs: list[Path]) -> Candidate:
     """Its request has no name yet."""
     command, words, variables = read_entry(entry, home)
@@ -160,6 +169,8 @@ def candidate_for(entry: dict[str, Any], user: User, home: Path, configs: list[P
         obstacle = next(filter(None, (obstacle_to_sharing(folder, user) for folder in grants.shares)), "")
         if lost := minimal_grants.path_out_of_reach(grants, server.arguments, variables):
             raise Stays(f"it names {lost}, which is in no folder that it would get; use 'mcp-admin add' with --share")
+    for folder, place in grants.shares.items():
+        reasons[folder] = reasons[folder] or doubt_about_link(place, folder, user)
     settings = [("profiles", grants.profile), ("callers", str(user.uid))]
     settings += [("host", host) for host in grants.hosts]
     settings += [("share", f"{folder}:{place}") for folder, place in grants.shares.items()]

@@ -10,6 +10,7 @@ from ..install import request, source
 from ..install.installer import install
 from ..install.request import Consent, Options, Request
 from ..install.review import DryRunOver
+from ..install.source import Kind
 from ..plugin import grants, launch, manifest, plugins, transaction, versions
 from ..plugin.grants import Grants
 from ..plugin.versions import Record
@@ -29,6 +30,9 @@ def recorded_source(name: str, record: Record, options: Options, wanted: Grants,
     if found.origin not in (record.origin, record.origin.replace("git:file://", "git:")):
         fix = request.as_command(Request(name, found, options, wanted, runtime=runtime), record.origin)
         raise Failure(f"{record.origin} now means {found.origin}; if that is right, run {fix}")
+    if found.kind in (Kind.LIBRARY, Kind.EXECUTABLE):  # `add` went by a link's name, which is not recorded
+        is_library = versions.link_path(name) == plugins.library_path(name)
+        return replace(found, kind=Kind.LIBRARY if is_library else Kind.EXECUTABLE, is_native=is_library)
     return found
 
 

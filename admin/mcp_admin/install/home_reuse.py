@@ -21,11 +21,13 @@ def installed_origin(name: str) -> str:
     return manifest.origin_and_version(name)[0]
 
 
+def remembered_origin(name: str) -> str:
+    return os.fsdecode((ORIGINS / name).read_bytes()) if (ORIGINS / name).exists() else ""
+
+
 def remember_origin(name: str) -> None:
     """`add` does it too, as by the time of a `remove` the disk may be full."""
-    if (origin := installed_origin(name)) and not (
-        (ORIGINS / name).exists() and (ORIGINS / name).read_text() == origin
-    ):
+    if (origin := installed_origin(name)) and origin != remembered_origin(name):
         with contextlib.suppress(OSError):
             ORIGINS.mkdir(0o700, exist_ok=True)
             replace_file(ORIGINS / name, os.fsencode(origin), 0o600)
@@ -34,7 +36,7 @@ def remember_origin(name: str) -> None:
 def last_origin(name: str) -> str:
     if plugins.exists(name) and (origin := installed_origin(name)):
         return origin
-    return (ORIGINS / name).read_text() if (ORIGINS / name).exists() else ""
+    return remembered_origin(name)
 
 
 def identity_of(origin: str) -> str:

@@ -198,7 +198,8 @@ def opened(
     path: str | Path, origin: Opened | User | None = None, *, trusts_roots_links: bool = False, waits: bool = False
 ) -> Iterator[Opened]:
     """`origin` is the folder that the path was found in, or the user who named it, if the operator did not.
-    Even a link of root's may have come with a clone, so it leads to root's private files only if it is trusted.
+    Even a link of root's may have come with a clone, so it leads to root's private files only if it is trusted,
+    and to a user's only from a path that was named, as that may go through a /home that is a link.
     `waits` is for the writer of a pipe."""
     with contextlib.ExitStack() as descriptors:
         if isinstance(origin, Opened):
@@ -207,7 +208,8 @@ def opened(
             start, path = Opened(os.open("/", os.O_PATH), origin, ""), Path(path).absolute()
             descriptors.callback(os.close, start.descriptor)
         found = walk(path, start, descriptors)
-        if found.link and not found.reader and not trusts_roots_links:
+        vouching = start.reader if isinstance(origin, Opened) else found.reader
+        if found.link and not vouching and not trusts_roots_links:
             found = walk(path, replace(start, reader=NOBODY, link=found.link), descriptors)
         if not found.reader and stat.S_ISDIR(found.status.st_mode):  # such as /tmp, which holds everyone's files
             found = replace(found, reader=other_writers(found.handle, None))
