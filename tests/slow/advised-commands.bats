@@ -1,0 +1,286 @@
+#!/usr/bin/env bats
+# shellcheck disable=SC2016,SC2086,SC2153,SC2154
+# The advice that no other file follows. Each test meets a fault, does as it is told, and sees it gone.
+load ../add-helpers
+
+CONFIG=/home/lab-member/config.json
+SITE=/etc/mcp-launcher/site.conf
+STATE=/var/lib/mcp-launcher
+
+# Each of the many commands below would otherwise compile the tool afresh.
+TOOL=/usr/local/share/mcp-launcher/mcp_admin
+[[ -d $TOOL/__pycache__ ]] || /usr/bin/python3 -m compileall -q $TOOL
+
+sudo() { "$@"; }
+
+# advice TEXT PATTERN: what matches the pattern in the line of $output that has the text, or in its fix.
+advice() {
+    sed -z 's/\n *fix:/;/g' <<<"$output" | grep -F -- "$1" | grep -oP -- "$2" ||
+        { printf 'got:\n%s\nwithout %s about: %s\n' "$output" "$2" "$1" >&2 && return 1; }
+}
+
+# obey TEXT...: runs what is advised about each of these faults. A command that several share runs once.
+obey() {
+    local text commands
+    commands=$(for text; do advice "$text" "(?<=')sudo (?:[^' ]| '[^']*'| )*(?=')" || exit; done)
+    eval "$(sed 's/USER/lab-member/; s|SOURCE|/opt/plugins/pong.so --no-trial|' <<<"$commands" | awk '!seen[$0]++')"
+}
+
+# told_to TEXT VALUE SOURCE: add fails with that text, and the option that it advises joins $options.
+told_to() {
+    run -1 add "$3" "${options[@]}"
+    options+=("$(advice "$1" '.*\K--[a-z-]+')${2:+=$2}")
+}
+
+readmit() { for user in lab-member lab-colleague; do usermod -aG mcp-launch $user; done; }
+entries() { jq -n "{mcpServers: $1}" | as_member tee $CONFIG; }
+reaches() { launch "$1" new <<<"$REACH tcp,$2,7000" 2>/dev/null | grep -q open; }
+
+@test "setup mends the accounts, folders, launcher and rules that doctor sends to it, and usermod admits a user" {
+    undo readmit
+    undo ip6tables -D OUTPUT -o eth0 -j ACCEPT
+    undo chmod 755 /opt && chmod 777 /opt
+    run -1 mcp-admin setup
+    advice 'mend the cause' 'run setup again'
+    mend=$(advice 'can change /opt' 'chmod \S+')
+    $mend /opt
+
+    userdel mcp-disconnected && groupdel mcp-launch && usermod -u 64000 mcp-external && chmod 755 "$LAUNCHER"
+    run -1 mcp-admin set sh --nice=1
+    unready=$output
+    mv /opt/plugins{,.kept} && undo sh -c 'rm -rf /opt/plugins; mv /opt/plugins.kept /opt/plugins'
+    iptables -t mangle -D MCP-EXTERNAL -d 10.0.0.0/8 -g MCP-REFUSE
+    ip6tables -I OUTPUT -o eth0 -j ACCEPT && ip6tables -t mangle -D POSTROUTING -j MCP-LAUNCHER
+    run -1 mcp-admin doctor
+    advice 'has uid 64000' 'remove it and'
+    userdel mcp-external
+    output+=$'\n'$unready
+    obey 'mcp-disconnected is missing from '{passwd,group} 'has uid 64000' {mcp-launch,/opt/plugins}' is missing' \
+        'lacks the setuid bit' 'have been changed' 'comes before ours' 'does not lead to our chains' 'not set up' 2>ready
+    run -0 mcp-admin set weather --nice=1
+    run -126 as_member env mcp-launcher --profile=local --plugin=weather </dev/null
+    run -0 mcp-admin doctor
+    has "$(<ready)" "$(advice 'has no members' "sudo [^']*")"
+    obey 'has no members'
+    launch local weather </dev/null
+}
+
+@test "the commands that doctor advises for an override, a nosuid mount, a manifest, a library, a proxy and stale rules" {
+    upset_rules() { iptables -I OUTPUT -o eth0 -j ACCEPT && echo nameserver $1 >/etc/resolv.conf; }
+    undo sh -c "sed -i /^allow/d $SITE; iptables -F OUTPUT; echo nameserver 127.0.0.53 >/etc/resolv.conf; $HELPERS/firewall load"
+    upset_rules 10.77.0.1
+    undo dpkg-statoverride --quiet --force-all --remove "$LAUNCHER"
+    dpkg-statoverride --update --add root mcp-launch 750 "$LAUNCHER"
+    mount --bind -o nosuid /usr/local/bin /usr/local/bin && undo umount /usr/local/bin
+    manifest pong 'env = KEY=hunter2' && chmod 644 /opt/plugins/pong.conf
+    manifest sh 'profiles = external' 'proxy = 10.77.0.1:3128'
+    mkdir /opt/plugins/new && install -m 640 -g mcp-disconnected /opt/plugins/pong.so /opt/plugins/new/plugin.so
+    manifest new 'profiles = disconnected'
+    run -1 mcp-admin doctor
+    advice 'can never reach' "(?<=put ')[^']*" >>$SITE
+    mend=$(advice 'no library that all can read' "(?<=run ')[^']*")
+    $mend /opt/plugins/new/plugin.so
+    obey 'is nosuid' 'dpkg-statoverride says' 'others can read it' 'can never reach'
+    # That ran setup, which would hide whether the load does anything.
+    reload=$(advice 'comes before ours' "(?<=')/[^']* load")
+    same "$(advice 'resolvers: stale' "(?<=')/[^']* load")" "$reload"
+    upset_rules 127.0.0.53 && $reload
+    run -0 mcp-admin doctor lab-member
+    lacks "$output" 'can never reach'
+}
+
+@test "the sysctl that doctor advises allows user namespaces" {
+    # Each user namespace has this limit to itself, so the host's is not touched.
+    unshare --user sh -c 'until grep -q . /proc/self/gid_map; do sleep 0.05; done; exec bash -ec "$0"' "$(declare -f advice obey sudo)"'
+        echo 0 >/proc/sys/user/max_user_namespaces
+        output=$(mcp-admin doctor) || true
+        obey "user namespaces: denied"
+        mcp-admin doctor | grep "^ok    user namespaces"' 3>&- &
+    launcher=$!
+    started+=("$launcher")
+    eventually test ! "/proc/$launcher/ns/user" -ef /proc/self/ns/user
+    for map in uid_map gid_map; do echo '0 0 65536' >"/proc/$launcher/$map"; done
+    ended 0
+}
+
+@test "the commands that set, hosts, serve and upgrade advise" {
+    install -m 644 /opt/plugins/{sh,new}.so && manifest new 'profiles = external' && chmod g+w /opt/plugins/new.conf
+    run -1 mcp-admin hosts new --keep
+    mend=$(advice 'can change' 'chmod \S+')
+    $mend /opt/plugins/new.conf
+    run -1 mcp-admin hosts new --keep
+    obey 'has no * line'
+    reaches external www.lab.test
+    run -0 mcp-admin hosts new --keep --yes
+
+    run -0 mcp-admin set new --unset=host
+    option=$(advice 'it may reach all' '--profile=\w+')
+    reaches external other.lab.test
+    mcp-admin set new $option
+    run ! reaches external other.lab.test
+
+    manifest new 'profiles = external' 'proxy = 10.77.0.1:3128'
+    run -0 mcp-admin set new --unset=proxy --host=www.lab.test:7000
+    option=$(advice 'it could reach every name' '--host=\S+')
+    run ! reaches external other.lab.test
+    eval "mcp-admin set new $option"
+    reaches external other.lab.test
+
+    run -0 mcp-admin set new --unset=host --host=lan.lab.test:7000
+    obey 'can never reach'
+    reaches local lan.lab.test
+
+    pretend_systemd && undo gpasswd -d lab-stranger mcp-launch
+    run -1 mcp-admin serve new --user=lab-stranger
+    run -1 obey 'could not launch it'
+    obey 'is not in mcp-launch'
+    run -0 mcp-admin serve new --user=lab-stranger
+
+    run -1 mcp-admin upgrade new
+    obey 'no recorded source'
+    run -0 mcp-admin upgrade new
+}
+
+@test "the commands that the mounter advises, and the options for a variable" {
+    install -m 644 /opt/plugins/{sh,new}.so && manifest new 'profiles = disconnected'
+    folder /srv/roots && touch /srv/roots/file
+    run -1 mcp-admin set new --ro-share=/srv/roots
+    mcp-admin set new "--$(advice 'system account' ro-bind)=/srv/roots"
+    launch disconnected new <<<'cat /srv/roots/file'
+
+    folder /srv/mine && chown lab-member /srv/mine && mcp-admin set new --share=/srv/mine
+    $HELPERS/shares drop && rm -r $STATE/disconnected
+    run -125 $HELPERS/shares sync
+    obey 'cannot make'
+    launch disconnected new <<<'touch /srv/mine/file'
+
+    echo KEY | install -o lab-member /dev/stdin /srv/mine/env
+    run -1 mcp-admin set new --env-file=/srv/mine/env
+    mcp-admin set new "$(advice 'its bare KEY' '--env=\w+')"
+    same "$(KEY=mine launch disconnected new <<<'echo $KEY')" mine
+    run -0 mcp-admin set new --env=KEY=hunter2
+    run -0 mcp-admin set new "$(advice 'on a command line' '--[a-z-]+')=/dev/stdin" <<<KEY=sesame
+    lacks "$output" 'on a command line'
+    same "$(launch disconnected new <<<'echo $KEY')" sesame
+}
+
+@test "the recipe that is advised for a file system without id maps lets the plugin write there" {
+    install -m 644 /opt/plugins/{sh,new}.so && manifest new 'profiles = disconnected'
+    folder /srv/work && mount -t ramfs -o mode=755 none /srv/work && undo umount /srv/work && chown lab-member /srv/work
+    run -1 mcp-admin set new --share=/srv/work
+    advice 'cannot map ids' 'use bind, with the setfacl recipe'
+    recipe=$(grep '^setfacl -R' /usr/local/share/man/man5/mcp-manifest.5)
+    USER=lab-member sh -ec "$recipe"
+    mcp-admin set new --bind=/srv/work
+    launch disconnected new <<<'touch /srv/work/file'
+}
+
+@test "the commands that import advises" {
+    undo sh -c "rm -f $CONFIG*; mcp-admin remove --purge left"
+    folder /srv/js && cd /srv/js && node_project && folder /srv/data && touch /srv/data/db && chown lab-member /srv/data
+    starts_with 'require("fs").readFileSync(process.argv[2])'
+    entries '({command: "node", args: ["/srv/js/server.js", "/srv/data/db"]} |
+        {left: ., file: (.envFile = ".env"), wrapped: {command: "env", args: [.command, .args[]]}})'
+    run -0 mcp-admin import --yes $CONFIG
+    for reason in envFile 'what env starts'; do advice "$reason" "use 'mcp-admin add'"; done
+    command=$(advice 'in no folder' "(?<=')mcp-admin add") option=$(advice 'in no folder' '--share')
+    run -0 $command left . --as-is $option=/srv/data -- /srv/data/db
+
+    starts_with 'require("child_process").execSync("socat -u /dev/null TCP:www.lab.test:443")'
+    entries '{new: {command: "node", args: ["/srv/js/server.js"]}}'
+    undo readmit && gpasswd -d lab-member mcp-launch
+    run -1 mcp-admin import --yes $CONFIG
+    obey 'could not launch these'
+    run -0 mcp-admin import --yes $CONFIG
+    launch external new </dev/null
+    obey 'may reach any host' <<<y
+    same "$(grep ^host /opt/plugins/new.conf)" 'host = www.lab.test'
+}
+
+@test "the options that a trial and a call advise" {
+    node_project && starts_with 'if (parseInt(process.versions.node) < 23) throw Error("this requires Node 23");
+        require("child_process").execSync("socat -u /dev/null TCP:v4.lab.test:443");
+        require("fs").writeFileSync("big", Buffer.alloc(2e6))'
+    options=(--as-is --file-size-mb=1 --runtime=/opt/runtimes/node21)
+    told_to 'a newer Node' /opt/runtimes/node23 .
+    run -1 add . "${options[@]}"
+    advice 'use a network' 'see --profile and --host'
+    options+=(--profile=external --host=v4.lab.test)
+    told_to 'raise --file-size-mb' 3 .
+    run -0 add . "${options[@]}"
+
+    starts_with 'Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1300)' && cp server.js /opt/plugins/new
+    run -1 mcp-admin call new --time-limit=1
+    mcp-admin call new "$(advice 'did not answer' '--[a-z-]+')=60"
+}
+
+@test "the options and sources that add advises for what it cannot take as it is" {
+    truncate -s 2M big.so
+    options=(--no-trial --size-limit=1)
+    told_to 'is too large' 3 big.so
+    run -0 add big.so "${options[@]}"
+    mcp-admin remove new
+    echo '#!/bin/sh' 1<>big.so && mv big.so big
+    options=(--no-trial --size-limit=1)
+    told_to 'do not fit' 3 big
+    run -0 add big "${options[@]}"
+
+    rm big && touch tiny.js
+    run -2 add tiny.js
+    advice 'for a script' 'give its folder and --entry'
+    run -1 add git:.
+    advice 'not the top of a repository' 'leave out git:'
+    options=(--no-trial)
+    told_to 'it has no package.json' '' .
+    told_to 'no index.js to start' tiny.js .
+    run -0 add . "${options[@]}"
+}
+
+@test "--as-is takes a Node project that needs pnpm and a network" {
+    sent() { run -1 add "$2" --ignore-scripts && option=$(advice "$1" '--as-is --entry=FILE'); }
+    fetch='socat -u /dev/null TCP:203.0.113.10:443'
+    mkdir app && (cd app && node_project "{scripts: {build: \"$fetch\"}}")
+    sent 'a build has no network' app
+    (cd app && node_project "{scripts: {build: \"pnpm build && $fetch\"}}")
+    sent 'a tool other than npm' app
+    echo packages: >pnpm-workspace.yaml && commit first
+    sent 'part of a pnpm workspace' 'git:.#subdirectory=app'
+    run -0 add . ${option/FILE/app/server.js}
+}
+
+@test "a Node package gets the npm and the grants that it is advised" {
+    mkdir $SHELF/npm/known && cd $SHELF/npm/known
+    node_project '{name: "tavily-mcp"}'
+    npm=$(command -v npm) && mv $npm $npm.away && undo mv $npm.away $npm
+    options=(--ignore-scripts --no-trial)
+    told_to 'npm is not in /usr' /opt/runtimes/node22 npm:tavily-mcp
+    grants=$(advice 'usually added with' '(?<=with ).*(?=;)')
+    run -0 add npm:tavily-mcp "${options[@]}" $grants
+    lacks "$output" 'usually added with'
+}
+
+@test "the sources and options that a Python project is advised" {
+    project() { printf '[project]\nname = "top"\nversion = "1"\n%s\n' "${1-}" >app/pyproject.toml && commit "${1-any}"; }
+    wheel $SHELF/pypi kit 1.0 py3-none-any 'Requires-Python: >=3.14'
+    mkdir app && touch app/start.py && echo kit >kit.txt && echo '-r ../kit.txt' >app/requirements.txt
+    echo 3.14 >app/.python-version && project
+    run -1 add app
+    advice "is not among the project's files" 'git:URL#subdirectory=PATH'
+    run -1 add git:.
+    source=$(advice 'name a project in it' 'git:URL\S+') && source=${source/URL/.}
+    run -1 add $source
+    advice '.python-version asks' 'see --runtime'
+    advice 'another Python' --runtime=PREFIX
+    project 'requires-python = ">=3.14"'
+    options=(--no-trial --entry=start.py)
+    told_to 'no Python here' /opt/python $source
+    run -0 add $source "${options[@]}"
+    lacks "$output" .python-version
+    mcp-admin remove new
+
+    /opt/python/bin/uv venv -q --python /opt/python/bin/python3
+    options=(--as-is --no-trial)
+    told_to 'its environment uses' /opt/python .
+    told_to 'say what to start' app/start.py .
+    run -0 add . "${options[@]}"
+}
