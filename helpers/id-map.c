@@ -106,8 +106,10 @@ void mount_as_profile(struct shared_folder folder, const struct mount *share,
     if (syscall(SYS_mount_setattr, copy, "", AT_EMPTY_PATH, &change, sizeof change) != 0)
         refuse("%s: the file system of %.400s cannot map ids (%m); use %s", share->place,
             share->source,
-            share->kind == MOUNT_RO_WORKSPACE ? "ro-bind, and let the profile's account read it"
-                                              : "bind, with the setfacl recipe in mcp-manifest(5)");
+            share->kind == MOUNT_RO_WORKSPACE
+                ? "ro-bind, and let the profile's account read it"
+                : "bind, and let the profile's group write it or, if it has ACLs, use the setfacl "
+                  "recipe in mcp-manifest(5)");
     must(syscall(SYS_move_mount, copy, "", above, name, MOVE_MOUNT_F_EMPTY_PATH) == 0,
         "mount a shared folder");
 }

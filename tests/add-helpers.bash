@@ -7,6 +7,8 @@ REGISTRIES=/etc/mcp-launcher/registries
 SHELF=/srv/registry
 
 setup_file() {
+    # Each of the many commands would otherwise compile the tool afresh.
+    /usr/bin/python3 -m compileall -q /usr/local/share/mcp-launcher/mcp_admin
     mkdir -p $SHELF/{npm,pypi,git}
     ip netns exec world /usr/bin/python3 "$SOURCE/tests/lab/registry.py" /run/lab/server.{crt,key} $SHELF \
         &>/run/lab/registry.log 3>&- &

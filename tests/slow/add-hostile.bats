@@ -116,6 +116,7 @@ END
     node_project '{scripts: {build: "sleep 4"}}'
     run -1 add . --time-limit=3
     has "$output" 'more than 3 seconds; raise --time-limit'
+    run -0 add . --time-limit=600
     node_project '{scripts: {build: "for i in 1 2 3 4; do fallocate -l 100M $i || exit; done; rm ?"}}'
     run -1 add .
     has "$output" 'raise --size-limit from 300 MB'

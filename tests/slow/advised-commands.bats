@@ -7,10 +7,6 @@ CONFIG=/home/lab-member/config.json
 SITE=/etc/mcp-launcher/site.conf
 STATE=/var/lib/mcp-launcher
 
-# Each of the many commands below would otherwise compile the tool afresh.
-TOOL=/usr/local/share/mcp-launcher/mcp_admin
-[[ -d $TOOL/__pycache__ ]] || /usr/bin/python3 -m compileall -q $TOOL
-
 sudo() { "$@"; }
 
 # advice TEXT PATTERN: what matches the pattern in the line of $output that has the text, or in its fix.
@@ -164,14 +160,17 @@ reaches() { launch "$1" new <<<"$REACH tcp,$2,7000" 2>/dev/null | grep -q open; 
     same "$(launch disconnected new <<<'echo $KEY')" sesame
 }
 
-@test "the recipe that is advised for a file system without id maps lets the plugin write there" {
+@test "what is advised for a file system without id maps, with or without ACLs, lets the plugin write there" {
     install -m 644 /opt/plugins/{sh,new}.so && manifest new 'profiles = disconnected'
     folder /srv/work && mount -t ramfs -o mode=755 none /srv/work && undo umount /srv/work && chown lab-member /srv/work
     run -1 mcp-admin set new --share=/srv/work
-    advice 'cannot map ids' 'use bind, with the setfacl recipe'
-    recipe=$(grep '^setfacl -R' /usr/local/share/man/man5/mcp-manifest.5)
-    USER=lab-member sh -ec "$recipe"
-    mcp-admin set new --bind=/srv/work
+    advice 'cannot map ids' "use bind, and let the profile's group write it"
+    chgrp mcp-disconnected /srv/work && chmod g+w /srv/work && mcp-admin set new --bind=/srv/work
+    launch disconnected new <<<'touch /srv/work/file'
+
+    umount /srv/work && mount -t tmpfs -o mode=755 none /srv/work && chown lab-member /srv/work
+    run ! launch disconnected new <<<'touch /srv/work/file'
+    USER=lab-member sh -ec "$(grep '^setfacl -R' /usr/local/share/man/man5/mcp-manifest.5)"
     launch disconnected new <<<'touch /srv/work/file'
 }
 
