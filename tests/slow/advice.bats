@@ -429,3 +429,28 @@ for variable in iter(iter(found).__next__, None): print(variable.decode())' \
     run -1 mcp-admin serve new --user=nobody
     has "$output" 'mcp-admin doctor 65534'
 }
+
+@test "the add that import or upgrade advises reads the source as the same user" {
+    undo sh -c "chmod 700 $HOME_; rm -rf $HOME_/{pub,moved,config.json*}" && chmod 755 $HOME_
+    node_project && starts_with 'if (!process.env.API_KEY) { console.error("set API_KEY"); process.exit(1) }'
+    install -d -o lab-member $HOME_/pub && install -m 644 -o lab-member ./* $HOME_/pub
+    folder /srv/theirs && chown lab-colleague /srv/theirs && as_user lab-colleague ln -s $HOME_/pub /srv/theirs/tool
+    jq -n '{mcpServers: {new: {command: "node", args: ["/srv/theirs/tool/server.js"]}}}' | as_member tee $HOME_/config.json
+    run -1 mcp-admin import --yes $HOME_/config.json
+    follow 's/$/ --env=API_KEY/'
+    as_member install -m 600 /dev/null $HOME_/pub/secret
+    run -1 mcp-admin upgrade new --yes
+    has "$output" 'secret: Cannot open'
+
+    as_member sh -c "cd $HOME_ && mv pub moved && ln -s moved pub"
+    run -1 mcp-admin upgrade new --yes
+    moved=$output
+    run -1 follow
+    has "$output" 'secret: Cannot open'
+    rm $HOME_/moved/secret && output=$moved follow
+
+    chmod 700 $HOME_/moved
+    run -1 mcp-admin upgrade new --yes
+    follow "s|SOURCE|$HOME_/moved --as-is|"
+    run -0 mcp-admin upgrade new --yes
+}

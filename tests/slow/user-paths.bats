@@ -363,9 +363,26 @@ END
     run -0 mcp-admin remove --purge new
 }
 
-@test "a library that was added by a link is upgraded as one, whatever its real name" {
+@test "a library or a program that was added by a link is upgraded by that name" {
     folder /srv/lib && cd /srv/lib && cp /opt/plugins/sh.so blob && ln -s blob libx.so && add libx.so --no-trial
     cp /opt/plugins/weather.so blob
     run -0 mcp-admin upgrade new --yes
     cmp blob /opt/plugins/new.so
+    mcp-admin remove new && echo '#!/bin/sh' >multi && ln -s multi mode && add mode --no-trial && echo : >>multi
+    run -0 mcp-admin upgrade new --yes --no-trial
+    cmp multi /opt/plugins/new/mode
+}
+
+@test "a share that is swapped during the trial does not get its new owner as the caller" {
+    folder /srv/team && chmod 775 /srv/team && chgrp mcp-launch /srv/team && as_member mkdir /srv/team/p
+    as_member mkfifo /srv/team/p/{tried,swapped}
+    node_project && starts_with 'require("child_process").execSync("echo >/p/tried; cat /p/swapped")'
+    during_trial() { { cat /srv/team/p/tried && "$@" && echo >"$(echo /srv/team/*/swapped)"; } 3>&- & }
+    during_trial true
+    run -0 add . --as-is --share=/srv/team/p:/p
+    has "$output" 'only lab-member may launch it'
+    mcp-admin remove --purge new
+    during_trial as_user lab-colleague sh -c 'cd /srv/team && mv p old && mkdir p'
+    run -1 add . --as-is --share=/srv/team/p:/p
+    [[ ! -e /opt/plugins/new.conf ]]
 }

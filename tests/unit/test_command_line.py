@@ -1,6 +1,7 @@
 """The words that mcp-admin reads, and those that it prints for a terminal."""
 
-import shlex
+import os
+import subprocess
 from dataclasses import replace
 
 import pytest
@@ -17,7 +18,8 @@ from mcp_admin.system.terminal import Misuse
 
 def pasted(advice):
     assert advice[0] == advice[-1] == "'"
-    return shlex.split(advice[1:-1])
+    command = ["bash", "-c", r"printf '%s\0' " + terminal.harmless(advice[1:-1])]
+    return os.fsdecode(subprocess.run(command, capture_output=True, check=True).stdout).split("\0")[:-1]
 
 
 def test_options_and_words_come_in_any_order():

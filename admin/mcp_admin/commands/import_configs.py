@@ -82,7 +82,8 @@ def point_to_add(candidate: Candidate) -> None:
     request = replace(request, options=replace(request.options, imported_for=request.grants.values("callers")[0]))
     if candidate.grants.has_secret_argument:
         request, more = replace(request, grants=replace(request.grants, arguments=None)), " with its arguments after --"
-    origin = request.source.origin
+    # As the config names it, since a link on the way decides whom it is read as.
+    origin = request.source.location if request.source.path else request.source.origin
     if without_password(request.source.location) != request.source.location:
         origin = origin.replace("://", "://USER:PASSWORD@", 1)
     say(f"give that option to {as_command(request, origin)}{more}, and import again")

@@ -4,6 +4,7 @@ grants. Servers that are running go on. A second rollback undoes the first."""
 import os
 from pathlib import Path
 
+from ..install import home_reuse
 from ..install.installer import START
 from ..plugin import manifest, plugins, transaction, versions
 from ..plugin.change import check_and_commit
@@ -35,4 +36,5 @@ def main(words: list[str]) -> None:
         edit.note(manifest.ORIGIN_MARK, f"{record.origin} {record.version}" if record.origin else "")
         fit_command(edit, versions.files_of(version))
         check_and_commit("rollback", edit, version)
+        home_reuse.remember_origin(name)
     say(f"{name} is now {record.origin or 'what it was before'} {record.version}; restart its client for that to apply")

@@ -10,12 +10,12 @@ from ..install import request, source
 from ..install.installer import install
 from ..install.request import Consent, Options, Request
 from ..install.review import DryRunOver
-from ..install.source import Kind
 from ..plugin import grants, launch, manifest, plugins, transaction, versions
 from ..plugin.grants import Grants
 from ..plugin.versions import Record
 from ..system import kernel
 from ..system.terminal import Failure, Misuse, describe, say, sudo
+from ..system.user_paths import Closed
 from .arguments import Parser, split_at_dashes
 
 
@@ -24,15 +24,16 @@ def recorded_source(name: str, record: Record, options: Options, wanted: Grants,
     if not record.origin:
         raise Failure(f"{name} has no recorded source; {again}")
     try:
-        found = source.parse(record.origin, options.reader)
+        found = source.parse(record.origin, options.reader, options.link_name)
+    except Closed:
+        if not options.reader:
+            raise
+        raise Failure(f"{record.origin} is closed to uid {options.reader}, whom it is read as; {again}") from None
     except Misuse as fault:
         raise Failure(f"the source of {name} is gone ({str(fault).partition(';')[0]}); {again}") from None
     if found.origin not in (record.origin, record.origin.replace("git:file://", "git:")):
         fix = request.as_command(Request(name, found, options, wanted, runtime=runtime), record.origin)
         raise Failure(f"{record.origin} now means {found.origin}; if that is right, run {fix}")
-    if found.kind in (Kind.LIBRARY, Kind.EXECUTABLE):  # `add` went by a link's name, which is not recorded
-        is_library = versions.link_path(name) == plugins.library_path(name)
-        return replace(found, kind=Kind.LIBRARY if is_library else Kind.EXECUTABLE, is_native=is_library)
     return found
 
 

@@ -151,7 +151,7 @@ def build_python(steps: Steps, options: Options) -> str:
 
 
 def build_executable(steps: Steps, source: Source) -> str:
-    name = os.path.basename(source.location).lstrip(".")
+    name = (source.link_name or os.path.basename(source.location)).lstrip(".")
     with source.opened() as file:
         if file.status.st_size > steps.size_limit << 20:
             raise Failure(f"{source.origin}: {steps.too_large()}", advises_option=True)

@@ -88,7 +88,8 @@ def with_earlier_runtime(request: Request) -> Request:
 def recorded_options(request: Request, old: Record) -> dict[str, Any]:
     """An upgrade that skips its trial does not decide that for the next."""
     no_trial = request.options.no_trial if request.consent == Consent.IMPLIED else bool(old.options.get("no_trial"))
-    return asdict(replace(request.options, reader=request.source.reader, no_trial=no_trial))
+    source = request.source
+    return asdict(replace(request.options, reader=source.reader, link_name=source.link_name, no_trial=no_trial))
 
 
 def has_nothing_new(request: Request, files: Path, record: Record, old: Record) -> bool:

@@ -36,6 +36,7 @@ class Options:
     size_limit: int | None = None
     imported_for: str = ""  # the uid whose config has this server, if the operator has added it in import's place
     reader: int | None = None  # the user who led us to the source, by a link or a config
+    link_name: str = ""  # what a source that is one file was called, if that is not its real name
     runtime_prefixes: list[str] = field(default_factory=list)  # where its copy of a user's runtime came from
 
 
@@ -101,8 +102,10 @@ def as_command(request: Request, source: str) -> str:
         flag = "--" + key.replace("_", "-")
         if key == "build_env":
             words += [f"{flag}={variable.partition('=')[0]}=VALUE" for variable in value]
-        elif key not in ("reader", "runtime_prefixes"):
+        elif key not in ("reader", "link_name", "runtime_prefixes"):
             words.append(flag if value is True else f"{flag}={value}")
+    if (named_by := request.source.named_by) and str(named_by) != request.options.imported_for:
+        words.append(f"--read-as={named_by}")
     words += [
         f"--{key}={re.sub('=.*', '=VALUE', text) if key == 'env' else text}" for key, text in request.grants.settings
     ]

@@ -45,6 +45,7 @@ class Source:
     named_by: int | None = None  # the user who named it, if that was not the operator
     reader: int | None = None  # whom to read `path` as in future, as that no longer shows who led us there
     is_native: bool = False
+    link_name: str = ""  # of one file, if it was named by a link; a program may go by that name
 
     @property
     def is_published(self) -> bool:
@@ -96,28 +97,28 @@ def parse_git(text: str, named_by: int | None) -> Source:
     return replace(source, origin=origin, identity=identity, ref=ref, subdirectory=subdirectory)
 
 
-def examine(text: str, found: Opened, named_by: int | None) -> Source:
+def examine(text: str, found: Opened, named_by: int | None, name: str) -> Source:
     if stat.S_ISDIR(found.status.st_mode):
         with acting_as(found.reader):
             is_native = os.path.isfile(f"{found.handle}/{LIBRARY}")
         return replace(found_on_host(Kind.FOLDER, text, found, named_by), is_native=is_native)
-    is_file = stat.S_ISREG(found.status.st_mode)
-    if is_file and re.search(r"\.so(\.\d+)*$", text):
-        return replace(found_on_host(Kind.LIBRARY, text, found, named_by), is_native=True)
+    is_file, link_name = stat.S_ISREG(found.status.st_mode), name if name != found.path.name else ""
+    if is_file and re.search(r"\.so(\.\d+)*$", name):
+        return replace(found_on_host(Kind.LIBRARY, text, found, named_by), is_native=True, link_name=link_name)
     # A download often lacks its executable bit.
     if is_file and os.read(found.descriptor, 4).startswith((b"\x7fELF", b"#!")):
-        return found_on_host(Kind.EXECUTABLE, text, found, named_by)
+        return replace(found_on_host(Kind.EXECUTABLE, text, found, named_by), link_name=link_name)
     raise Misuse(f"'{text}' is not a folder, a program or a .so file; for a script, give its folder and --entry")
 
 
-def parse_path(text: str, named_by: int | None) -> Source:
+def parse_path(text: str, named_by: int | None, link_name: str) -> Source:
     if text:
         with contextlib.suppress(FileNotFoundError, NotADirectoryError), opened(text, unless_root(named_by)) as found:
-            return examine(text, found, named_by)
+            return examine(text, found, named_by, link_name or os.path.basename(text))
     raise Misuse(f"there is no '{without_password(text)}'; for a package, start with npm:, pypi: or git:")
 
 
-def parse(text: str, named_by: int | None = None) -> Source:
+def parse(text: str, named_by: int | None = None, link_name: str = "") -> Source:
     scheme, _, rest = text.partition(":")
     if scheme == "npm" and rest:
         if not (found := NPM.fullmatch(rest)):
@@ -127,7 +128,7 @@ def parse(text: str, named_by: int | None = None) -> Source:
         if not (found := PYPI.fullmatch(rest)):
             raise Misuse(f"'{text}' is not pypi:PACKAGE[==VERSION]")
         return Source(Kind.PYPI, rest, text, "pypi:" + re.sub(r"[-_.]+", "-", found[1]).lower())
-    found_here = parse_git(rest, named_by) if scheme == "git" and rest else parse_path(text, named_by)
+    found_here = parse_git(rest, named_by) if scheme == "git" and rest else parse_path(text, named_by, link_name)
     if re.search(r"[\r\n]", found_here.origin):
         raise Misuse(f"'{text}' leads to a path with a line break in it; rename that")
     return found_here

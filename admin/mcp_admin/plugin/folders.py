@@ -1,6 +1,7 @@
 """The folders that a plugin is granted. helpers/shares.c makes the mounts, and has the last word."""
 
 import contextlib
+import functools
 import glob
 import os
 from pathlib import Path
@@ -9,6 +10,7 @@ from ..system.config import HELPER_DIR, STATE_DIR, UID_OF
 from ..system.run import User, die_with_parent, run
 from ..system.terminal import Failure, say, sudo
 from ..system.user_paths import acting_as
+from ..system.users import user_name
 from .edit import ManifestEdit
 from .manifest import Mount, usual_profile
 
@@ -27,8 +29,9 @@ def in_full(value: str) -> str:
     return host + colon + jail
 
 
+@functools.cache
 def owner_of(value: str) -> int:
-    """Of a link, if it is one, which is then refused."""
+    """As it was at first, so that a folder that is swapped during a build is refused. So is a link."""
     host = value.partition(":")[0]
     try:
         return os.lstat(host).st_uid
@@ -79,6 +82,8 @@ def point_out(edit: ManifestEdit) -> None:
     """In each folder that has just been granted."""
     parsed = edit.parsed()
     new_places = {subject[1] for subject in edit.new_subjects if subject[0] == "place"}
+    if ("callers", "") in edit.new_subjects and any(share.path in new_places for share in parsed.shares):
+        say(f"only {', '.join(map(user_name, parsed.callers))} may launch it")
     for workspace in (*parsed.workspaces, *parsed.shares):
         if workspace.path in new_places:
             is_share = workspace in parsed.shares

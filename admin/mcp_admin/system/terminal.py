@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 import shlex
 import sys
 import unicodedata
@@ -54,9 +55,16 @@ def quote(line: str) -> None:
     remark("    " + line)
 
 
+def shell_word(word: str) -> str:
+    """What a terminal would not show as it is, is spelt out."""
+    if word.isprintable():
+        return shlex.quote(word)
+    return "$'" + re.sub(rb"[^\w/.=-]", lambda byte: b"\\x%02x" % byte[0][0], os.fsencode(word)).decode() + "'"
+
+
 def sudo(*words: object) -> str:
     """A command for a message to advise. It can be pasted into a shell from between its quotes."""
-    return f"'sudo {shlex.join(map(str, words))}'"
+    return f"'sudo {' '.join(shell_word(str(word)) for word in words)}'"
 
 
 def confirm(question: str, yes: bool) -> None:
