@@ -189,11 +189,13 @@ users_node() {
     same "$(find $COPIES -name "$name" | wc -l)" 1
 }
 
-@test "a runtime of root's is copied if so much as a link in it is a user's" {
+@test "a runtime of root's is copied if so much as a link in it is a user's, or a folder is closed" {
     users_node /opt/mixed && chown -hR root: /opt/mixed && chmod -R go-w /opt/mixed && ln -s node /opt/mixed/bin/extra && node_project
     run -0 add . --as-is --runtime=/opt/mixed
     lacks "$output" 'copying the runtime'
-    chown -h lab-member /opt/mixed/bin/extra
-    run -0 add . --as-is --runtime=/opt/mixed
-    has "$output" 'copying the runtime'
+    for change in 'chown -h lab-member /opt/mixed/bin/extra' 'rm /opt/mixed/bin/extra && mkdir -m 700 /opt/mixed/etc'; do
+        eval "$change"
+        run -0 add . --as-is --runtime=/opt/mixed
+        has "$output" 'copying the runtime'
+    done
 }

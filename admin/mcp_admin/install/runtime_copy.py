@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ..plugin import runtimes, staging
 from ..system.files import remove_trees
+from ..system.run import run
 from ..system.terminal import Failure, say
 from ..system.user_paths import Opened, acting_as, in_common, opened, reader_of_all_in
 from . import copying
@@ -23,7 +24,11 @@ PYTHON_FILES = "bin/{name}", "lib/{name}", "include/{name}", "lib/lib{name}.so*"
 
 def is_roots_and_public(prefix: Opened) -> bool:
     is_public = all(one.stat().st_mode & stat.S_IXOTH for one in (prefix.path, *prefix.path.parents))
-    return is_public and not reader_of_all_in(prefix) and prefix.owners == {0}
+    if not is_public or reader_of_all_in(prefix):
+        return False
+    # The launcher would refuse a user's link, and a closed folder, which may hold a secret.
+    unfit = ["(", "!", "-uid", "0", "-o", "-type", "d", "!", "-perm", "-o=rx", ")", "-print", "-quit"]
+    return not run(["find", "-H", prefix.handle, *unfit], keep_fds=[prefix.descriptor]).output
 
 
 def found_in(prefix: Opened, *patterns: str) -> list[str]:
