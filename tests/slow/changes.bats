@@ -506,3 +506,13 @@ killed_at() { ! strace -qq -o /dev/null -e "trace=$1" -e "inject=$1:signal=KILL:
     has "$output" 'early: --as-is is for'
     same "$(told edition)" second
 }
+
+@test "setup loads the rules although the state's disk is full" {
+    mount -t tmpfs -o mode=755,size=1m none $STATE && undo umount $STATE && mcp-admin setup
+    rm $STATE/weather.sha256 && { cat /dev/zero >$STATE/filler || true; }
+    undo sh -c "sed -i /^deny/d /etc/mcp-launcher/site.conf; $HELPERS/firewall load"
+    echo 'deny external 203.0.113.77' >>/etc/mcp-launcher/site.conf
+    run -0 mcp-admin setup
+    has "$output" 'weather is not up to date'
+    has "$(iptables-save)" 203.0.113.77
+}
