@@ -454,3 +454,44 @@ for variable in iter(iter(found).__next__, None): print(variable.decode())' \
     follow "s|SOURCE|$HOME_/moved --as-is|"
     run -0 mcp-admin upgrade new --yes
 }
+
+@test "set is advised for a host's profile only once that host is saved" {
+    node_project && add . --as-is
+    run -0 mcp-admin upgrade new --dry-run --profile=external --host=localhost:8080
+    has "$output" 'that needs --profile=local, beside that host'
+    lacks "$output" 'mcp-admin set'
+    run -0 mcp-admin upgrade new --yes --profile=local --host=localhost:8080
+    lacks "$output" 'can never reach'
+}
+
+@test "add brings back a plugin whose files or store are lost, and keeps the options of a source that is gone" {
+    mkdir old && (cd old && node_project '{scripts: {postinstall: "false"}}') && add old --ignore-scripts --env=KEY=kept
+    for lost in "$(realpath /opt/plugins/new)" /opt/plugins/.versions; do
+        rm -r $lost
+        run -1 mcp-admin doctor
+        has "$output" 'add the plugin again'
+        run -0 add old --ignore-scripts
+        same "$(told)" kept
+    done
+    mv old moved
+    run -1 mcp-admin upgrade new
+    follow s/SOURCE/moved/
+    run -0 mcp-admin upgrade new
+}
+
+@test "doctor finds a record of hosts that a restore left under another uid" {
+    node_project && starts_with 'require("child_process").execSync("socat -u /dev/null TCP:www.lab.test:" + (process.env.PORT || 443))'
+    add . --as-is '--host=*' --env=PORT --no-trial && launch external new </dev/null
+    chown -hR 4242:4242 $STATE/external/.hosts
+    run -1 mcp-admin doctor
+    output=$(grep -A1 hosts: <<<"$output") follow
+    PORT=8443 launch external new </dev/null
+    has "$(mcp-admin hosts new)" www.lab.test:8443
+}
+
+@test "serve takes its variables from a descriptor whose file is gone" {
+    add /opt/plugins/sh.so --no-trial --env=KEY && pretend_systemd && echo KEY=a >variables
+    exec 7<variables && rm variables
+    run -0 mcp-admin serve new --user=lab-member --env-file=/dev/stdin <&7
+    grep KEY /etc/systemd/system/mcp-launcher-serve-new.*.env
+}

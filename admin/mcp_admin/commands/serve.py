@@ -3,6 +3,7 @@ container. Each connection is one launch as USER, and only USER can connect.
 It prints the client's entry. The plugin's stderr goes to the journal."""
 
 import argparse
+import contextlib
 import json
 import os
 import re
@@ -25,10 +26,12 @@ def is_fit_for_systemd(path: str, data: bytes) -> bool:
     """systemd reads it as root at each connection, so nobody else may be able to replace it."""
     if not os.path.isfile(path) or not env_file.PLAIN_FILE.fullmatch(data):
         return False
-    with opened(path, trusts_roots_links=True) as file:
+    # A descriptor that we have inherited may have no name that we can open.
+    with contextlib.suppress(Failure, OSError), opened(path, trusts_roots_links=True) as file:
         is_private = not file.reader and not file.status.st_mode & 0o077
         is_fixed = not any(folder.stat().st_mode & 0o022 for folder in file.path.parents)
         return is_private and is_fixed and bool(re.fullmatch(r"[\w./+-]+", str(file.path)))
+    return False
 
 
 def read_variables(what: Served, path: str) -> tuple[bytes, User | None]:

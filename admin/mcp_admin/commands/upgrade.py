@@ -10,6 +10,7 @@ from ..install import request, source
 from ..install.installer import install
 from ..install.request import Consent, Options, Request
 from ..install.review import DryRunOver
+from ..install.source import Kind, Source
 from ..plugin import grants, launch, manifest, plugins, transaction, versions
 from ..plugin.grants import Grants
 from ..plugin.versions import Record
@@ -19,20 +20,25 @@ from ..system.user_paths import Closed
 from .arguments import Parser, split_at_dashes
 
 
-def recorded_source(name: str, record: Record, options: Options, wanted: Grants, runtime: str) -> source.Source:
-    again = f"add it again with {sudo('mcp-admin', 'add', name, 'SOURCE')}"
+def recorded_source(name: str, record: Record, options: Options, wanted: Grants, runtime: str) -> Source:
+    def adding(origin: str, reader: int | None) -> str:
+        unknown = Source(Kind.FOLDER, "", "", "", named_by=reader)
+        return request.as_command(Request(name, unknown, options, wanted, runtime=runtime), origin)
+
     if not record.origin:
-        raise Failure(f"{name} has no recorded source; {again}")
+        raise Failure(f"{name} has no recorded source; add it again with {adding('SOURCE', None)}")
     try:
         found = source.parse(record.origin, options.reader, options.link_name)
     except Closed:
         if not options.reader:
             raise
-        raise Failure(f"{record.origin} is closed to uid {options.reader}, whom it is read as; {again}") from None
+        cause = f"{record.origin} is closed to uid {options.reader}, whom it is read as"
+        raise Failure(f"{cause}; add it again with {adding('SOURCE', None)}") from None
     except Misuse as fault:
-        raise Failure(f"the source of {name} is gone ({str(fault).partition(';')[0]}); {again}") from None
+        cause = f"the source of {name} is gone ({str(fault).partition(';')[0]})"
+        raise Failure(f"{cause}; add it again with {adding('SOURCE', options.reader)}") from None
     if found.origin not in (record.origin, record.origin.replace("git:file://", "git:")):
-        fix = request.as_command(Request(name, found, options, wanted, runtime=runtime), record.origin)
+        fix = adding(record.origin, options.reader)
         raise Failure(f"{record.origin} now means {found.origin}; if that is right, run {fix}")
     return found
 

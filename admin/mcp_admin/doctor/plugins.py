@@ -5,7 +5,7 @@ import os
 
 from ..plugin import reachable, stranded
 from ..plugin.plugins import homes, manifest_path, names, tree_path
-from ..system.config import LAUNCHER, UID_OF
+from ..system.config import LAUNCHER, STATE_DIR, UID_OF
 from ..system.files import others_can_read
 from ..system.terminal import sudo
 from ..system.users import find_user
@@ -60,6 +60,14 @@ def check_uids(report: Report, plugin: Plugin) -> None:
         report.note(f"{topic}: {note}")
 
 
+def check_host_records(report: Report) -> None:
+    """A restore under another uid leaves them where the relay cannot write."""
+    for profile, uid in UID_OF.items():
+        folder = STATE_DIR / profile / ".hosts"
+        if os.path.lexists(folder) and folder.lstat().st_uid != uid:
+            report.fail(f"hosts: {folder} is not mcp-{profile}'s", f"run {stranded.owning_commands(folder, folder)}")
+
+
 # What is said about a plugin before the verdict on it.
 REMARKS = (check_secrets, check_command_was_seen, check_hosts, check_uids)
 
@@ -104,6 +112,7 @@ def check(report: Report, launch_error: str | None) -> None:
     except PermissionError:
         report.skip("plugins")
         return
+    check_host_records(report)
     examined = list(examine_all(installed))
     reachable.look_up_all([plugin.manifest for plugin in examined if plugin.manifest])
     for plugin in examined:

@@ -94,10 +94,12 @@ def recorded_options(request: Request, old: Record) -> dict[str, Any]:
 
 def has_nothing_new(request: Request, files: Path, record: Record, old: Record) -> bool:
     """A plain upgrade leaves a release as it is, although that might now get newer dependencies."""
+    installed = versions.current(request.name)
+    if installed and not versions.files_of(installed).exists():
+        return False
     is_same_release = request.source.kind != Kind.FOLDER and record.version == old.version
     if is_plain_upgrade(request) and is_same_release and options_among(record.options) == options_among(old.options):
         return True
-    installed = versions.current(request.name)
     return installed is not None and digest(files) == digest(versions.files_of(installed))
 
 
@@ -136,7 +138,7 @@ def install(request: Request) -> tuple[Record, bool]:
         request = with_runtime(request) if request.runtime else with_earlier_runtime(request)
         edit = edited_manifest(request, server)
         known.suggest(server, edit.parsed())
-        warn_of_hosts(edit)
+        warn_of_hosts(edit, is_saved=False)
         with versions.staging(name) as stage:
             with staging.workshop():
                 files, record = build_and_review(request, server, edit, stage)

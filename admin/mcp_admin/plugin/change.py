@@ -12,11 +12,11 @@ from .scratch import make_scratch_folders
 from .versions import Record
 
 
-def warn_of_hosts(edit: ManifestEdit) -> None:
+def warn_of_hosts(edit: ManifestEdit, is_saved: bool) -> None:
     parsed = edit.parsed()
     reachable.look_up_all([parsed])
     profiles = parsed.profiles or [manifest.usual_profile(edit.name, parsed)]
-    for warning in reachable.warnings(edit.name, parsed, profiles):
+    for warning in reachable.warnings(edit.name, parsed, profiles, is_saved):
         say(warning)
 
 
@@ -51,6 +51,6 @@ def changing(name: str) -> Iterator[ManifestEdit]:
         plugins.need_plugin(name)
         edit = ManifestEdit(name, manifest.read_text(name) or b"")
         yield edit
-        warn_of_hosts(edit)
         check_and_commit("set", edit)
+        warn_of_hosts(edit, is_saved=True)
         folders.point_out(edit)

@@ -52,7 +52,8 @@ def is_only_for(profile: str, host: Host) -> bool:
     return not host.is_wildcard and set(map(profile_for, addresses_of(host.name))) == {profile}
 
 
-def warnings(name: str, manifest: Manifest, profiles: Sequence[str]) -> Iterator[str]:
+def warnings(name: str, manifest: Manifest, profiles: Sequence[str], is_saved: bool = True) -> Iterator[str]:
+    """Until the hosts are saved, a `set` of the profile alone would grant all that it can reach."""
     networked = [profile for profile in profiles if profile != "disconnected"]
     for host in to_look_up(manifest) if networked else []:
         profile, addresses = networked[0], addresses_of(host.name)
@@ -65,7 +66,8 @@ def warnings(name: str, manifest: Manifest, profiles: Sequence[str]) -> Iterator
         elif other and not all(is_only_for(other, one) for one in manifest.hosts):
             fix = f"that needs --profile={other}, which does not suit its other hosts; see mcp-launcher-site(5)"
         elif other:
-            fix = f"that needs --profile={other}, as in {sudo('mcp-admin', 'set', name, f'--profile={other}')}"
+            where = f"as in {sudo('mcp-admin', 'set', name, f'--profile={other}')}" if is_saved else "beside that host"
+            fix = f"that needs --profile={other}, {where}"
         else:
             fix = "see mcp-launcher-site(5)"
         where = "" if host.name == addresses[0] else f", which is at {addresses[0]}"

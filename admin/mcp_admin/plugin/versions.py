@@ -86,7 +86,7 @@ def previous(name: str) -> Path | None:
 
 
 def files_of(version: Path) -> Path:
-    return next(filter(Path.exists, (version / TREE, version / LIBRARY, version / ADOPTED)))
+    return next(filter(Path.exists, (version / TREE, version / LIBRARY, version / ADOPTED)), version / TREE)
 
 
 def installed_files(name: str) -> Path | None:
@@ -106,8 +106,8 @@ def read_record(version: Path) -> Record:
 
 
 def installed_record(name: str) -> Record:
-    """Format 1 noted only the source and the version."""
-    if version := current(name):
+    """Format 1 noted only the source and the version. No more is left if a restore has skipped the store."""
+    if (version := current(name)) and (version / RECORD).exists():
         return read_record(version)
     origin, number = manifest.origin_and_version(name)
     return Record(origin, number if origin and number.isascii() and "/" not in number else "unknown")
@@ -157,8 +157,9 @@ def put_link(name: str, place: Path, target: Path) -> None:
 def activate(name: str, version: Path, old_record: Record) -> None:
     """The last step changes what a launch gets and what a rollback gives, both at once.
     Real files in the place of the link become a version too, which `old_record` describes."""
-    files, before = files_of(version), current(name)
+    files = files_of(version)
     link = tree_path(name) if files.is_dir() else library_path(name)
+    before = current(name) if link.exists() else previous(name)  # if its files are lost
     adopts = link.exists() and not link.is_symlink()
     if adopts:
         folder = STORE / name / ".adopting"
