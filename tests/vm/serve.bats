@@ -25,6 +25,10 @@ load helpers
 
     run ! setpriv --reuid=4321 --regid=mcp-launch --clear-groups "${entry[@]}" </dev/null
     has "$output" 'Permission denied'
-    mcp-admin serve sh --user=lab-member --stop
+    # The list that a wrong --stop points to has the user and the instance for the right one.
+    run -1 mcp-admin serve sh --user=root --instance=other --stop
+    read -ra list < <(grep -oP "is not served .*; see '\K[^']*" <<<"$output")
+    IFS=. read -r uid instance < <("${list[@]}" | grep -oP 'mcp-launcher-serve-sh\.\K\S+(?=\.socket)')
+    mcp-admin serve sh --user="$uid" --instance="$instance" --stop
     same "$(find /etc/systemd/system "${socket%/*}" -name 'mcp-launcher-serve*' -o -type s)" ''
 }
