@@ -113,3 +113,13 @@ files_with_password() { grep -rla -e sesame -e "$(printf user:sesame | base64)" 
     run -1 add . --no-trial
     has "$output" "no such file or directory, mkdir '/app/node_modules/@x'"
 }
+
+@test "a mirror's password reaches no install script, even with a space in it" {
+    node_project '{scripts: {postinstall: "cat /tmp/npmrc"}}'
+    echo 'electron_mirror = https://user:${PASSWORD}@www.lab.test/mirror/' >>$REGISTRIES
+    PASSWORD='open sesame' run -0 add . --no-trial
+    has "$output" 'percent-encode the password'
+    lacks "$output" sesame
+    PASSWORD=open%20sesame run -0 add . --no-trial
+    has "$output" '"https://www.lab.test/mirror/"'
+}
