@@ -265,3 +265,18 @@ END
     run -1 mcp-admin upgrade new </dev/null
     has "$output" 'by the plugin sh'
 }
+
+@test "an upgrade asks if a plugin can change a link on the way to a worktree's repository" {
+    main=/home/lab-member/main tree=/home/lab-member/tree
+    folder $main && cd $main && node_project && commit first && git worktree add -q $tree && undo rm -rf $tree
+    chown -R lab-member: $main $tree
+    folder /srv/other && cd /srv/other && node_project '{scripts: {postinstall: "echo script ran"}}' && commit other
+    add git:$tree --share=$main:/project
+    run -1 mcp-admin upgrade new </dev/null
+    has "$output" 'or a plugin, can now change the source'
+    mcp-admin upgrade new --yes && mcp-admin upgrade new </dev/null
+    mcp-admin exec new -- sh -c 'cd /project/.git/worktrees && mv tree old && ln -s /srv/other/.git tree' </dev/null
+    run -1 mcp-admin upgrade new </dev/null
+    has "$output" 'by the plugin new'
+    lacks "$output" 'script ran'
+}

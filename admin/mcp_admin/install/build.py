@@ -30,8 +30,8 @@ MAX_UV_MB = 300
 WORKSPACE_FILES = "package.json", "pyproject.toml", "pnpm-workspace.yaml"
 WORKSPACE_MARKS = re.compile(rb'(?m)"workspaces" *:|^\[tool\.uv\.workspace\]|^packages:')
 
-# It is given a digest of the source, and the owners of all that was read for it, before any of its code runs.
-SourceCheck = Callable[[str, dict[Path, set[int]]], None]
+# Before any of the source's code runs, it gets a digest, the owners of all that was read, and the way there.
+SourceCheck = Callable[[str, dict[Path, set[int]], tuple[Path, ...]], None]
 
 
 def is_workspace_file(file: Path, reader: User | None) -> bool:
@@ -155,7 +155,7 @@ def build_executable(steps: Steps, source: Source) -> str:
     with source.opened() as file:
         if file.status.st_size > steps.size_limit << 20:
             raise Failure(f"{source.origin}: {steps.too_large()}", advises_option=True)
-        steps.copied[file.path] = file.owners
+        steps.note_copy(file)
         version = copying.copy_file(file, TREE / name, 0o755, steps.size_limit)
     steps.order = replace(steps.order, entry=name)
     steps.offline("writing its start script", "start.executable")
@@ -164,12 +164,12 @@ def build_executable(steps: Steps, source: Source) -> str:
 
 def build_tree(steps: Steps, source: Source, options: Options, check_source: SourceCheck) -> str:
     if source.kind == Kind.EXECUTABLE:
-        check_source(version := build_executable(steps, source), steps.copied)
+        check_source(version := build_executable(steps, source), steps.copied, steps.way)
         return version
     if source.is_published:
         return build_node(steps, options) if source.kind == Kind.NPM else build_python(steps, options)
     version = get_source(steps, source, options)
-    check_source(digest(TREE) if source.kind == Kind.FOLDER else version, steps.copied)
+    check_source(digest(TREE) if source.kind == Kind.FOLDER else version, steps.copied, steps.way)
     if source.is_native:
         return version
     if options.as_is:
@@ -189,7 +189,7 @@ def build(
     if source.kind == Kind.LIBRARY:
         with source.opened() as file:
             version = copying.copy_file(file, stage / LIBRARY, 0o644, options.size_limit or known.size_limit)
-            check_source(version, {file.path: file.owners})
+            check_source(version, {file.path: file.owners}, file.way)
             return stage / LIBRARY, version
     order = Order(
         package=source.location if source.is_published else "",

@@ -59,7 +59,7 @@ def copy_with_tar(
 def copy_folder(steps: Steps, folder: Opened, target: Path, options: list[str], names: list[str]) -> None:
     """Its reader decides what is in the archive, so that is unpacked in the jail."""
     folder = replace(folder, reader=reader_of_all_in(folder))
-    steps.copied[folder.path] = folder.owners
+    steps.note_copy(folder)
     copy_with_tar(folder.handle, options, names, folder.reader, functools.partial(steps.unpacking, target), target)
 
 
@@ -68,7 +68,7 @@ def copy_safe_npmrc(steps: Steps, folder: Opened) -> None:
     text = ""
     with suppress(FileNotFoundError, NotADirectoryError), opened(".npmrc", folder) as found:
         if stat.S_ISREG(found.status.st_mode):
-            steps.copied[found.path] = found.owners  # it may be a link
+            steps.note_copy(found)  # it may be a link
             text = read_limited(found.descriptor, MAX_NPMRC, found.path).decode("utf-8-sig", errors="replace")
     safe, lost = npmrc.safe_part(text)
     if lost:

@@ -19,7 +19,7 @@ def pointers(folder: Opened, name: str) -> list[tuple[str, Opened]]:
     """The paths in one of git's files. Like links, they are followed as whoever could write them."""
     with contextlib.suppress(FileNotFoundError), opened(name, folder) as file:
         text = read_limited(file.descriptor, MAX_POINTER, file.path) if stat.S_ISREG(file.status.st_mode) else b""
-        origin = replace(folder, reader=file.writer)
+        origin = replace(folder, reader=file.writer, way=(*file.way, file.path))
         lines = os.fsdecode(text).splitlines()
         return [(line.removeprefix("gitdir: "), origin) for line in lines if line and not line.startswith("#")]
     return []
@@ -44,7 +44,7 @@ def copy_repository(steps: Steps, top: Opened) -> str:
     """Returns its path in the jail. A worktree or a submodule keeps most of itself in another repository."""
     REPOSITORY.mkdir()
     if not stat.S_ISDIR(top.status.st_mode):
-        steps.copied[top.path] = top.owners
+        steps.note_copy(top)
         copying.copy_file(top, REPOSITORY / "bundle", 0o644, steps.size_limit)
         os.chown(REPOSITORY, UID_OF["disconnected"], -1)
         return "/mcp-source/bundle"

@@ -13,6 +13,7 @@ from ..plugin.manifest import Manifest
 from ..plugin.versions import Record
 from ..system.config import PROFILES, STATE_DIR
 from ..system.files import Mounted, mount_table, paths_of
+from ..system.run import NOBODY
 from ..system.terminal import Declined, Failure, confirm, quote, say, show
 from .known import Known
 from .request import Consent, Request
@@ -79,13 +80,17 @@ class Review:
         if secrets := list(filter(LOOKS_SECRET.search, names)):
             self.ask(f"The build of {self.request.name} gets {', '.join(secrets)}, and a network. Go on?")
 
-    def check_source(self, digest: str, owners: dict[Path, set[int]]) -> None:
+    def check_source(self, digest: str, owners: dict[Path, set[int]], way: tuple[Path, ...]) -> None:
         """This comes before the build, whose network a plugin with none could otherwise borrow."""
         self.source_digest, self.source_owners = digest, sorted({uid for uids in owners.values() for uid in uids})
         strangers = set(self.source_owners) - {0, *self.old.source_owners} if self.old.source_owners else set()
-        if strangers:
+        if strangers == {NOBODY.uid}:
+            self.ask(f"Several users, or a plugin, can now change the source of {self.request.name}. Go on?")
+        elif strangers:
             self.ask(f"The source of {self.request.name} is now uid {min(strangers)}'s, wholly or in part. Go on?")
-        for path in dict.fromkeys([self.request.source.path, *owners]) if digest != self.old.source_digest else ():
+        if digest == self.old.source_digest:
+            return
+        for path in dict.fromkeys([self.request.source.path, *owners, *way]):
             if path and (writers := plugins_that_can_write(path)):
                 self.ask(f"{path} may have been changed by the plugin {writers[0]}, which may write there. Go on?")
                 return
@@ -103,7 +108,7 @@ class Review:
             return self.old.listing
         try:
             edit, files = ManifestEdit(name, manifest.read_text(name) or b""), versions.installed_files(name)
-        except (Failure, FileNotFoundError):
+        except Failure:
             return self.old.listing
         if not files or self.old.options.get("no_trial"):
             return None

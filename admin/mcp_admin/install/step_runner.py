@@ -21,6 +21,7 @@ from ..system.files import mount_table, paths_of, remove_trees
 from ..system.pipes import Pipes, TooLong
 from ..system.run import SYSTEM_PATH, Stream, run, started
 from ..system.terminal import Failure, say
+from ..system.user_paths import Opened
 from . import advice, steps
 from .registries import Registries, without_password
 from .steps.common import AS_IS
@@ -94,11 +95,16 @@ class Steps:
     source: Path | None = None  # if it is on this host
     has_users_uv: bool = False  # a project's, or a user's who is not the operator
     copied: dict[Path, set[int]] = field(default_factory=dict)  # what has been read on this host, and its owners
+    way: tuple[Path, ...] = ()  # the links and pointers that led to all that
 
     @property
     def has_users_runtime(self) -> bool:
         """One that comes with the source counts too."""
         return bool(self.runtime and (self.runtime.is_relative_to(runtimes.COPIES) or self.is_in_source(self.runtime)))
+
+    def note_copy(self, found: Opened) -> None:
+        self.copied[found.path] = found.owners
+        self.way += found.way
 
     def is_in_source(self, path: Path) -> bool:
         """Or is reached through it, by whichever mount. A repository stands for its work tree."""
@@ -223,7 +229,8 @@ class Steps:
         if site == site.public():
             return self.online("the download", step, site)
         if tool := self.users_tool_in(step):
-            obstacle, fix = f"that {tool} is a user's, and never runs", f"install a {tool} that is root's"
+            obstacle = f"that {tool} is a user's, or not open to all, and never runs"
+            fix = f"install a {tool} that is root's, with no closed folder in it or above it"
         else:
             try:
                 return self.carry_out("the download", replace(self.order, step=step, has_credentials=True), site)

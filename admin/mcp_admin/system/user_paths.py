@@ -31,7 +31,8 @@ class Closed(Failure):
 class Opened:
     descriptor: int
     reader: User | None  # whom to read it as; None if only root can change the path
-    link: str  # the first that led here, if any
+    link: str  # the first in the path that was opened, if any
+    way: tuple[Path, ...] = ()  # every link and pointer that led here, as whoever can change one chooses the file
 
     @property
     def handle(self) -> str:
@@ -189,7 +190,8 @@ def walk(path: str | Path, at: Opened, descriptors: contextlib.ExitStack) -> Ope
             # A stranger's link in this folder starts from the top too.
             target = Path(os.readlink("", dir_fd=entry))
             names[:0] = (target if at.reader == earlier else at.path / target).parts
-            at = replace(at, link=at.link or str(at.path / name), reader=NOBODY if at.is_shared else at.reader)
+            at = replace(at, link=at.link or str(at.path / name), way=(*at.way, at.path / name))
+            at = replace(at, reader=NOBODY if at.is_shared else at.reader)
     return at
 
 
