@@ -3,6 +3,7 @@
 # The advice that no other file follows. Each test meets a fault, does as it is told, and sees it gone.
 load ../add-helpers
 
+AUTHORITIES=/etc/ssl/certs/ca-certificates.crt
 CONFIG=/home/lab-member/config.json
 SITE=/etc/mcp-launcher/site.conf
 STATE=/var/lib/mcp-launcher
@@ -30,6 +31,7 @@ told_to() {
 
 readmit() { for user in lab-member lab-colleague; do usermod -aG mcp-launch $user; done; }
 entries() { jq -n "{mcpServers: $1}" | as_member tee $CONFIG; }
+build_with() { /opt/python/bin/uv venv -q --python /usr/bin/python3 && /opt/python/bin/uv pip install -q --no-cache "$1"; }
 reaches() { launch "$1" new <<<"$REACH tcp,$2,7000" 2>/dev/null | grep -q open; }
 
 @test "setup mends the accounts, folders, launcher and rules that doctor sends to it, and usermod admits a user" {
@@ -282,4 +284,216 @@ reaches() { launch "$1" new <<<"$REACH tcp,$2,7000" 2>/dev/null | grep -q open; 
     told_to 'its environment uses' /opt/python .
     told_to 'say what to start' app/start.py .
     run -0 add . "${options[@]}"
+}
+
+@test "a project and a package get the newer Node that they are advised" {
+    for version in 1 2; do
+        mkdir $SHELF/npm/$version && cd $SHELF/npm/$version
+        node_project "{version: \"$version.0.0\", engines: {node: \">=$((21 + version))\"}}"
+    done
+    older=(--ignore-scripts --no-trial --runtime=/opt/runtimes/node22)
+    run -0 add npm:tiny "${older[@]}"
+    run -0 add npm:tiny "${older[@]}" "$(advice 'npm took 1.0.0, not the latest' --runtime)=/opt/runtimes/node23"
+    has "$output" 'added new from npm:tiny 2.0.0'
+
+    echo engine-strict=true >.npmrc
+    options=("${older[@]}")
+    told_to 'another version of Node' /opt/runtimes/node23 .
+    run -0 add . "${options[@]}"
+}
+
+@test "--as-is takes what needs pnpm's protocols, workspace or lock file" {
+    # as_is TEXT FILE: follows that advice, and so gets the kit that was installed here.
+    as_is() {
+        local option
+        option=$(advice "$1" '--as-is --entry=FILE')
+        add . ${option/FILE/$2} --no-trial && same "$(kit_version)" 1.0.0
+    }
+    kit_version() { jq -r .version /opt/plugins/new/node_modules/kit/package.json; }
+    for version in 1 2; do
+        mkdir $SHELF/npm/$version && (cd $SHELF/npm/$version && node_project "{name: \"kit\", version: \"$version.0.0\"}")
+    done
+    node_project '{dependencies: {kit: "*"}}' && touch pnpm-lock.yaml
+    run -0 add . --ignore-scripts --no-trial
+    same "$(kit_version)" 2.0.0
+    mkdir node_modules && cp -r $SHELF/npm/1 node_modules/kit
+    as_is 'npm cannot read pnpm-lock.yaml' server.js
+
+    mcp-admin remove new && node_project '{dependencies: {kit: "workspace:*"}}'
+    run -1 add . --ignore-scripts
+    as_is 'only pnpm or Yarn' server.js
+
+    mcp-admin remove new && node_project '{main: "built.js"}' && echo packages: >pnpm-workspace.yaml
+    run -1 add . --ignore-scripts
+    cp server.js built.js
+    as_is 'npm cannot build a pnpm workspace' built.js
+}
+
+@test "a Python package gets the uv and the newer Python that it is advised" {
+    # The real uv, where its own wheel has it.
+    wheel $SHELF/pypi uv 1.0
+    /usr/bin/python3 -c 'import sys, zipfile
+with zipfile.ZipFile(sys.argv[1]) as old, zipfile.ZipFile("uv.whl", "w") as new:
+    for name in "METADATA", "WHEEL", "RECORD": new.writestr(f"uv-1.0.dist-info/{name}", old.read(f"uv-1.0.dist-info/{name}"))
+    new.write("/opt/python/bin/uv", "uv-1.0.data/scripts/uv")' $SHELF/pypi/uv-*.whl
+    mv uv.whl $SHELF/pypi/uv-*.whl
+    wheel $SHELF/index/all kit 1.0 && wheel $SHELF/index/all kit 2.0 py3-none-any 'Requires-Python: >=3.14'
+    echo "pypi-index-url = $REGISTRY/index/all/" >$REGISTRIES
+
+    # The operator installs it in their own home, which is not on sudo's PATH.
+    undo rm -rf /home/lab-member/.{local,cache}
+    export SUDO_USER=lab-member
+    run -1 mcp-admin add new pypi:kit
+    mend=$(advice 'needs uv' "(?<=')pipx [^']*")
+    as_member env -C / HOME=/home/lab-member PIP_INDEX_URL=$REGISTRY/pypi/ PIP_CERT=$AUTHORITIES $mend
+    run -0 mcp-admin add new pypi:kit --no-trial
+    run -0 mcp-admin add new pypi:kit --no-trial "$(advice 'uv took 1.0, not the latest' --runtime)=/opt/python"
+    has "$output" 'added new from pypi:kit 2.0'
+}
+
+@test "what a project of Poetry's or Pipenv's is advised gives it its versions" {
+    has_kit() { [[ -d $(echo /opt/plugins/new/.venv/lib/*/site-packages/kit-$1.dist-info) ]]; }
+    # Pipenv fails on an empty CI.
+    export CI=true REQUESTS_CA_BUNDLE=$AUTHORITIES XDG_CACHE_HOME=$BATS_TEST_TMPDIR/cache
+    index=$REGISTRY/index/all/ && echo "pypi-index-url = $index" >$REGISTRIES
+    wheel $SHELF/index/all kit 1.0 && echo 'import kit; kit.main()' >start.py
+    options=(--entry=start.py --no-trial)
+    printf '%s\n' '[tool.poetry]' 'name = "top"' 'version = "1"' 'description = ""' 'authors = []' \
+        'dependencies = { python = "^3.11", kit = { version = "*", source = "lab" } }' \
+        "source = [{ name = 'lab', url = '$index' }]" >pyproject.toml
+    run -1 add . "${options[@]}"
+    lock=$(advice 'only Poetry' "(?<=run ')[^']*")
+    option=$(advice 'only Poetry' '--as-is --entry=FILE')
+    build_with $SHELF/index/all/kit-*
+    run -0 add . ${option/FILE/start.py}
+    mcp-admin remove new && rm -r .venv
+    POETRY_VIRTUALENVS_CREATE=false $lock
+    wheel $SHELF/index/all kit 2.0
+    run -0 add . "${options[@]}"
+    has_kit 1.0
+
+    rm pyproject.toml poetry.lock && echo kit >requirements.txt && printf '[packages]\nkit = "*"\n' >Pipfile
+    jq -n --arg url $index '{_meta: {sources: [{name: "lab", url: $url, verify_ssl: true}]},
+        default: {kit: {version: "==1.0"}}, develop: {}}' >Pipfile.lock
+    run -0 add . "${options[@]}"
+    has_kit 2.0
+    mend=$(advice 'Pipfile.lock is not read' "(?<=run ')[^']*")
+    eval "$mend"
+    run -0 add . "${options[@]}"
+    has_kit 1.0
+    lacks "$output" 'Pipfile.lock is not read'
+}
+
+@test "--as-is takes a project whose dependency comes over ssh" {
+    # The lab has no ssh server to refuse a key, and the advice is the same without a client.
+    if ssh=$(command -v ssh); then mv $ssh $ssh.away && undo mv $ssh.away $ssh; fi
+    echo 'kit @ git+ssh://git@www.lab.test/kit' >requirements.txt && echo 'import kit; kit.main()' >start.py
+    run -1 add . --entry=start.py
+    option=$(advice 'comes over ssh' '--as-is --entry=FILE')
+    wheel $SHELF/pypi kit 1.0 && build_with $SHELF/pypi/kit-*
+    run -0 add . ${option/FILE/start.py}
+}
+
+@test "a member of a uv workspace is taken from its whole repository" {
+    mkdir app kit && touch app/start.py kit/kit.py
+    printf '%s\n' '[tool.uv.workspace]' 'members = ["app", "kit"]' >pyproject.toml
+    printf '%s\n' '[project]' 'name = "kit"' 'version = "1"' '[tool.uv]' 'package = false' >kit/pyproject.toml
+    printf '%s\n' '[project]' 'name = "app"' 'version = "1"' 'dependencies = ["kit"]' \
+        '[tool.uv.sources]' 'kit = { workspace = true }' >app/pyproject.toml
+    commit first
+    run -1 add app --entry=start.py --no-trial
+    run -0 add "git:.#$(advice 'is in no workspace here' subdirectory=)app" --entry=start.py --no-trial
+}
+
+@test "add takes the Python servers that import leaves, and client-config the file that it cannot edit" {
+    toml=${CONFIG%json}toml && undo sh -c "rm -f $CONFIG* $toml*"
+    folder /srv/servers && mkdir /srv/servers/{env,py,js} && wheel $SHELF/pypi kit 1.0
+    /opt/python/bin/uv venv -q --python /usr/bin/python3 /srv/servers/env/.venv
+    echo 'import kit; kit.main()' >/srv/servers/py/start.py && echo kit >/srv/servers/py/requirements.txt
+    entries '({command: "/srv/servers/env/.venv/bin/python"} |
+        {module: (.args = ["-m", "kit"]), apart: (.args = ["/srv/servers/py/start.py"])})'
+    run -0 mcp-admin import --yes $CONFIG
+    for_module=$(advice 'which package it is from' "(?<=use ')[^']*")
+    for_script=$(advice 'not in one folder' "(?<=use ')[^']*")
+    PATH=$PATH:/opt/python/bin
+    $for_module new pypi:kit
+    mcp-admin remove --purge new
+    $for_script new /srv/servers/py --entry=start.py
+    mcp-admin remove --purge new
+
+    # As nan equals nothing, the edited file cannot be shown to hold the same.
+    (cd /srv/servers/js && node_project)
+    printf '%s\n' '[mcp_servers.new]' 'command = "node"' 'args = ["/srv/servers/js/server.js"]' 'tool_timeout_sec = nan' |
+        as_member tee $toml
+    run -1 mcp-admin import --yes $toml
+    command=$(advice 'without harm' "(?<=use ')[^']*")
+    $command --client=codex new | as_member tee $toml
+    run -0 mcp-admin import --yes $toml
+    has "$output" 'new: stays as it is: it is sandboxed already'
+}
+
+@test "the dashes that add advises, and adding again where rollback or doctor says so" {
+    node_project && starts_with 'process.env.KEY = process.argv[2]'
+    run -2 add . word --as-is
+    again=(add . --as-is --no-trial "$(advice "the server's arguments" '(?<=go after )-+')" word)
+    "${again[@]}"
+
+    # import advises its arguments as options.
+    add . --as-is --no-trial --arg=-- --arg=word
+    same "$(told args[0])" --
+    run -2 add . --build-env=--
+
+    mcp-admin remove new && "${again[@]}"
+    run -1 mcp-admin rollback new
+    advice 'no earlier version' 'add the one that you want'
+    sed -i s/first/older/ server.js && "${again[@]}"
+    same "$(call tell | jq -r '.key + " " + .edition')" 'word older'
+
+    for damage in 'rm /opt/plugins/new/.mcp-start' 'ln -sfn absent /opt/plugins/new'; do
+        $damage
+        run -1 mcp-admin doctor
+        advice 'FAIL  plugin new' 'add the plugin again'
+        "${again[@]}"
+        run -0 mcp-admin doctor
+    done
+}
+
+@test "the prefix, the clone and the proxy that add advises for a source that it cannot get" {
+    options=(--as-is --no-trial)
+    mkdir $SHELF/npm/tiny && cd $SHELF/npm/tiny && node_project && commit first
+    run -2 add tiny
+    run -0 add "$(advice 'for a package' npm:)tiny" --no-trial --ignore-scripts
+    mcp-admin remove new
+
+    run -2 add "git:ssh://www.lab.test$PWD"
+    advice 'git: takes' 'clone any other yourself'
+    git clone -q --bare . $SHELF/git/tiny && git -C $SHELF/git/tiny update-server-info
+    run -0 add git:$SHELF/git/tiny "${options[@]}"
+    mcp-admin remove new
+
+    # Only a proxy out there can still reach the repository.
+    closed=(INPUT -i eth0 -p tcp --dport 8443 -j REJECT --reject-with tcp-reset)
+    world iptables -A "${closed[@]}" && undo world iptables -D "${closed[@]}"
+    ip netns exec world /usr/bin/python3 <(sed s/far.lab/v4.lab/ "$SOURCE/tests/lab/proxy.py") 203.0.113.11 3128 3>&- &
+    started+=($!)
+    run -1 add git:https://v4.lab.test:8443/git/tiny "${options[@]}"
+    variable=$(advice 'a host did not answer' '(?<=or set )\w+')
+    eventually sh -c "$REACH connect,203.0.113.11,3128 | grep -q open"
+    export "$variable=http://203.0.113.11:3128"
+    run -0 add git:https://v4.lab.test:8443/git/tiny "${options[@]}"
+}
+
+# Last, as it leaves the lab with another build.
+@test "the make that setup and doctor advise adopts an account's uid" {
+    usermod -u 64000 mcp-external && groupmod -g 64000 mcp-external
+    run -1 mcp-admin setup
+    mend=$(advice 'has id 64000' "(?<=rebuild with ')[^']*")
+    run -1 mcp-admin doctor
+    for kind in uid gid; do same "$(advice "has $kind 64000" "(?<=rebuild with ')[^']*")" "$mend"; done
+    cd "$SOURCE" && $mend -s -j"$(nproc)" install
+    # The records of hosts that the tests above left are still the old uid's.
+    run mcp-admin doctor
+    ((status == 0)) || obey "is not mcp-external's"
+    run -0 mcp-admin doctor
+    same "$(jailed external 'id -u')" 64000
 }

@@ -1,6 +1,7 @@
 """Reading a command's words."""
 
 import argparse
+import re
 from typing import NoReturn
 
 from ..system.terminal import Misuse
@@ -22,6 +23,8 @@ class Parser(argparse.ArgumentParser):
 
     def read(self, words: list[str]) -> argparse.Namespace:
         """Options and other words may come in any order. An unknown option may hold a secret."""
+        if dashes := [word for word in words if re.fullmatch(r"--(?!arg=)[a-z-]+=--", word)]:  # argparse drops them
+            raise Misuse(f"{dashes[0].removesuffix('=--')} cannot be --")
         options, unknown = self.parse_known_intermixed_args(words)
         if unknown and unknown[0].startswith("-"):
             raise Misuse(f"unknown option '{unknown[0].partition('=')[0]}'")

@@ -43,7 +43,7 @@ class Grants:
 
 
 class TakeSetting(argparse.Action):
-    """All go in one list, so that they keep their order."""
+    """All go in one list, so that they keep their order. Before Python 3.13, the value -- comes as []."""
 
     def __call__(
         self,
@@ -52,7 +52,7 @@ class TakeSetting(argparse.Action):
         value: str | Sequence[Any] | None,
         _flag: str | None = None,
     ) -> None:
-        options.settings = [*options.settings, (self.const, str(value))]
+        options.settings = [*options.settings, (self.const, "--" if value == [] else str(value))]
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:

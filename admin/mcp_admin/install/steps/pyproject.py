@@ -173,6 +173,10 @@ def take_script_header(needs: Needs, script: Path) -> None:
     needs.requires_python = header.get("requires-python", needs.requires_python)
 
 
+def has_exact_versions(needs: Needs) -> bool:
+    return bool(needs.requirements) and all(re.search("==|@", line) for line in needs.requirements)
+
+
 def read_project(folder: Path, order: Order) -> Needs:
     needs = Needs(requires_python=dig(settings_of(folder), "project", "requires-python") or "")
     root = next((above for above in upwards(folder)[1:] if folder in members_of(above).values()), folder)
@@ -189,7 +193,7 @@ def read_project(folder: Path, order: Order) -> Needs:
     needs.overrides += [f"{name} @ {url}" for name, url in reader.locked_git.items()]
     named = [*own_indexes(root), *dig(settings_of(root), "tool", "poetry", "source")]
     python_locks.constrain(needs, locked, {index.get("url", "").rstrip("/") for index in named})
-    if (folder / "Pipfile.lock").is_file() and not needs.lock_file:
+    if (folder / "Pipfile.lock").is_file() and not needs.lock_file and not has_exact_versions(needs):
         note("Pipfile.lock is not read; to have its versions, run 'pipenv requirements >requirements.txt'")
     return needs
 
