@@ -489,6 +489,13 @@ killed_at() { ! strace -qq -o /dev/null -e "trace=$1" -e "inject=$1:signal=KILL:
     same "$(told edition)" first
 }
 
+@test "a native plugin that is added over a command loses that command" {
+    node_project && add . --as-is
+    mkdir ../native && cp /opt/plugins/weather.so ../native/plugin.so
+    run -0 add ../native
+    has "$output" 'its tools: get_'
+}
+
 @test "the records of many long shares are all kept" {
     users_folder && add /opt/plugins/sh.so --no-trial --share=$HOME_/p:/p && $HELPERS/shares drop new
     record=$(<$STATE/share-owners/new)

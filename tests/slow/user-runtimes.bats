@@ -199,3 +199,29 @@ users_node() {
         has "$output" 'copying the runtime'
     done
 }
+
+@test "the copy of a runtime has no npmrc, as all of it is open to the plugin" {
+    users_node $HOME_/n && node_project
+    for file in npmrc .npmrc other; do as_member sh -c "umask 077; echo sesame >$HOME_/n/lib/node_modules/npm/$file"; done
+    add . --as-is --runtime=$HOME_/n
+    same "$(grep -rlx sesame $COPIES | xargs -n1 basename)" other
+}
+
+@test "a private Python of root's is copied, but not by way of a link from another prefix" {
+    folder /srv/python && mkdir /srv/python/bin && cp /bin/true /srv/python/bin/python3.12 && node_project
+    ln -s python3.12 /srv/python/bin/python3 && chmod -R go= /srv/python
+    folder /srv/env && mkdir -m 700 /srv/env/bin && ln -s /srv/python/bin/python3 /srv/env/bin
+    run -1 add . --as-is --no-trial --runtime=/srv/env
+    has "$output" 'name the prefix that it really lies in'
+    run -0 add . --as-is --no-trial --runtime=/srv/python
+}
+
+@test "no other command clears a runtime that a change may yet put back" {
+    users_node $HOME_/n && node_project && add . --as-is --runtime=$HOME_/n
+    manifest sh 'state = yes'
+    # While it is held, its manifest is as it will be once it is saved.
+    held_at fsync 1 "sed -i /runtime/d /opt/plugins/new.conf && mcp-admin set sh --memory-mb=600 && ls $COPIES >copies" \
+        mcp-admin set new --unset=ro-bind
+    [[ -s copies ]]
+    same "$(ls -A $COPIES)" ''
+}

@@ -96,11 +96,11 @@ def is_same_plugin(name: str, request: Request) -> bool:
         found = manifest.read(name)
     except Failure:
         return False
-    grants, version = request.grants, versions.current(name)
-    if (not version and versions.link_path(name)) or versions.installed_record(name).origin != request.source.origin:
+    grants, record = request.grants, versions.installed_record(name)
+    if (versions.link_path(name) and not versions.current(name)) or record.origin != request.source.origin:
         return False
     # An import that was killed may have left the manifest with no files.
-    options = versions.read_record(version).options if version else {"entry": request.options.entry}
+    options = record.options if versions.is_whole(name) else {"entry": request.options.entry}
     is_same_program = options.get("entry") == request.options.entry
     has_arguments = found.values("arg") == grants.arguments
     if [options.get("imported_for")] == grants.values("callers"):  # the operator has chosen the rest

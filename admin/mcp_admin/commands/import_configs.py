@@ -95,7 +95,7 @@ def add_one(candidate: Candidate, title: str) -> None:
     request = candidate.request
     if plugins.exists(request.name) and not plan.is_same_plugin(request.name, request):
         raise Failure(f"another plugin has just been named {request.name}; import again")
-    if not versions.link_path(request.name):
+    if not versions.is_whole(request.name):
         if candidate.obstacle:
             raise Failure(candidate.obstacle)
         for risk in candidate.risks:

@@ -29,9 +29,9 @@ def main(words: list[str]) -> None:
     plugins.need_plugin(name)
     with transaction.locked(name):
         version = versions.previous(name)
-        if not version:
+        record = versions.read_record(version) if version else None
+        if not version or not record:
             raise Failure(f"no earlier version of {name} is kept; add the one that you want")
-        record = versions.read_record(version)
         edit = ManifestEdit(name, manifest.read_text(name) or b"")
         edit.note(manifest.ORIGIN_MARK, f"{record.origin} {record.version}" if record.origin else "")
         fit_command(edit, versions.files_of(version))

@@ -59,6 +59,8 @@ def take_clients_values(name: str, wanted: Grants) -> tuple[dict[str, str], Gran
 def upgrade(name: str, given: argparse.Namespace, wanted: Grants) -> None:
     plugins.need_plugin(name)
     old, installed = versions.installed_record(name), versions.current(name)
+    if old.origin and not versions.is_whole(name):  # its options say whom to read it as, and what may run
+        raise Failure(f"the files of {name}, or the record of its options, are lost; {versions.ADD_AGAIN}")
     recorded, asked = request.options_among(old.options), request.options_among(vars(given))
     build_env = *recorded.get("build_env", []), *asked.get("build_env", [])
     asked["build_env"] = list({variable.partition("=")[0]: variable for variable in build_env}.values())
@@ -74,8 +76,8 @@ def upgrade(name: str, given: argparse.Namespace, wanted: Grants) -> None:
     elif versions.current(name) == installed:
         say(f"changed the manifest of {name}; its files are as they were")
     else:
-        undo = sudo("mcp-admin", "rollback", name)
-        say(f"upgraded {name} from {old.version} to {new.version}; {undo} brings the old files back")
+        undo = f"; {sudo('mcp-admin', 'rollback', name)} brings the old files back"
+        say(f"upgraded {name} from {old.version} to {new.version}" + undo * (not given.runtime))
 
 
 def main(words: list[str]) -> int:

@@ -16,7 +16,7 @@ ORIGINS = STATE_DIR / "origins"
 
 def installed_origin(name: str) -> str:
     """The manifest's comment lags behind the files if a change was killed, so it comes second."""
-    with contextlib.suppress(OSError, ValueError):  # a damaged plugin can still be removed or replaced
+    with contextlib.suppress(OSError):  # a damaged plugin can still be removed or replaced
         return versions.installed_record(name).origin
     return manifest.origin_and_version(name)[0]
 

@@ -1,12 +1,11 @@
 """Adding a plugin, from the request to the swap. Until that last step nothing has changed."""
 
-import contextlib
 import re
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from ..plugin import folders, manifest, plugins, runtimes, staging, versions
+from ..plugin import folders, manifest, plugins, staging, versions
 from ..plugin.change import check_and_commit, warn_of_hosts
 from ..plugin.edit import ManifestEdit
 from ..plugin.grants import Grants
@@ -52,6 +51,8 @@ def edited_manifest(request: Request, server: Known, version: str = "") -> Manif
         add_first_lines(edit, request, server)
     if needs_command:
         edit.put_unless_there("command", START)
+    else:
+        edit.remove("command", START)
     request.grants.apply(edit)
     if is_new and not request.grants.values("profiles"):
         edit.put_first("profiles", manifest.usual_profile("", edit.parsed()))
@@ -94,9 +95,9 @@ def recorded_options(request: Request, old: Record) -> dict[str, Any]:
 
 def has_nothing_new(request: Request, files: Path, record: Record, old: Record) -> bool:
     """A plain upgrade leaves a release as it is, although that might now get newer dependencies."""
-    installed = versions.current(request.name)
-    if installed and not versions.files_of(installed).exists():
+    if not versions.has_files(request.name):
         return False
+    installed = versions.current(request.name)
     is_same_release = request.source.kind != Kind.FOLDER and record.version == old.version
     if is_plain_upgrade(request) and is_same_release and options_among(record.options) == options_among(old.options):
         return True
@@ -130,27 +131,26 @@ def build_and_review(request: Request, server: Known, edit: ManifestEdit, stage:
 def install(request: Request) -> tuple[Record, bool]:
     """Also returns whether the files or the manifest have changed. The request was made under the plugin's lock."""
     name, server = request.name, known.look_up(request.source)
-    with runtimes.held() if request.runtime else contextlib.nullcontext():
-        check_kind(request)
-        refuse_mounts(*versions.places_of(name))
-        had_homes = bool(plugins.homes(name))
-        home_reuse.check(request)
-        request = with_runtime(request) if request.runtime else with_earlier_runtime(request)
-        edit = edited_manifest(request, server)
-        known.suggest(server, edit.parsed())
-        warn_of_hosts(edit, is_saved=False)
-        with versions.staging(name) as stage:
-            with staging.workshop():
-                files, record = build_and_review(request, server, edit, stage)
-            if not had_homes:  # a launch during the build may have made one
-                home_reuse.check(request)
-            # Afresh, as the operator may have edited the manifest during the build.
-            edit = edited_manifest(request, server, record.version)
-            operation = "add" if request.consent == Consent.IMPLIED else "upgrade"
-            if files:
-                has_changed = check_and_commit(operation, edit, version=versions.shelve(stage, record))
-            else:
-                has_changed = check_and_commit(operation, edit, record=record)
-        home_reuse.remember_origin(name)
-        folders.point_out(edit)
+    check_kind(request)
+    refuse_mounts(*versions.places_of(name))
+    had_homes = bool(plugins.homes(name))
+    home_reuse.check(request)
+    request = with_runtime(request) if request.runtime else with_earlier_runtime(request)
+    edit = edited_manifest(request, server)
+    known.suggest(server, edit.parsed())
+    warn_of_hosts(edit, is_saved=False)
+    with versions.staging(name) as stage:
+        with staging.workshop():
+            files, record = build_and_review(request, server, edit, stage)
+        if not had_homes:  # a launch during the build may have made one
+            home_reuse.check(request)
+        # Afresh, as the operator may have edited the manifest during the build.
+        edit = edited_manifest(request, server, record.version)
+        operation = "add" if request.consent == Consent.IMPLIED else "upgrade"
+        if files:
+            has_changed = check_and_commit(operation, edit, version=versions.shelve(stage, record))
+        else:
+            has_changed = check_and_commit(operation, edit, record=record)
+    home_reuse.remember_origin(name)
+    folders.point_out(edit)
     return record, has_changed

@@ -1,16 +1,18 @@
 """--runtime. One that a user could change is read as that user, into a copy of root's."""
 
+import contextlib
 import glob
+import os
 import re
 import stat
 from dataclasses import replace
 from pathlib import Path
 
-from ..plugin import runtimes, staging
+from ..plugin import runtimes, staging, versions
 from ..system.files import remove_trees
 from ..system.run import run
 from ..system.terminal import Failure, say
-from ..system.user_paths import Opened, acting_as, in_common, opened, reader_of_all_in
+from ..system.user_paths import Closed, Opened, acting_as, in_common, opened, reader_of_all_in
 from . import copying
 from .request import Request
 from .step_runner import TREE, Steps
@@ -20,6 +22,8 @@ TIME_LIMIT, SIZE_LIMIT = 120, 1024
 MAX_ROUNDS = 8
 NODE_FILES = "bin/node", "bin/npm", "bin/npx", "lib/node_modules/npm", "include/node"
 PYTHON_FILES = "bin/{name}", "lib/{name}", "include/{name}", "lib/lib{name}.so*"
+# All of a copy is open to the plugin, so what may hold a token stays behind.
+LEFT_OUT = "site-packages/*", "npmrc", *copying.PRIVATE
 
 
 def is_roots_and_public(prefix: Opened) -> bool:
@@ -36,14 +40,22 @@ def found_in(prefix: Opened, *patterns: str) -> list[str]:
         return [name for pattern in patterns for name in sorted(glob.glob(pattern, root_dir=prefix.handle))]
 
 
+def python_in(prefix: Opened) -> list[str]:
+    """A link of root's leads to nothing private, so the usual one is read, and not followed."""
+    names = found_in(prefix, "bin/python3", "bin/python3.*[0-9]")
+    with contextlib.suppress(OSError), acting_as(prefix.reader):
+        if (linked := "bin/" + os.readlink("bin/python3", dir_fd=prefix.descriptor)) in names:
+            return [linked]
+    return names[:1]
+
+
 def copy_names(steps: Steps, prefix: Opened, names: list[str]) -> None:
     """tar would follow a link in the middle of a name, so it starts in each one's folder."""
     for parent in sorted({Path(name).parent for name in names}):
         inside = [Path(name).name for name in names if Path(name).parent == parent]
         with opened(parent, prefix) as folder:
-            copying.copy_folder(
-                steps, folder, TREE, [f"--transform=s,^,{parent}/,S", "--exclude=site-packages/*"], inside
-            )
+            options = [f"--transform=s,^,{parent}/,S", *(f"--exclude={pattern}" for pattern in LEFT_OUT)]
+            copying.copy_folder(steps, folder, TREE, options, inside)
 
 
 def copy_libraries(steps: Steps, prefix: Opened) -> None:
@@ -81,16 +93,20 @@ def add_python_names() -> None:
 def make_copy(request: Request, named: Opened) -> tuple[Path, list[str]]:
     """Returns the copy, and the prefixes that it stands for."""
     say(f"copying the runtime in {named.path}")
-    programs = found_in(named, "bin/node") + found_in(named, "bin/python3", "bin/python3.*[0-9]")[:1]
+    programs = found_in(named, "bin/node") + python_in(named)
     size_limit = max(request.options.size_limit or 0, SIZE_LIMIT)
     steps = Steps(request.name, Order(), {}, None, "disconnected", request.options.time_limit or TIME_LIMIT, size_limit)
     stage = runtimes.COPIES / f".{request.name}.staging"
+    versions.open_store(runtimes.COPIES)
     with staging.workshop():
         steps.prepare()
         try:
             prefixes = [str(prefix) for name in programs if (prefix := copy_program(steps, named, name))]
         except copying.NoRoom:
             raise Failure(f"{named.path} has over {size_limit} MB to copy; name a runtime of root's") from None
+        except Closed as fault:
+            cause = str(fault).rpartition("; ")[0]
+            raise Failure(f"{cause}; if you mean that runtime, name the prefix that it really lies in") from None
         if not prefixes:
             raise Failure(f"{named.path} has no Node or Python of its own in bin/; name the prefix that holds one")
         add_python_names()

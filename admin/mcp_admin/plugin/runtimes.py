@@ -10,7 +10,6 @@ from ..system import kernel, processes
 from ..system.config import PLUGIN_DIR, RUN_DIR
 from ..system.files import digest, mount_points, remove_trees
 from . import manifest, plugins
-from .versions import open_store
 
 # helpers/supervisor/workspaces.c lets a manifest name what is in here.
 COPIES = PLUGIN_DIR.resolve() / ".runtimes"
@@ -23,12 +22,9 @@ def lock(kind: int) -> Iterator[None]:
         yield
 
 
-@contextlib.contextmanager
-def held() -> Iterator[None]:
-    """No copy is cleared meanwhile, as one may be about to get a manifest."""
-    open_store(COPIES)
-    with lock(fcntl.LOCK_SH):
-        yield
+def held() -> contextlib.AbstractContextManager[None]:
+    """No copy is cleared meanwhile, as one may be about to get a manifest, or to get one back."""
+    return lock(fcntl.LOCK_SH)
 
 
 def keep(files: Path) -> Path:

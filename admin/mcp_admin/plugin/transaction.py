@@ -43,7 +43,8 @@ def locked(name: str) -> Iterator[None]:
         fcntl.flock(lock, fcntl.LOCK_EX)
         clear_drafts(name)
         try:
-            yield
+            with runtimes.held():
+                yield
         except (Failure, OSError):
             with contextlib.suppress(Failure):
                 folders.sync_shares(name)

@@ -32,6 +32,7 @@ OLD_FOLDERS = PLUGIN_DIR / ".previous", PLUGIN_DIR / ".staging"
 TREE, LIBRARY, RECORD = "app", "plugin.so", "record.json"
 # A folder that `add` did not fill has another name, so that it is still walked.
 ADOPTED = "adopted"
+ADD_AGAIN = "add it again, with the options that it had"
 
 
 @dataclass(frozen=True)
@@ -69,6 +70,10 @@ def link_path(name: str) -> Path | None:
     return next((path for path in (tree_path(name), library_path(name)) if os.path.lexists(path)), None)
 
 
+def has_files(name: str) -> bool:
+    return tree_path(name).exists() or library_path(name).exists()
+
+
 def current(name: str) -> Path | None:
     """The version's folder, or None for a plugin that is not in the store."""
     link = link_path(name)
@@ -93,6 +98,8 @@ def installed_files(name: str) -> Path | None:
     """A stand-in hides their real path from the launcher, so that path is checked here."""
     if not (link := link_path(name)):
         return None
+    if not link.exists():
+        raise Failure(f"the files of {name} are lost; {ADD_AGAIN}")
     with contextlib.suppress(Closed), opened(link, trusts_roots_links=True) as files:
         if not files.reader:
             return files.path
@@ -100,17 +107,27 @@ def installed_files(name: str) -> Path | None:
     raise Failure(f"a user other than root can change {link}; install a copy with {fix}")
 
 
-def read_record(version: Path) -> Record:
-    found = json.loads((version / RECORD).read_text())
+def read_record(version: Path) -> Record | None:
+    """None if it is lost, or cut short."""
+    try:
+        found = json.loads((version / RECORD).read_text())
+    except (FileNotFoundError, ValueError):
+        return None
     return Record(**found | {"listing": found.get("listing") and Listing(**found["listing"])})
 
 
 def installed_record(name: str) -> Record:
     """Format 1 noted only the source and the version. No more is left if a restore has skipped the store."""
-    if (version := current(name)) and (version / RECORD).exists():
-        return read_record(version)
+    if (version := current(name)) and (record := read_record(version)):
+        return record
     origin, number = manifest.origin_and_version(name)
     return Record(origin, number if origin and number.isascii() and "/" not in number else "unknown")
+
+
+def is_whole(name: str) -> bool:
+    """It is not after a first add that was killed, or a restore that skipped a part."""
+    version = current(name)
+    return has_files(name) and (not version or bool(read_record(version)))
 
 
 def write_record(version: Path, record: Record) -> None:
@@ -125,16 +142,19 @@ def staging(name: str) -> Iterator[Path]:
     open_store(STORE)
     remove_trees(stage)
     stage.mkdir(0o700, parents=True)
+    earlier = set(stage.parent.iterdir())
     try:
         yield stage
     finally:
         remove_trees(stage)  # the jail of a trial that was killed may not have let go of it yet
-        clear_unused(name)
+        # Until its link leads to files, there is no telling which of the earlier versions are wanted.
+        clear_unused(name, set() if has_files(name) else earlier)
 
 
 def shelve(folder: Path, record: Record) -> Path:
-    """Gives a finished folder its number, and its name."""
-    taken = [int(found[1]) for one in folder.parent.iterdir() if (found := re.match(r"(\d+)-", one.name))]
+    """Gives a finished folder its number, and its name. The link may lead to one that is lost."""
+    known = filter(None, (*folder.parent.iterdir(), current(folder.parent.name)))
+    taken = [int(found[1]) for one in known if (found := re.match(r"(\d+)-", one.name))]
     version = folder.parent / f"{max(taken, default=0) + 1}-{record.version}"
     write_record(folder, record)
     folder.chmod(0o755)
@@ -166,7 +186,7 @@ def activate(name: str, version: Path, old_record: Record) -> None:
         remove_trees(folder)
         folder.mkdir()
         before = shelve(folder, old_record)
-    if before:
+    if before and before != version:
         put_link(name, version / "previous", Path("..", before.name))
     if before and adopts:
         place = before / (ADOPTED if link.is_dir() else LIBRARY)
@@ -176,10 +196,10 @@ def activate(name: str, version: Path, old_record: Record) -> None:
         put_link(name, link, files.relative_to(PLUGIN_DIR))
 
 
-def clear_unused(name: str) -> None:
+def clear_unused(name: str, wanted: set[Path]) -> None:
     """Keeps the current version, the one before, and any that a running server has."""
     in_use, version = processes.code_in_use(), current(name)
-    kept = {version, previous(name)}
+    kept = {version, previous(name), *wanted}
     if version and not (version / "previous").is_symlink():
         kept.add(STORE / name / "previous")
     unused = [
@@ -187,7 +207,7 @@ def clear_unused(name: str) -> None:
         for one in (STORE / name).iterdir()
         if one not in kept and not any(f"/{name}/{one.name}/" in path for path in in_use)
     ]
-    if version:
+    if version and has_files(name):
         old = [folder / name for folder in OLD_FOLDERS]
         unused += [one for one in old if not any(path.endswith(f"/{one.parent.name}/{name}") for path in in_use)]
     remove_trees(*unused)

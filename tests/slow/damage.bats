@@ -1,0 +1,62 @@
+#!/usr/bin/env bats
+# shellcheck disable=SC2016,SC2086,SC2153,SC2154
+# A plugin whose link, files or record a restore has skipped, or a killed command has not yet made.
+load ../add-helpers
+
+LINK=/opt/plugins/new
+STORE=/opt/plugins/.versions
+
+two_versions() { node_project && add . --as-is && sed -i s/first/second/ server.js && add . --as-is; }
+
+@test "upgrade does not go on without the options, and the same add brings them back" {
+    folder /srv/tool && cd /srv/tool && node_project '{scripts: {postinstall: "echo script ran"}}'
+    options=(--read-as=lab-member --ignore-scripts --no-trial)
+    add . "${options[@]}"
+    for damage in "rm -r $STORE" "rm $LINK" 'rm $(realpath $LINK)/../record.json' ': >$(realpath $LINK)/../record.json'; do
+        eval "$damage"
+        run -1 mcp-admin upgrade --all --yes
+        has "$output" 'are lost; add it again, with the options that it had'
+        add . "${options[@]}"
+        run -0 mcp-admin upgrade new --yes
+        lacks "$output" 'script ran'
+    done
+    run -0 add . --no-trial
+    has "$output" 'script ran'
+}
+
+@test "an add that fails deletes no version while the link is away" {
+    two_versions && kept=$(ls $STORE/new)
+    mv $LINK "$BATS_TEST_TMPDIR/link"
+    run -1 add . --as-is --entry=absent.js
+    same "$(ls $STORE/new)" "$kept"
+    mv "$BATS_TEST_TMPDIR/link" $LINK
+    mcp-admin rollback new
+    same "$(told edition)" first
+}
+
+@test "a new version does not take the name of one that is lost, which would put it in use before its manifest" {
+    node_project && commit first && add git:. --as-is
+    lost=$(readlink $LINK) && rm -r $STORE
+    run -1 mcp-admin set new --memory-mb=600
+    has "$output" 'the files of new are lost; add it again'
+    add git:. --as-is
+    [[ $(readlink $LINK) != "$lost" ]]
+}
+
+@test "a rollback from lost files does not make a version its own predecessor" {
+    two_versions && rm -r "$(realpath $LINK)"
+    mcp-admin rollback new
+    same "$(told edition)" first
+    run -1 mcp-admin rollback new
+    has "$output" 'no earlier version'
+}
+
+@test "import adds afresh a plugin of its own whose store is lost" {
+    config=/home/lab-member/config.json && undo sh -c "rm -f $config*"
+    folder /srv/tool && cd /srv/tool && node_project
+    jq -n '{mcpServers: {new: {command: "node", args: ["/srv/tool/server.js"]}}}' | as_member tee $config
+    mcp-admin import --yes $config && mcp-admin import --undo $config
+    rm -r $STORE
+    run -0 mcp-admin import --yes $config
+    run -0 mcp-admin call new tell
+}
