@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# shellcheck disable=SC2016,SC2086,SC2153,SC2154
+# shellcheck disable=SC2016,SC2030,SC2031,SC2086,SC2153,SC2154
 # The advice that no other file follows. Each test meets a fault, does as it is told, and sees it gone.
 load ../add-helpers
 

@@ -507,7 +507,7 @@ killed_at() { ! strace -qq -o /dev/null -e "trace=$1" -e "inject=$1:signal=KILL:
 @test "upgrade --all goes on after a plugin that it cannot upgrade" {
     node_project && add . && mcp-admin add early . && undo mcp-admin remove --purge early
     record=$(dirname "$(realpath /opt/plugins/early)")/record.json
-    jq '.origin = "npm:tiny" | .options.as_is = true' <<<"$(<$record)" >record && mv record $record
+    jq '.origin = "npm:tiny" | .options.as_is = true' <<<"$(<$record)" >changed && mv changed $record
     edition second
     run -2 mcp-admin upgrade --all </dev/null
     has "$output" 'early: --as-is is for'
