@@ -83,10 +83,10 @@ files_with_password() { grep -rla -e sesame -e "$(printf user:sesame | base64)" 
         PATH=$PWD:$PATH run -1 add "$source" --no-trial
         has "$output" 'it saw 0 credential'
     done
-    mv uv "$BATS_TEST_TMPDIR" && ln -s ../uv uv && PATH=$PWD:$PATH run -1 add . --no-trial
+    folder /srv/tools && mv uv /srv/tools && ln -s /srv/tools/uv uv && PATH=$PWD:$PATH run -1 add . --no-trial
     has "$output" 'it saw 0 credential'
     # The control: root's own gets it.
-    PATH=$BATS_TEST_TMPDIR:$PATH run -1 add . --no-trial
+    PATH=/srv/tools:$PATH run -1 add . --no-trial
     has "$output" 'it saw 1 credential'
 }
 
@@ -120,6 +120,7 @@ files_with_password() { grep -rla -e sesame -e "$(printf user:sesame | base64)" 
     PASSWORD='open sesame' run -0 add . --no-trial
     has "$output" 'percent-encode the password'
     lacks "$output" sesame
-    PASSWORD=open%20sesame run -0 add . --no-trial
+    NPM_CONFIG_SASS_MIRROR=//user:sesame@www.lab.test/ PASSWORD=open%20sesame run -0 add . --no-trial
     has "$output" '"https://www.lab.test/mirror/"'
+    lacks "$output" sesame
 }

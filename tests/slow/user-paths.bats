@@ -239,7 +239,7 @@ END
     done
     chmod 777 /srv/team/lib && rm /srv/team/*secret
     run -1 mcp-admin upgrade new </dev/null
-    has "$output" 'wholly or in part'
+    has "$output" 'Several users, or a plugin, can now change'
     # Nobody else can get there.
     secret lab-colleague /srv/team && chmod 750 /srv/team
     run -0 add /srv/team --as-is
@@ -385,4 +385,14 @@ END
     during_trial as_user lab-colleague sh -c 'cd /srv/team && mv p old && mkdir p'
     run -1 add . --as-is --share=/srv/team/p:/p
     [[ ! -e /opt/plugins/new.conf ]]
+}
+
+@test "root's link in a source leads to nothing private as its uv or its runtime" {
+    folder /srv/tools && mkdir /srv/tools/bin && cp /opt/python/bin/uv /srv/tools/bin && cp /bin/true /srv/tools/bin/node
+    chmod 700 /srv/tools && folder /srv/clone && cd /srv/clone && ln -s /srv/tools tools && touch main.py requirements.txt
+    PATH=$PWD/tools/bin:$PATH run -1 add . --no-trial
+    has "$output" 'is a link to something private'
+    run -1 add . --no-trial --runtime=tools
+    has "$output" 'is a link to something private'
+    PATH=/srv/tools/bin:$PATH run -0 add . --no-trial --runtime=/srv/tools
 }

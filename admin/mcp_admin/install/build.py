@@ -122,9 +122,9 @@ def provide_uv(steps: Steps) -> None:
     found = shutil.which("uv", path=":".join(filter(os.path.isabs, folders)))
     if not found:
         raise Failure("a Python server needs uv; install it, for instance with 'pipx install uv'")
-    with opened(found, trusts_roots_links=True) as file:
-        steps.has_users_uv = bool(file.writer and file.writer.uid != (sudo_user.pw_uid if sudo_user else 0))
-        steps.has_users_uv |= steps.is_in_source(Path(found))
+    steps.has_users_uv = steps.is_in_source(Path(found))
+    with opened(found, trusts_roots_links=not steps.has_users_uv) as file:
+        steps.has_users_uv |= bool(file.writer and file.writer.uid != (sudo_user.pw_uid if sudo_user else 0))
         copying.copy_file(file, TOOLS / "uv", 0o755, max(steps.size_limit, MAX_UV_MB))
 
 

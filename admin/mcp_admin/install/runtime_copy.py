@@ -118,7 +118,8 @@ def make_copy(request: Request, named: Opened) -> tuple[Path, list[str]]:
 
 def with_runtime(request: Request) -> Request:
     """The same request, with the grant that --runtime stands for."""
-    with opened(request.runtime, trusts_roots_links=True) as named:
+    is_the_sources = any(one.resolve() == request.source.path for one in Path(request.runtime).absolute().parents)
+    with opened(request.runtime, trusts_roots_links=not is_the_sources) as named:
         path, prefixes = (named.path, []) if is_roots_and_public(named) else make_copy(request, named)
     settings = [*request.grants.settings, ("ro-bind", f"{path}:/runtime")]
     options = replace(request.options, runtime_prefixes=prefixes)

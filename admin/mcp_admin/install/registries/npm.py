@@ -123,7 +123,7 @@ def choose(found: list[Setting]) -> dict[str, str]:
         elif CREDENTIAL.fullmatch(key) or OTHER.fullmatch(key):
             if "${" in one.value:
                 one.warn(f"this is not used, as a variable in it has no value; {settings.SET_VARIABLE}")
-            elif OTHER.fullmatch(key) and "@" in one.value and not re.fullmatch(r"/.*|\w+://\S*", one.value):
+            elif OTHER.fullmatch(key) and "@" in one.value and not re.fullmatch(r"/(?!/).*|\w+://\S*", one.value):
                 fix = "begin it with https://, and percent-encode the password"
                 one.warn(f"this is not used, as a password in it would not be recognised; {fix}")
             elif one.value:

@@ -38,6 +38,15 @@ def with_site_login(url: str, order: Order) -> str:
     return url
 
 
+class Redirects(urllib.request.HTTPRedirectHandler):
+    """urllib would take the proxy's password along, even to a server that it reaches with no proxy."""
+
+    def redirect_request(self, *words: Any, **named: Any) -> urllib.request.Request | None:
+        if request := super().redirect_request(*words, **named):
+            request.remove_header("Proxy-authorization")
+        return request
+
+
 def links_on_page(url: str, order: Order) -> str:
     parts = urlsplit(with_site_login(url, order))
     request = urllib.request.Request(parts._replace(netloc=host_of(parts)).geturl(), headers={"Accept": "text/html"})
@@ -46,7 +55,7 @@ def links_on_page(url: str, order: Order) -> str:
         request.add_unredirected_header("Authorization", "Basic " + base64.b64encode(login.encode()).decode())
     proxies = {name.removesuffix("_proxy"): value for name, value in order.proxies.items()}
     bypass = urllib.request.proxy_bypass_environment(host_of(parts), proxies)  # type: ignore[attr-defined]
-    opener = urllib.request.build_opener(urllib.request.ProxyHandler({} if bypass else proxies))
+    opener = urllib.request.build_opener(urllib.request.ProxyHandler({} if bypass else proxies), Redirects)
     try:
         with opener.open(request, timeout=30) as response:
             page, base = response.read().decode(errors="replace"), response.url
