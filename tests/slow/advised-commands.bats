@@ -483,6 +483,19 @@ with zipfile.ZipFile(sys.argv[1]) as old, zipfile.ZipFile("uv.whl", "w") as new:
     run -0 add git:https://v4.lab.test:8443/git/tiny "${options[@]}"
 }
 
+@test "the add that upgrade advises for a closed source keeps its reader, and one for another kind starts afresh" {
+    folder /srv/tool && cd /srv/tool && node_project && cp -r . /srv/other && undo rm -r /srv/other
+    add . --as-is --no-trial --read-as=lab-member && chmod 700 .
+    run -1 mcp-admin upgrade new
+    again=$(advice 'name a source that they can read' "(?<=')sudo [^']*")
+    run -1 ${again/SOURCE/$PWD}
+    run -0 ${again/SOURCE//srv/other}
+
+    run -1 add /opt/plugins/pong.so --no-trial
+    obey 'another kind of plugin'
+    run -0 add /opt/plugins/pong.so --no-trial
+}
+
 # Last, as it leaves the lab with another build.
 @test "the make that setup and doctor advise adopts an account's uid" {
     usermod -u 64000 mcp-external && groupmod -g 64000 mcp-external

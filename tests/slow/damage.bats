@@ -12,7 +12,8 @@ two_versions() { node_project && add . --as-is && sed -i s/first/second/ server.
     folder /srv/tool && cd /srv/tool && node_project '{scripts: {postinstall: "echo script ran"}}'
     options=(--read-as=lab-member --ignore-scripts --no-trial)
     add . "${options[@]}"
-    for damage in "rm -r $STORE" "rm $LINK" 'rm $(realpath $LINK)/../record.json' ': >$(realpath $LINK)/../record.json'; do
+    record='$(realpath $LINK)/../record.json'
+    for damage in "rm -r $STORE" "rm $LINK" "ln -sfn /srv/tool $LINK" "rm $record" ": >$record"; do
         eval "$damage"
         run -1 mcp-admin upgrade --all --yes
         has "$output" 'are lost; add it again, with the options that it had'
@@ -24,12 +25,15 @@ two_versions() { node_project && add . --as-is && sed -i s/first/second/ server.
     has "$output" 'script ran'
 }
 
-@test "an add that fails deletes no version while the link is away" {
+@test "an add that fails deletes no version while the link is away, or is not as it was made" {
     two_versions && kept=$(ls $STORE/new)
     mv $LINK "$BATS_TEST_TMPDIR/link"
     run -1 add . --as-is --entry=absent.js
     same "$(ls $STORE/new)" "$kept"
-    mv "$BATS_TEST_TMPDIR/link" $LINK
+    ln -s "../plugins/$(readlink "$BATS_TEST_TMPDIR/link")" $LINK
+    run -1 add . --as-is --entry=absent.js
+    same "$(ls $STORE/new)" "$kept"
+    mv -T "$BATS_TEST_TMPDIR/link" $LINK
     mcp-admin rollback new
     same "$(told edition)" first
 }
@@ -51,7 +55,7 @@ two_versions() { node_project && add . --as-is && sed -i s/first/second/ server.
     has "$output" 'no earlier version'
 }
 
-@test "import adds afresh a plugin of its own whose store is lost" {
+@test "import adds afresh a plugin of its own whose store is lost, unless that has grants beyond the plan" {
     config=/home/lab-member/config.json && undo sh -c "rm -f $config*"
     folder /srv/tool && cd /srv/tool && node_project
     jq -n '{mcpServers: {new: {command: "node", args: ["/srv/tool/server.js"]}}}' | as_member tee $config
@@ -59,4 +63,8 @@ two_versions() { node_project && add . --as-is && sed -i s/first/second/ server.
     rm -r $STORE
     run -0 mcp-admin import --yes $config
     run -0 mcp-admin call new tell
+    mcp-admin import --undo $config && mcp-admin set new --env=KEY=sesame && rm -r $STORE
+    undo mcp-admin remove --purge new-2
+    run -0 mcp-admin import --yes $config
+    lacks "$(mcp-admin call new-2 tell)" sesame
 }

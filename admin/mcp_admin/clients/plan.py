@@ -90,6 +90,12 @@ def passed_names(variables: dict[str, str]) -> list[str]:
     return [name for name in variables if name not in blocked]
 
 
+def has_only_planned_lines(found: manifest.Manifest, request: Request) -> bool:
+    usual = [line.split(" = ", 1) for line in ("env = PWD", *known.look_up(request.source).settings)]
+    planned = {*request.grants.settings, *((key, value.partition("=")[0]) for key, value in usual)}
+    return all((one.key, one.value) in planned for one in found.settings if one.key not in ("command", "state", "arg"))
+
+
 def is_same_plugin(name: str, request: Request) -> bool:
     """As after --undo, or when two clients have one server."""
     try:
@@ -99,8 +105,11 @@ def is_same_plugin(name: str, request: Request) -> bool:
     grants, record = request.grants, versions.installed_record(name)
     if (versions.link_path(name) and not versions.current(name)) or record.origin != request.source.origin:
         return False
-    # An import that was killed may have left the manifest with no files.
-    options = record.options if versions.is_whole(name) else {"entry": request.options.entry}
+    # An import that was killed may have left the manifest with no files, and new code is then put under it.
+    is_whole = versions.is_whole(name)
+    if not is_whole and not has_only_planned_lines(found, request):
+        return False
+    options = record.options if is_whole else {"entry": request.options.entry}
     is_same_program = options.get("entry") == request.options.entry
     has_arguments = found.values("arg") == grants.arguments
     if [options.get("imported_for")] == grants.values("callers"):  # the operator has chosen the rest

@@ -146,8 +146,8 @@ def import_all(configs: list[Config], options: argparse.Namespace) -> int:
         if changes := add_each(candidates, failed):
             rewrite.point_at_launcher(config, changes)
             say(f"rewrote {len(changes)} of the entries in {config.path}; restart its client, or --undo")
-    with_any_host = {one.request.name for found in plans for one in found.values() if "*" in one.grants.hosts}
-    for name in sorted(with_any_host - failed):
+    added = {one.request.name for found in plans for one in found.values()} - failed
+    for name in sorted(name for name in added if "*" in manifest.read(name).values("host")):
         say(f"{name} may reach any host; once it has been used, narrow that with 'sudo mcp-admin hosts {name} --keep'")
     return 1 if failed else 0
 

@@ -15,6 +15,7 @@ from ..plugin import grants, launch, manifest, plugins, transaction, versions
 from ..plugin.grants import Grants
 from ..plugin.versions import Record
 from ..system import kernel
+from ..system.run import NOBODY
 from ..system.terminal import Failure, Misuse, describe, say, sudo
 from ..system.user_paths import Closed
 from .arguments import Parser, split_at_dashes
@@ -33,7 +34,10 @@ def recorded_source(name: str, record: Record, options: Options, wanted: Grants,
         if not options.reader:
             raise
         cause = f"{record.origin} is closed to uid {options.reader}, whom it is read as"
-        raise Failure(f"{cause}; add it again with {adding('SOURCE', None)}") from None
+        if options.reader == NOBODY.uid:  # who shared the path is not recorded, but a link to it shows that
+            raise Failure(f"{cause}; name it as you did at first, in {adding('SOURCE', None)}") from None
+        fix = f"open it to them, or name a source that they can read in {adding('SOURCE', options.reader)}"
+        raise Failure(f"{cause}; {fix}") from None
     except Misuse as fault:
         cause = f"the source of {name} is gone ({str(fault).partition(';')[0]})"
         raise Failure(f"{cause}; add it again with {adding('SOURCE', options.reader)}") from None
@@ -61,6 +65,8 @@ def upgrade(name: str, given: argparse.Namespace, wanted: Grants) -> None:
     old, installed = versions.installed_record(name), versions.current(name)
     if old.origin and not versions.is_whole(name):  # its options say whom to read it as, and what may run
         raise Failure(f"the files of {name}, or the record of its options, are lost; {versions.ADD_AGAIN}")
+    if old.origin and not old.options:
+        say(f"no options of {name} are on record, so it is built with only those that you give now")
     recorded, asked = request.options_among(old.options), request.options_among(vars(given))
     build_env = *recorded.get("build_env", []), *asked.get("build_env", [])
     asked["build_env"] = list({variable.partition("=")[0]: variable for variable in build_env}.values())

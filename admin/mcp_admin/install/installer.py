@@ -67,7 +67,8 @@ def check_kind(request: Request) -> None:
     is_library = request.source.kind == Kind.LIBRARY
     other = plugins.tree_path(request.name) if is_library else plugins.library_path(request.name)
     if other.is_symlink() or other.exists():
-        raise Failure(f"{other} is another kind of plugin; first run {sudo('mcp-admin', 'remove', request.name)}")
+        fix = f"run {sudo('mcp-admin', 'remove', request.name)}, which deletes its grants too, and add it afresh"
+        raise Failure(f"{other} is another kind of plugin; {fix}")
 
 
 def check_early(edit: ManifestEdit, request: Request) -> None:

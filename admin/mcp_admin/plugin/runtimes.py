@@ -49,6 +49,4 @@ def clear_unused() -> None:
         named += b" ".join(bytes(point) for point in mount_points() if COPIES in point.parents)
         for copy in [one for one in COPIES.iterdir() if one.name.encode() not in named]:
             # If we are killed, what is left of it must not pass for the whole.
-            remove_trees(
-                copy if copy.name.startswith(".") else copy.rename(COPIES / f".{copy.name}.{copy.stat().st_ino}")
-            )
+            remove_trees(copy if copy.name.startswith(".") else copy.rename(COPIES / f".{copy.stat().st_ino}"))

@@ -125,9 +125,9 @@ def installed_record(name: str) -> Record:
 
 
 def is_whole(name: str) -> bool:
-    """It is not after a first add that was killed, or a restore that skipped a part."""
-    version = current(name)
-    return has_files(name) and (not version or bool(read_record(version)))
+    """It is not after a killed first add, a restore that skipped a part, or a link that was changed by hand."""
+    link, version = link_path(name), current(name)
+    return bool(link and link.exists() and (not link.is_symlink() or (version and read_record(version))))
 
 
 def write_record(version: Path, record: Record) -> None:
@@ -147,8 +147,8 @@ def staging(name: str) -> Iterator[Path]:
         yield stage
     finally:
         remove_trees(stage)  # the jail of a trial that was killed may not have let go of it yet
-        # Until its link leads to files, there is no telling which of the earlier versions are wanted.
-        clear_unused(name, set() if has_files(name) else earlier)
+        # Until its link leads to a version, there is no telling which of the earlier ones are wanted.
+        clear_unused(name, set() if current(name) and has_files(name) else earlier)
 
 
 def shelve(folder: Path, record: Record) -> Path:
