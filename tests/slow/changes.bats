@@ -467,10 +467,11 @@ killed_at() { ! strace -qq -o /dev/null -e "trace=$1" -e "inject=$1:signal=KILL:
     run -125 $HELPERS/shares sync new
     has "$output" 'when it was shared'
     chown lab-member $HOME_/p
-    run -1 mcp-admin rollback new
+    mcp-admin set new --memory-mb=600
     same "$(shares_of_new)" 1
     undo mcp-admin setup && mcp-admin teardown --keep-accounts
-    run -1 mcp-admin rollback new
+    mcp-admin set new --memory-mb=700
+    same "$(shares_of_new)" 0
     mcp-admin set new --unset=share
     [[ ! -e $STATE/share-owners/new ]]
     mcp-admin set new --share=$HOME_/p
@@ -509,6 +510,8 @@ killed_at() { ! strace -qq -o /dev/null -e "trace=$1" -e "inject=$1:signal=KILL:
     record=$(dirname "$(realpath /opt/plugins/early)")/record.json
     jq '.origin = "npm:tiny" | .options.as_is = true' <<<"$(<$record)" >changed && mv changed $record
     edition second
+    run -2 mcp-admin upgrade --all --local-registry
+    has "$output" 'is for one plugin'
     run -2 mcp-admin upgrade --all </dev/null
     has "$output" 'early: --as-is is for'
     same "$(told edition)" second
@@ -522,4 +525,16 @@ killed_at() { ! strace -qq -o /dev/null -e "trace=$1" -e "inject=$1:signal=KILL:
     run -0 mcp-admin setup
     has "$output" 'weather is not up to date'
     has "$(iptables-save)" 203.0.113.77
+}
+
+@test "a command that changes nothing leaves a share with its folder, and one that was killed does not" {
+    users_folder && node_project && add . --as-is --share=$HOME_/p:/project
+    mv $HOME_/p{,.moved} && undo rm -rf $HOME_/p.moved
+    run -1 mcp-admin set new --unset=nice
+    same "$(shares_of_new)" 1
+    mv $HOME_/p{.moved,}
+    # As a set leaves it that is killed between the manifest and the mounts.
+    sed -i /^share/d /opt/plugins/new.conf && touch /opt/plugins/.new.conf.kept.unfinished
+    run -1 mcp-admin set new --unset=share
+    same "$(shares_of_new)" 0
 }

@@ -30,25 +30,26 @@ def unchanging(name: str) -> Iterator[int]:
         yield lock.fileno()
 
 
-def clear_drafts(name: str) -> None:
-    for start in PLUGIN_DIR / f".{name}", folders.OWNERS / f".{name}", serving.UNIT_DIR / f".{serving.PREFIX}{name}":
-        for draft in start.parent.glob(f"{start.name}.*{UNFINISHED}"):
-            draft.unlink()
+def clear_up(name: str) -> None:
+    """After a command that was killed, whose drafts show that the mounts may lag behind the manifest."""
+    starts = PLUGIN_DIR / f".{name}", folders.OWNERS / f".{name}", serving.UNIT_DIR / f".{serving.PREFIX}{name}"
+    drafts = [draft for start in starts for draft in start.parent.glob(f"{start.name}.*{UNFINISHED}")]
+    if drafts:
+        with contextlib.suppress(Failure):
+            folders.sync_shares(name)
+    for draft in drafts:
+        draft.unlink(missing_ok=True)
 
 
 @contextlib.contextmanager
 def locked(name: str) -> Iterator[None]:
-    """It covers the manifest, the versions and the shares. It also clears up after a command that was killed."""
+    """It covers the manifest, the versions and the shares."""
     with unchanging(name) as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        clear_drafts(name)
+        clear_up(name)
         try:
             with runtimes.held():
                 yield
-        except (Failure, OSError):
-            with contextlib.suppress(Failure):
-                folders.sync_shares(name)
-            raise
         finally:
             runtimes.clear_unused()
 
@@ -112,6 +113,8 @@ def commit(operation: str, edit: ManifestEdit, version: Path | None = None) -> b
                 versions.activate(name, version, old_record)
     except (Failure, OSError):
         log(operation, edit, before, "undone")
+        with contextlib.suppress(Failure):
+            folders.sync_shares(name)
         raise
     if interim.text != edit.text:
         with contextlib.suppress(OSError):  # only a comment is left, which the next upgrade writes
