@@ -220,6 +220,14 @@ END
     mcp-admin exec new -- sh -c "echo registry=$REGISTRY/other/ >/srv/work/npmrc" </dev/null
     run -1 mcp-admin upgrade new </dev/null
     has "$output" 'may have been changed by the plugin'
+    mcp-admin exec new -- rm /srv/work/npmrc </dev/null
+    run -1 mcp-admin upgrade new </dev/null
+    has "$output" 'leads nowhere; mend it, or remove it'
+    mcp-admin exec new -- mkdir /srv/work/npmrc </dev/null
+    run -1 mcp-admin upgrade new </dev/null
+    has "$output" 'may have been changed by the plugin'
+    rm .npmrc
+    run -0 mcp-admin upgrade new </dev/null
 }
 
 @test "an upgrade asks if a plugin can write its source by another mount" {

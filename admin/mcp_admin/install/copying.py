@@ -8,7 +8,7 @@ import select
 import stat
 import subprocess
 from collections.abc import Callable
-from contextlib import AbstractContextManager, suppress
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from pathlib import Path
 
@@ -66,10 +66,15 @@ def copy_folder(steps: Steps, folder: Opened, target: Path, options: list[str], 
 def copy_safe_npmrc(steps: Steps, folder: Opened) -> None:
     """It may hold a token, but without it a private package would be sought in the public registry."""
     text = ""
-    with suppress(FileNotFoundError, NotADirectoryError), opened(".npmrc", folder) as found:
-        if stat.S_ISREG(found.status.st_mode):
-            steps.note_copy(found)  # it may be a link
-            text = read_limited(found.descriptor, MAX_NPMRC, found.path).decode("utf-8-sig", errors="replace")
+    try:
+        with opened(".npmrc", folder) as found:
+            steps.way += (*found.way, found.path)  # it may be a link, to whatever it finds
+            if stat.S_ISREG(found.status.st_mode):
+                steps.note_copy(found)
+                text = read_limited(found.descriptor, MAX_NPMRC, found.path).decode("utf-8-sig", errors="replace")
+    except (FileNotFoundError, NotADirectoryError):
+        if os.path.islink(f"{folder.handle}/.npmrc"):
+            raise Failure(f"{folder.path}/.npmrc is a link that leads nowhere; mend it, or remove it") from None
     safe, lost = npmrc.safe_part(text)
     if lost:
         raise Failure(
