@@ -451,7 +451,9 @@ for variable in iter(iter(found).__next__, None): print(variable.decode())' \
 
     chmod 700 $HOME_/moved
     run -1 mcp-admin upgrade new --yes
-    follow "s|SOURCE|$HOME_/moved --as-is|"
+    has "$output" 'open it to them, or name a source'
+    run -1 follow "s|SOURCE|$HOME_/moved|"
+    chmod 755 $HOME_/moved
     run -0 mcp-admin upgrade new --yes
 }
 

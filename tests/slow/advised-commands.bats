@@ -496,6 +496,18 @@ with zipfile.ZipFile(sys.argv[1]) as old, zipfile.ZipFile("uv.whl", "w") as new:
     run -0 add /opt/plugins/pong.so --no-trial
 }
 
+@test "a saved line that is in the way goes as advised" {
+    node_project && add . --as-is --no-trial --scratch=/app/data && touch data
+    run -1 mcp-admin upgrade new --yes
+    obey 'is no folder'
+    run -0 mcp-admin upgrade new --yes
+
+    folder /home/lab-member/project && chown lab-member: /home/lab-member/project
+    mcp-admin set new --share=/home/lab-member/project:/project && rmdir /home/lab-member/project
+    run -1 mcp-admin set new --memory-mb=600
+    run -0 mcp-admin set new --memory-mb=600 "$(advice 'takes that line away' '--unset=\S+')"
+}
+
 # Last, as it leaves the lab with another build.
 @test "the make that setup and doctor advise adopts an account's uid" {
     usermod -u 64000 mcp-external && groupmod -g 64000 mcp-external

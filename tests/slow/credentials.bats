@@ -66,7 +66,7 @@ files_with_password() { grep -rla -e sesame -e "$(printf user:sesame | base64)" 
     node_project && commit first && git clone -q --bare . $SHELF/git/tiny && git -C $SHELF/git/tiny update-server-info
     add git:$WITH_PASSWORD/private/git/tiny
     run -1 mcp-admin upgrade new
-    has "$output" 'add it as git:https://USER:PASSWORD@'
+    has "$output" 'name it git:https://USER:PASSWORD@'
     run -0 add git:$WITH_PASSWORD/private/git/tiny
 }
 
@@ -83,7 +83,7 @@ files_with_password() { grep -rla -e sesame -e "$(printf user:sesame | base64)" 
         PATH=$PWD:$PATH run -1 add "$source" --no-trial
         has "$output" 'it saw 0 credential'
     done
-    folder /srv/tools && mv uv /srv/tools && ln -s /srv/tools/uv uv && PATH=$PWD:$PATH run -1 add . --no-trial
+    folder /srv/tools && mv uv /srv/tools && ln -s /srv/tools/uv uv && PATH=/srv/view:$PATH run -1 add . --no-trial
     has "$output" 'it saw 0 credential'
     # The control: root's own gets it.
     PATH=/srv/tools:$PATH run -1 add . --no-trial

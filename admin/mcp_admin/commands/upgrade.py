@@ -33,9 +33,8 @@ def recorded_source(name: str, record: Record, options: Options, wanted: Grants,
     except Closed:
         if not options.reader:
             raise
-        cause = f"{record.origin} is closed to uid {options.reader}, whom it is read as"
-        if options.reader == NOBODY.uid:  # who shared the path is not recorded, but a link to it shows that
-            raise Failure(f"{cause}; name it as you did at first, in {adding('SOURCE', None)}") from None
+        who = "other users" if options.reader == NOBODY.uid else f"uid {options.reader}"
+        cause = f"{record.origin} is closed to {who}, whom it is read as"
         fix = f"open it to them, or name a source that they can read in {adding('SOURCE', options.reader)}"
         raise Failure(f"{cause}; {fix}") from None
     except Misuse as fault:
@@ -101,9 +100,8 @@ def main(words: list[str]) -> int:
     if bool(given.names) == given.all:
         raise Misuse("upgrade takes the names of plugins, or --all")
     wanted, is_for_one = grants.from_options(given, arguments), len(given.names) == 1
-    if not is_for_one and (
-        wanted != Grants() or given.runtime or given.entry or given.build_env or given.as_is or given.allow_scripts
-    ):
+    ways = given.runtime, given.entry, given.build_env, given.as_is, given.allow_scripts, given.local_registry
+    if not is_for_one and (wanted != Grants() or any(ways)):
         raise Misuse("a grant, or a way to build, is for one plugin; name just that")
     plugins.need_root()
     plugins.need_setup()

@@ -78,7 +78,7 @@ def check_early(edit: ManifestEdit, request: Request) -> None:
         return
     empty = staging.WORK / "empty"
     empty.mkdir()
-    make_scratch_folders(edit.parsed(), empty)
+    make_scratch_folders(edit, empty)
     staging.check(edit, empty)
 
 
@@ -116,7 +116,7 @@ def build_and_review(request: Request, server: Known, edit: ManifestEdit, stage:
     check_early(edit, request)
     review.check_build_variables()
     files, version = build.build(request, server, edit.parsed().runtime, stage, review.check_source)
-    make_scratch_folders(edit.parsed(), files)
+    make_scratch_folders(edit, files)
     record = Record(request.source.origin, version, recorded_options(request, old))
     record = replace(record, source_digest=review.source_digest, source_owners=review.source_owners)
     if not has_nothing_new(request, files, record, old):

@@ -184,9 +184,8 @@ class Steps:
         if is_tree_full() or re.search(advice.NO_SPACE, text):
             return self.too_large()
         if order.step == "git.clone" and re.search(advice.NO_LOGIN, text):
-            return (
-                "the repository wants a password, and none is recorded; add it as git:https://USER:PASSWORD@HOST/PATH"
-            )
+            fix = "repeat its add with the same options, or its import, and name it git:https://USER:PASSWORD@HOST/PATH"
+            return f"the repository wants a password, and none is recorded; {fix}"
         urls = [*(site.urls() if site else []), order.git_url]
         # Every connection goes to a proxy, which a failure need not name.
         text += "".join(f"\n{url}" for url in site.public().proxies.values() if "://" in url) if site else ""

@@ -28,7 +28,7 @@ def check_and_commit(
     before = transaction.as_saved(name).parsed() if operation == "set" or versions.link_path(name) else None
     files = versions.files_of(version) if version else versions.installed_files(name)
     # Only a folder that `add` filled is ours to add to.
-    with make_scratch_folders(edit.parsed(), files) if files and (version or installed) else ExitStack() as made:
+    with make_scratch_folders(edit, files) if files and (version or installed) else ExitStack() as made:
         with staging.workshop():
             staging.check(edit, files)
         with transaction.undisturbed(), ExitStack() as undoing:

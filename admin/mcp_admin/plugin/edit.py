@@ -7,7 +7,7 @@ import stat
 from dataclasses import dataclass
 
 from ..system.files import others_can_read, replace_file
-from ..system.terminal import Failure, Misuse, say
+from ..system.terminal import Failure, Misuse, say, shell_word
 from . import manifest
 from .manifest import Manifest, Refused
 from .plugins import manifest_path
@@ -120,8 +120,12 @@ class ManifestEdit:
     def refusal(self, cause: str) -> Failure:
         """A line that is not in the file yet is named by the option that asked for it."""
         place = re.match(rf"{re.escape(str(manifest_path(self.name)))}:(\d+): ", cause)
-        if place and int(place[1]) <= len(self.lines) and (line := self.lines[int(place[1]) - 1]).is_new:
-            cause = f"--{line.key}: {cause[place.end() :]}"
+        if place and int(place[1]) <= len(self.lines):
+            line = self.lines[int(place[1]) - 1]
+            if line.is_new:
+                cause = f"--{line.key}: {cause[place.end() :]}"
+            elif line.key in WORKSPACE_KEYS:  # its owner may have moved the folder, which must not hold up a change
+                cause += f"; set takes that line away with {shell_word(f'--unset={line.key}={line.value}')}"
         return Failure(f"the manifest would be refused: {cause}")
 
     def parsed(self) -> Manifest:

@@ -32,7 +32,7 @@ OLD_FOLDERS = PLUGIN_DIR / ".previous", PLUGIN_DIR / ".staging"
 TREE, LIBRARY, RECORD = "app", "plugin.so", "record.json"
 # A folder that `add` did not fill has another name, so that it is still walked.
 ADOPTED = "adopted"
-ADD_AGAIN = "add it again, with the options that it had"
+ADD_AGAIN = "add it again, with the options that it had, or undo its import and repeat that"
 
 
 @dataclass(frozen=True)
