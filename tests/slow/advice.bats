@@ -96,8 +96,10 @@ for_add_and_upgrade() {
     node_project '{bin: {a: "absent.js", b: "server.js"}}'
     run -1 mcp-admin upgrade --all
     follow 's|$| --entry=b|'
-    cd / && mv '/srv/a --b' "$BATS_TEST_TMPDIR"
+    echo 'registry=https://user:pw@www.lab.test/' >.npmrc && mcp-admin remove new
+    mv .npmrc away && add . --entry=b && mv away .npmrc
     run -1 mcp-admin upgrade --all
+    has "$output" '/srv/a --b/.npmrc'
     lacks "$output" 'mcp-admin upgrade'
 }
 
@@ -116,12 +118,10 @@ for_add_and_upgrade() {
     run -0 mcp-admin upgrade new && follow
     same "$(told edition)" first
     mv a b && ln -s b a
-    run -1 mcp-admin upgrade new --runtime=/usr --memory-mb=900
-    has "$output" '--runtime=/usr --as-is --memory-mb=900'
-    run -1 mcp-admin upgrade new && follow
+    mended_by_option mcp-admin upgrade new --yes
     run -0 mcp-admin upgrade new
     rm a && mv b c
-    run -1 mcp-admin upgrade new && follow 's/SOURCE/c --as-is/'
+    run -1 mcp-admin upgrade --all && follow 's/$/ --source=c/'
     run -0 mcp-admin upgrade new
 
     home=$(echo $STATE/*/*.new.default) && mkdir "$home/it s" && mount -t tmpfs none "$home/it s"
@@ -430,7 +430,7 @@ for variable in iter(iter(found).__next__, None): print(variable.decode())' \
     has "$output" 'mcp-admin doctor 65534'
 }
 
-@test "the add that import or upgrade advises reads the source as the same user" {
+@test "what import or upgrade advises reads the source as the same user" {
     undo sh -c "chmod 700 $HOME_; rm -rf $HOME_/{pub,moved,config.json*}" && chmod 755 $HOME_
     node_project && starts_with 'if (!process.env.API_KEY) { console.error("set API_KEY"); process.exit(1) }'
     install -d -o lab-member $HOME_/pub && install -m 644 -o lab-member ./* $HOME_/pub
@@ -444,16 +444,16 @@ for variable in iter(iter(found).__next__, None): print(variable.decode())' \
 
     as_member sh -c "cd $HOME_ && mv pub moved && ln -s moved pub"
     run -1 mcp-admin upgrade new --yes
-    moved=$output
-    run -1 follow
+    moved=$(grep -o -- '--source=.*' <<<"$output")
+    run -1 mcp-admin upgrade new --yes $moved
     has "$output" 'secret: Cannot open'
-    rm $HOME_/moved/secret && output=$moved follow
+    rm $HOME_/moved/secret && mcp-admin upgrade new --yes $moved
 
     chmod 700 $HOME_/moved
     run -1 mcp-admin upgrade new --yes
-    has "$output" 'open it to them, or name a source'
-    run -1 follow "s|SOURCE|$HOME_/moved|"
-    chmod 755 $HOME_/moved
+    has "$output" 'open it to them, or name a copy with --source=SOURCE'
+    run -1 mcp-admin upgrade new --yes --source=$HOME_/moved
+    folder /srv/copy && cp $HOME_/moved/* /srv/copy && mcp-admin upgrade new --yes --source=/srv/copy
     run -0 mcp-admin upgrade new --yes
 }
 
@@ -476,8 +476,11 @@ for variable in iter(iter(found).__next__, None): print(variable.decode())' \
         same "$(told)" kept
     done
     mv old moved
-    run -1 mcp-admin upgrade new
-    follow s/SOURCE/moved/
+    run -1 mcp-admin upgrade --all --dry-run --time-limit 100
+    has "$output" "with --source=SOURCE (to 'sudo mcp-admin upgrade new --dry-run --time-limit=100')"
+    run -0 follow 's/$/ --source=moved/'
+    run -2 mcp-admin upgrade new --source=npm:tiny
+    run -0 mcp-admin upgrade new --source=moved
     run -0 mcp-admin upgrade new
 }
 

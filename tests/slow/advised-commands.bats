@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# shellcheck disable=SC2016,SC2030,SC2031,SC2086,SC2153,SC2154
+# shellcheck disable=SC2016,SC2030,SC2031,SC2046,SC2086,SC2153,SC2154
 # The advice that no other file follows. Each test meets a fault, does as it is told, and sees it gone.
 load ../add-helpers
 
@@ -483,14 +483,8 @@ with zipfile.ZipFile(sys.argv[1]) as old, zipfile.ZipFile("uv.whl", "w") as new:
     run -0 add git:https://v4.lab.test:8443/git/tiny "${options[@]}"
 }
 
-@test "the add that upgrade advises for a closed source keeps its reader, and one for another kind starts afresh" {
-    folder /srv/tool && cd /srv/tool && node_project && cp -r . /srv/other && undo rm -r /srv/other
-    add . --as-is --no-trial --read-as=lab-member && chmod 700 .
-    run -1 mcp-admin upgrade new
-    again=$(advice 'name a source that they can read' "(?<=')sudo [^']*")
-    run -1 ${again/SOURCE/$PWD}
-    run -0 ${again/SOURCE//srv/other}
-
+@test "a plugin of another kind is added afresh" {
+    node_project && add . --as-is --no-trial
     run -1 add /opt/plugins/pong.so --no-trial
     obey 'another kind of plugin'
     run -0 add /opt/plugins/pong.so --no-trial
@@ -502,10 +496,10 @@ with zipfile.ZipFile(sys.argv[1]) as old, zipfile.ZipFile("uv.whl", "w") as new:
     obey 'is no folder'
     run -0 mcp-admin upgrade new --yes
 
-    folder /home/lab-member/project && chown lab-member: /home/lab-member/project
-    mcp-admin set new --share=/home/lab-member/project:/project && rmdir /home/lab-member/project
+    project=/home/lab-member/project && folder $project && mkdir $project/.git && chown -R lab-member: $project
+    mcp-admin set new --share=$project:/project --protect=/project/.git && rm -r $project
     run -1 mcp-admin set new --memory-mb=600
-    run -0 mcp-admin set new --memory-mb=600 "$(advice 'takes that line away' '--unset=\S+')"
+    run -0 mcp-admin set new --memory-mb=600 $(advice 'takes that line away' '--unset=\S+')
 }
 
 # Last, as it leaves the lab with another build.

@@ -66,7 +66,10 @@ files_with_password() { grep -rla -e sesame -e "$(printf user:sesame | base64)" 
     node_project && commit first && git clone -q --bare . $SHELF/git/tiny && git -C $SHELF/git/tiny update-server-info
     add git:$WITH_PASSWORD/private/git/tiny
     run -1 mcp-admin upgrade new
-    has "$output" 'name it git:https://USER:PASSWORD@'
+    has "$output" 'add --source=git:https://USER:PASSWORD@'
+    run -0 mcp-admin upgrade new --source=git:$WITH_PASSWORD/private/git/tiny
+    run -1 add git:$REGISTRY/private/git/tiny
+    has "$output" 'name it as git:https://USER:PASSWORD@'
     run -0 add git:$WITH_PASSWORD/private/git/tiny
 }
 

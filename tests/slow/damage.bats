@@ -10,7 +10,7 @@ two_versions() { node_project && add . --as-is && sed -i s/first/second/ server.
 
 @test "upgrade does not go on without the options, and the same add brings them back" {
     folder /srv/tool && cd /srv/tool && node_project '{scripts: {postinstall: "echo script ran"}}'
-    options=(--read-as=lab-member --ignore-scripts --no-trial)
+    options=(--ignore-scripts --no-trial)
     add . "${options[@]}"
     record='$(realpath $LINK)/../record.json'
     for damage in "rm -r $STORE" "rm $LINK" "ln -sfn /srv/tool $LINK" "rm $record" ": >$record"; do

@@ -288,3 +288,20 @@ END
     has "$output" 'by the plugin new'
     lacks "$output" 'script ran'
 }
+
+@test "a plugin that moves its own source does not escape the question" {
+    folder /srv/work disconnected && mkdir /srv/work/server && cd /srv/work/server && node_project && cd /
+    chown -R mcp-disconnected: /srv/work && add /srv/work/server --as-is --bind=/srv/work
+    mcp-admin exec new -- sh -c 'cd /srv/work && echo >>server/server.js && mv server moved && ln -s moved server' </dev/null
+    run -1 mcp-admin upgrade new </dev/null
+    run -1 mcp-admin upgrade new "$(grep -o -- '--source=.*' <<<"$output")" </dev/null
+    has "$output" 'by the plugin new'
+}
+
+@test "an upgrade asks if a source that is one file has been opened to all" {
+    folder /srv/tool && cp /opt/plugins/weather.so /srv/tool && add /srv/tool/weather.so
+    run -0 mcp-admin upgrade new </dev/null
+    chmod 666 /srv/tool/weather.so
+    run -1 mcp-admin upgrade new </dev/null
+    has "$output" 'Several users'
+}

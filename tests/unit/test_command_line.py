@@ -2,7 +2,6 @@
 
 import os
 import subprocess
-from dataclasses import replace
 
 import pytest
 
@@ -69,12 +68,6 @@ def test_an_advised_command_asks_for_the_same(dice):
         words = pasted(as_command(request, origin.origin))
         assert words[:3] == ["sudo", "mcp-admin", "add"]
         assert add.parse(words[3:]) == request
-
-
-def test_an_advised_command_has_no_secret_and_nothing_internal():
-    request = add.parse(["p", "npm:p", "--build-env=A=hunter2"])
-    request = replace(request, options=replace(request.options, reader=7, runtime_prefixes=["/x"]))
-    assert as_command(request, "npm:p") == "'sudo mcp-admin add p npm:p --build-env=A=VALUE'"
 
 
 @pytest.mark.parametrize(

@@ -4,45 +4,46 @@ version gets no variable, folder or network. An option is kept as if add had bee
 except --no-trial, and a value for a variable that the client passes."""
 
 import argparse
+import re
 from dataclasses import replace
 
 from ..install import request, source
 from ..install.installer import install
 from ..install.request import Consent, Options, Request
 from ..install.review import DryRunOver
-from ..install.source import Kind, Source
+from ..install.source import Source
 from ..plugin import grants, launch, manifest, plugins, transaction, versions
 from ..plugin.grants import Grants
 from ..plugin.versions import Record
 from ..system import kernel
 from ..system.run import NOBODY
-from ..system.terminal import Failure, Misuse, describe, say, sudo
+from ..system.terminal import Failure, Misuse, describe, say, shell_word, sudo
 from ..system.user_paths import Closed
 from .arguments import Parser, split_at_dashes
 
 
-def recorded_source(name: str, record: Record, options: Options, wanted: Grants, runtime: str) -> Source:
-    def adding(origin: str, reader: int | None) -> str:
-        unknown = Source(Kind.FOLDER, "", "", "", named_by=reader)
-        return request.as_command(Request(name, unknown, options, wanted, runtime=runtime), origin)
-
-    if not record.origin:
-        raise Failure(f"{name} has no recorded source; add it again with {adding('SOURCE', None)}")
+def source_of(record: Record, options: Options, named: str) -> Source:
+    """The recorded one, or the one that --source names in its place. Either is read as the recorded user."""
     try:
-        found = source.parse(record.origin, options.reader, options.link_name)
+        found = source.parse(named or record.origin, options.reader, options.link_name)
     except Closed:
         if not options.reader:
             raise
         who = "other users" if options.reader == NOBODY.uid else f"uid {options.reader}"
-        cause = f"{record.origin} is closed to {who}, whom it is read as"
-        fix = f"open it to them, or name a source that they can read in {adding('SOURCE', options.reader)}"
-        raise Failure(f"{cause}; {fix}") from None
+        cause = f"{named or record.origin} is closed to {who}, whom it is read as"
+        raise Failure(f"{cause}; open it to them, or name a copy with --source=SOURCE", advises_option=True) from None
     except Misuse as fault:
-        cause = f"the source of {name} is gone ({str(fault).partition(';')[0]})"
-        raise Failure(f"{cause}; add it again with {adding('SOURCE', options.reader)}") from None
-    if found.origin not in (record.origin, record.origin.replace("git:file://", "git:")):
-        fix = adding(record.origin, options.reader)
-        raise Failure(f"{record.origin} now means {found.origin}; if that is right, run {fix}")
+        if named:
+            raise
+        cause = f"its source is gone ({str(fault).partition(';')[0]})"
+        raise Failure(f"{cause}; say where it is now with --source=SOURCE", advises_option=True) from None
+    if found.origin in (record.origin, record.origin.replace("git:file://", "git:")):
+        return found
+    if not named:
+        fix = f"if that is right, add {shell_word('--source=' + record.origin)}"
+        raise Failure(f"{record.origin} now means {found.origin}; {fix}", advises_option=True)
+    if not found.path or not re.match(r"/|git:(/(?!/)|file:)", record.origin):
+        raise Misuse("--source is for one that has moved on this host, or wants a password; for another, use add")
     return found
 
 
@@ -62,9 +63,11 @@ def take_clients_values(name: str, wanted: Grants) -> tuple[dict[str, str], Gran
 def upgrade(name: str, given: argparse.Namespace, wanted: Grants) -> None:
     plugins.need_plugin(name)
     old, installed = versions.installed_record(name), versions.current(name)
-    if old.origin and not versions.is_whole(name):  # its options say whom to read it as, and what may run
+    if not old.origin:
+        raise Failure(f"{name} has no recorded source; add it again with {sudo('mcp-admin', 'add', name, 'SOURCE')}")
+    if not versions.is_whole(name):  # its options say whom to read it as, and what may run
         raise Failure(f"the files of {name}, or the record of its options, are lost; {versions.ADD_AGAIN}")
-    if old.origin and not old.options:
+    if not old.options:
         say(f"no options of {name} are on record, so it is built with only those that you give now")
     recorded, asked = request.options_among(old.options), request.options_among(vars(given))
     build_env = *recorded.get("build_env", []), *asked.get("build_env", [])
@@ -73,16 +76,21 @@ def upgrade(name: str, given: argparse.Namespace, wanted: Grants) -> None:
     values, wanted = take_clients_values(name, wanted)
     variables = {**launch.own_variables(name), **values}
     consent = Consent.DRY_RUN if given.dry_run else Consent.YES if given.yes else Consent.ASK
-    origin = recorded_source(name, old, options, wanted, given.runtime)
+    origin = source_of(old, options, given.source)
     keeps_homes = True  # the installed files, which came from this source, have them already
     new, has_changed = install(Request(name, origin, options, wanted, keeps_homes, given.runtime, variables, consent))
     if not has_changed:
-        say(f"{name} stays at {old.version}, unchanged: that is what {old.origin} gives")
+        say(f"{name} stays at {old.version}, unchanged: that is what {new.origin} gives")
     elif versions.current(name) == installed:
         say(f"changed the manifest of {name}; its files are as they were")
     else:
         undo = f"; {sudo('mcp-admin', 'rollback', name)} brings the old files back"
         say(f"upgraded {name} from {old.version} to {new.version}" + undo * (not given.runtime))
+
+
+def command_for_one(name: str, given: argparse.Namespace) -> str:
+    flags = request.as_flags({"dry_run": given.dry_run, "yes": given.yes} | request.options_among(vars(given)))
+    return sudo("mcp-admin", "upgrade", name, *flags)
 
 
 def main(words: list[str]) -> int:
@@ -92,6 +100,7 @@ def main(words: list[str]) -> int:
     parser.add_argument("--all", action="store_true", help="every plugin that add has installed")
     parser.add_argument("--yes", action="store_true", help="do not ask")
     parser.add_argument("--dry-run", action="store_true", help="only show what would change")
+    parser.add_argument("--source", default="", help="where it has moved to, or its URL with the password")
     request.add_options(parser)
     own_words, arguments = split_at_dashes(words)
     given = parser.read(own_words)
@@ -101,8 +110,8 @@ def main(words: list[str]) -> int:
         raise Misuse("upgrade takes the names of plugins, or --all")
     wanted, is_for_one = grants.from_options(given, arguments), len(given.names) == 1
     ways = given.runtime, given.entry, given.build_env, given.as_is, given.allow_scripts, given.local_registry
-    if not is_for_one and (wanted != Grants() or any(ways)):
-        raise Misuse("a grant, or a way to build, is for one plugin; name just that")
+    if not is_for_one and (wanted != Grants() or given.source or any(ways)):
+        raise Misuse("a grant, a source or a way to build is for one plugin; name just that")
     plugins.need_root()
     plugins.need_setup()
     for name in given.names:
@@ -115,7 +124,7 @@ def main(words: list[str]) -> int:
         except DryRunOver as outcome:
             say(f"{name}: {outcome}")
         except Failure as fault:
-            where = f" (to 'sudo mcp-admin upgrade {name}')" if fault.advises_option and not is_for_one else ""
+            where = f" (to {command_for_one(name, given)})" if fault.advises_option and not is_for_one else ""
             say(f"{name}: {fault}{where}")
             status = 1
         except Misuse as misuse:

@@ -21,7 +21,7 @@ from . import copying
 from .known import Known
 from .local_git import copy_repository
 from .registries import read_registries
-from .request import Options, Request
+from .request import Consent, Options, Request
 from .source import Kind, Source
 from .step_runner import REPOSITORY, TOOLS, TREE, Steps
 from .steps.order import Order
@@ -209,6 +209,7 @@ def build(
         options.time_limit or known.time_limit,
         options.size_limit or known.size_limit,
         source.path,
+        is_upgrade=request.consent != Consent.IMPLIED,
     )
     steps.prepare()
     version = build_tree(steps, source, options, check_source)

@@ -55,7 +55,8 @@ def check(request: Request) -> None:
     if old and any(one.startswith(("npm:", "pypi:")) or "://" in one for one in (old, new.origin)):
         raise Failure(
             f"{name} was {old}, and its homes may hold that package's secrets; choose another name, "
-            f"delete them with 'sudo mcp-admin remove --purge {name}', or hand them on with --keep-homes",
+            f"delete them, and any manifest with its grants and limits, with 'sudo mcp-admin remove --purge {name}', "
+            "or hand them on with --keep-homes",
             advises_option=True,
         )
     say(f"this gets the homes that {name} had as {old or 'another plugin'}, with all that is stored in them")

@@ -95,18 +95,13 @@ def options_among(values: Mapping[str, Any]) -> dict[str, Any]:
     return {one.name: values[one.name] for one in fields(Options) if values.get(one.name)}
 
 
+def as_flags(values: Mapping[str, Any]) -> list[str]:
+    named = {"--" + key.replace("_", "-"): value for key, value in values.items() if value}
+    return [flag if value is True else f"{flag}={value}" for flag, value in named.items()]
+
+
 def as_command(request: Request, source: str) -> str:
-    """The `add` with its options and grants, for a message to advise. The operator fills in the variables."""
-    words = ["mcp-admin", "add", request.name, source, *[f"--runtime={request.runtime}"] * bool(request.runtime)]
-    for key, value in options_among(asdict(request.options)).items():
-        flag = "--" + key.replace("_", "-")
-        if key == "build_env":
-            words += [f"{flag}={variable.partition('=')[0]}=VALUE" for variable in value]
-        elif key not in ("reader", "link_name", "runtime_prefixes"):
-            words.append(flag if value is True else f"{flag}={value}")
-    if (named_by := request.source.named_by) and str(named_by) != request.options.imported_for:
-        words.append(f"--read-as={named_by}")
-    words += [
-        f"--{key}={re.sub('=.*', '=VALUE', text) if key == 'env' else text}" for key, text in request.grants.settings
-    ]
+    """The `add` that stands for an import, for a message to advise."""
+    words = ["mcp-admin", "add", request.name, source, *as_flags(asdict(request.options))]
+    words += [f"--{key}={text}" for key, text in request.grants.settings]
     return sudo(*words, *(f"--arg={word}" for word in request.grants.arguments or []))

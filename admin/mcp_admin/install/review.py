@@ -84,10 +84,11 @@ class Review:
         """This comes before the build, whose network a plugin with none could otherwise borrow."""
         self.source_digest, self.source_owners = digest, sorted({uid for uids in owners.values() for uid in uids})
         strangers = set(self.source_owners) - {0, *self.old.source_owners} if self.old.source_owners else set()
+        name = self.request.name
         if strangers == {NOBODY.uid}:
-            self.ask(f"Several users, or a plugin, can now change the source of {self.request.name}. Go on?")
+            self.ask(f"Several users, or a plugin, can now change the source of {name}, or a link leads there. Go on?")
         elif strangers:
-            self.ask(f"The source of {self.request.name} is now uid {min(strangers)}'s, wholly or in part. Go on?")
+            self.ask(f"The source of {name} is now uid {min(strangers)}'s, wholly or in part. Go on?")
         if digest == self.old.source_digest:
             return
         for path in dict.fromkeys([self.request.source.path, *owners, *way]):

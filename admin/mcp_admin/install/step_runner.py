@@ -93,6 +93,7 @@ class Steps:
     time_limit: int
     size_limit: int
     source: Path | None = None  # if it is on this host
+    is_upgrade: bool = False
     has_users_uv: bool = False  # a project's, or a user's who is not the operator
     copied: dict[Path, set[int]] = field(default_factory=dict)  # what has been read on this host, and its owners
     way: tuple[Path, ...] = ()  # the links and pointers that led to all that
@@ -184,8 +185,8 @@ class Steps:
         if is_tree_full() or re.search(advice.NO_SPACE, text):
             return self.too_large()
         if order.step == "git.clone" and re.search(advice.NO_LOGIN, text):
-            fix = "repeat its add with the same options, or its import, and name it git:https://USER:PASSWORD@HOST/PATH"
-            return f"the repository wants a password, and none is recorded; {fix}"
+            fix = "add --source=" if self.is_upgrade else "name it as "
+            return f"the repository wants a password, and none is recorded; {fix}git:https://USER:PASSWORD@HOST/PATH"
         urls = [*(site.urls() if site else []), order.git_url]
         # Every connection goes to a proxy, which a failure need not name.
         text += "".join(f"\n{url}" for url in site.public().proxies.values() if "://" in url) if site else ""

@@ -117,6 +117,11 @@ class ManifestEdit:
     def new_subjects(self) -> set[tuple[str, str]]:
         return {subject(line.key, line.value) for line in self.lines if line.is_new}
 
+    def options_to_unset(self, workspace: Line) -> str:
+        place = subject(workspace.key, workspace.value)[1]
+        inner = [line for line in self.lines if line.key == "protect" and line.value.startswith(f"{place}/")]
+        return " ".join(shell_word(f"--unset={line.key}={line.value}") for line in (workspace, *inner))
+
     def refusal(self, cause: str) -> Failure:
         """A line that is not in the file yet is named by the option that asked for it."""
         place = re.match(rf"{re.escape(str(manifest_path(self.name)))}:(\d+): ", cause)
@@ -125,7 +130,7 @@ class ManifestEdit:
             if line.is_new:
                 cause = f"--{line.key}: {cause[place.end() :]}"
             elif line.key in WORKSPACE_KEYS:  # its owner may have moved the folder, which must not hold up a change
-                cause += f"; set takes that line away with {shell_word(f'--unset={line.key}={line.value}')}"
+                cause += f"; set takes that line away with {self.options_to_unset(line)}"
         return Failure(f"the manifest would be refused: {cause}")
 
     def parsed(self) -> Manifest:

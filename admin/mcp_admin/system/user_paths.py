@@ -62,8 +62,10 @@ class Opened:
     @property
     def owners(self) -> set[int]:
         """The uids that it, all that is in it, and its path belong to."""
+        is_file = stat.S_ISREG(self.status.st_mode)  # a folder's reader stands for its writers already
         found = run(["find", "-H", self.handle, "-printf", r"%U\n"], keep_fds=[self.descriptor])
-        return {*map(int, set(found.output.split())), self.reader.uid if self.reader else 0}
+        writer = in_common(self.reader, other_writers(self.handle, self.reader)) if is_file else self.reader
+        return {*map(int, set(found.output.split())), writer.uid if writer else 0}
 
 
 @contextlib.contextmanager
