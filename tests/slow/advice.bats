@@ -252,6 +252,10 @@ for variable in iter(iter(found).__next__, None): print(variable.decode())' \
     run -0 add "it's" --no-trial
     eval "add $(sed -n 's/.*if this is a member, add \(.*\) instead/\1/p' <<<"$output")"
     has "$(mcp-admin list)" git:/srv/drop
+    add "it's" --no-trial
+    run -0 mcp-admin upgrade new --yes
+    eval "mcp-admin upgrade new --yes $(sed -n 's/.*if this is a member, add //p' <<<"$output")"
+    has "$(mcp-admin list)" git:/srv/drop
 }
 
 @test "a plugin that is a link to a user's folder is not followed, nor given to root, and add copies it" {
@@ -451,7 +455,7 @@ for variable in iter(iter(found).__next__, None): print(variable.decode())' \
 
     chmod 700 $HOME_/moved
     run -1 mcp-admin upgrade new --yes
-    has "$output" 'open it to them, or name a copy with --source=SOURCE'
+    has "$output" 'name one that they can read with --source=PATH'
     run -1 mcp-admin upgrade new --yes --source=$HOME_/moved
     folder /srv/copy && cp $HOME_/moved/* /srv/copy && mcp-admin upgrade new --yes --source=/srv/copy
     run -0 mcp-admin upgrade new --yes
@@ -477,7 +481,7 @@ for variable in iter(iter(found).__next__, None): print(variable.decode())' \
     done
     mv old moved
     run -1 mcp-admin upgrade --all --dry-run --time-limit 100
-    has "$output" "with --source=SOURCE (to 'sudo mcp-admin upgrade new --dry-run --time-limit=100')"
+    has "$output" "with --source=PATH (to 'sudo mcp-admin upgrade new --dry-run --time-limit=100')"
     run -0 follow 's/$/ --source=moved/'
     run -2 mcp-admin upgrade new --source=npm:tiny
     run -0 mcp-admin upgrade new --source=moved

@@ -64,7 +64,7 @@ files_with_password() { grep -rla -e sesame -e "$(printf user:sesame | base64)" 
 
 @test "a repository's password is not recorded, and the advice says where it goes" {
     node_project && commit first && git clone -q --bare . $SHELF/git/tiny && git -C $SHELF/git/tiny update-server-info
-    add git:$WITH_PASSWORD/private/git/tiny
+    add git:$WITH_PASSWORD/private/git/tiny#main
     run -1 mcp-admin upgrade new
     has "$output" 'add --source=git:https://USER:PASSWORD@'
     run -0 mcp-admin upgrade new --source=git:$WITH_PASSWORD/private/git/tiny

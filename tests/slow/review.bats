@@ -305,3 +305,31 @@ END
     run -1 mcp-admin upgrade new </dev/null
     has "$output" 'Several users'
 }
+
+@test "a repository that has moved keeps its commit and its part, unless others are named" {
+    folder /srv/old && cd /srv/old && mkdir a b && (cd a && node_project) && cp a/* b && sed -i s/first/other/ b/server.js
+    commit first && pinned=$(git rev-parse HEAD) && add "git:/srv/old#$pinned&subdirectory=a" --as-is
+    sed -i s/first/later/ a/server.js && commit later && cd / && mv /srv/old /srv/moved && undo rm -r /srv/moved
+    run -1 mcp-admin upgrade new
+    has "$output" --source=git:PATH
+    mcp-admin upgrade new --source=git:/srv/moved
+    same "$(told edition)" first
+    mcp-admin upgrade new "--source=git:/srv/moved#$pinned&subdirectory=b"
+    same "$(told edition)" other
+}
+
+@test "no advice leads to a repository that a plugin has made, or opens what a user's link has chosen" {
+    folder /srv/work disconnected && mkdir /srv/work/server && cd /srv/work/server && node_project
+    (cd .. && echo '{"workspaces": ["server"]}' >package.json && commit first)
+    chown -R mcp-disconnected: /srv/work
+    run -0 add . --no-trial
+    has "$output" 'is a workspace'
+    lacks "$output" 'if this is a member'
+
+    mcp-admin remove new && folder /srv/theirs && cp -r . /srv/theirs/server && chown -R lab-member: /srv/theirs
+    add /srv/theirs/server --as-is --imported-for=lab-member
+    folder /srv/private && chmod 700 /srv/private && as_member sh -c 'cd /srv/theirs && rm -r server && ln -s ../private server'
+    run -1 mcp-admin upgrade new
+    has "$output" 'is a link to something private'
+    lacks "$output" --source
+}

@@ -18,25 +18,28 @@ from ..plugin.versions import Record
 from ..system import kernel
 from ..system.run import NOBODY
 from ..system.terminal import Failure, Misuse, describe, say, shell_word, sudo
-from ..system.user_paths import Closed
+from ..system.user_paths import Closed, ClosedBehindLink
 from .arguments import Parser, split_at_dashes
 
 
 def source_of(record: Record, options: Options, named: str) -> Source:
     """The recorded one, or the one that --source names in its place. Either is read as the recorded user."""
+    place = "git:PATH" if record.origin.startswith("git:") else "PATH"
+    if named.startswith("git:") and "#" not in named and record.origin.startswith("git:"):
+        named += "".join(record.origin.partition("#")[1:])  # its ref and subdirectory
     try:
         found = source.parse(named or record.origin, options.reader, options.link_name)
-    except Closed:
-        if not options.reader:
+    except Closed as fault:
+        if not options.reader or isinstance(fault, ClosedBehindLink):
             raise
         who = "other users" if options.reader == NOBODY.uid else f"uid {options.reader}"
         cause = f"{named or record.origin} is closed to {who}, whom it is read as"
-        raise Failure(f"{cause}; open it to them, or name a copy with --source=SOURCE", advises_option=True) from None
-    except Misuse as fault:
+        raise Failure(f"{cause}; name one that they can read with --source={place}", advises_option=True) from None
+    except Misuse:
         if named:
             raise
-        cause = f"its source is gone ({str(fault).partition(';')[0]})"
-        raise Failure(f"{cause}; say where it is now with --source=SOURCE", advises_option=True) from None
+        fix = f"say where it is now with --source={place}"
+        raise Failure(f"its source {record.origin} is gone, or is of no use; {fix}", advises_option=True) from None
     if found.origin in (record.origin, record.origin.replace("git:file://", "git:")):
         return found
     if not named:

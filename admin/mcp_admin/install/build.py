@@ -13,7 +13,7 @@ from pathlib import Path
 from ..plugin.versions import LIBRARY
 from ..plugin.versions import TREE as TREE_NAME
 from ..system.files import digest, remove_trees
-from ..system.run import SYSTEM_PATH, User
+from ..system.run import NOBODY, SYSTEM_PATH, User
 from ..system.terminal import Failure, say
 from ..system.user_paths import Opened, opened, read_file
 from ..system.users import find_user
@@ -43,18 +43,20 @@ def is_workspace_file(file: Path, reader: User | None) -> bool:
 def is_repository_of_the_same_user(top: Path, folder: Opened) -> bool:
     """In a public folder above a project, anyone can make one."""
     with contextlib.suppress(Failure, OSError), opened(top / ".git", folder.reader) as repository:
-        return repository.writer in (None, folder.reader) and "#" not in str(top)
+        is_one_users = not repository.writer or repository.writer.uid != NOBODY.uid
+        return is_one_users and repository.writer in (None, folder.reader) and "#" not in str(top)
     return False
 
 
-def tell_of_workspace(folder: Opened, source: Source) -> None:
+def tell_of_workspace(folder: Opened, source: Source, is_upgrade: bool) -> None:
     """Only the folder is copied, so a registry might answer for one of its fellow members."""
     for top in folder.path.parents:
         if marks := [name for name in WORKSPACE_FILES if is_workspace_file(top / name, folder.reader)]:
             can_be_added = "pnpm-workspace.yaml" not in marks and is_repository_of_the_same_user(top, folder)
             can_be_added &= not source.reader  # it would no longer be read as the user who led us here
             member = shlex.quote(f"git:{top}#subdirectory={os.path.relpath(folder.path, top)}")
-            fix = f"; if this is a member, add {member} instead" * can_be_added
+            how = f"add --source={member}" if is_upgrade else f"add {member} instead"
+            fix = f"; if this is a member, {how}" * can_be_added
             say(f"{top} is a workspace, but its other members, lock file and registries are not used{fix}")
             return
 
@@ -67,7 +69,7 @@ def copy_project(steps: Steps, source: Source, options: Options) -> str:
         if not options.as_is and os.path.lexists(TREE / "package.json"):
             copying.copy_safe_npmrc(steps, folder)
         if not options.as_is:
-            tell_of_workspace(folder, source)
+            tell_of_workspace(folder, source, steps.is_upgrade)
         steps.order.moved[str(folder.path)] = "/app"
     return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
 

@@ -99,7 +99,8 @@ def has_nothing_new(request: Request, files: Path, record: Record, old: Record) 
     if not versions.has_files(request.name):
         return False
     installed = versions.current(request.name)
-    is_same_release = request.source.kind != Kind.FOLDER and record.version == old.version
+    is_same_part = record.origin.partition("#")[2] == old.origin.partition("#")[2]
+    is_same_release = request.source.kind != Kind.FOLDER and record.version == old.version and is_same_part
     if is_plain_upgrade(request) and is_same_release and options_among(record.options) == options_among(old.options):
         return True
     return installed is not None and digest(files) == digest(versions.files_of(installed))

@@ -44,7 +44,7 @@ def suggest(known: Known, manifest: Manifest) -> None:
     options = []
     if known.profile and manifest.profiles and known.profile not in manifest.profiles:
         options.append(f"--profile={known.profile}")
-    if not manifest.hosts:
+    if not manifest.values("host"):
         options += [f"--host={host}" for host in known.hosts]
     options += [f"--env={name}" for name in known.secrets if name not in manifest.values("env")]
     if options:

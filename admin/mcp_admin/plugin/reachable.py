@@ -63,6 +63,8 @@ def warnings(name: str, manifest: Manifest, profiles: Sequence[str], is_saved: b
         other = profile_for(addresses[0])
         if host == manifest.proxy:
             fix = f"put 'allow {profile} {addresses[0]} {host.port}' in site.conf, and run 'sudo mcp-admin setup'"
+        elif other == "external" and manifest.values("socket"):
+            fix = "that needs the profile external, which may have no socket; see mcp-launcher-site(5)"
         elif other and not all(is_only_for(other, one) for one in manifest.hosts):
             fix = f"that needs --profile={other}, which does not suit its other hosts; see mcp-launcher-site(5)"
         elif other:

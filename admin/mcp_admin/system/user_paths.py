@@ -27,6 +27,10 @@ class Closed(Failure):
     """Those who can change the path may not read what it leads to."""
 
 
+class ClosedBehindLink(Closed):
+    """To open or copy that would give away what the link's maker chose."""
+
+
 @dataclass(frozen=True)
 class Opened:
     descriptor: int
@@ -161,7 +165,7 @@ def open_as(at: Opened, name: str, flags: int, path: str | Path) -> int:
         if error.errno != errno.EACCES or not at.reader or os.getuid() != 0:
             raise OSError(error.errno, error.strerror, str(path)) from None
     if at.link:
-        raise Closed(f"{at.link} is a link to something private; name that itself if you mean it")
+        raise ClosedBehindLink(f"{at.link} is a link to something private; name that itself if you mean it")
     who = "the others who can change that path" if at.reader.uid == NOBODY.uid else f"uid {at.reader.uid}"
     raise Closed(f"{path} is closed to {who}, and is read as them; keep it where only its owner can write")
 
