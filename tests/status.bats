@@ -29,7 +29,7 @@ are_running() { [[ $(running) == "$1" ]]; }
     start disconnected sh
     tell 'exec python3 -uc "import ctypes, os, signal
 for name in b\"\rVmRSS: x\", b\"\rTheirs: x\", b\"\nUid: x\", b\") Z \xff\":
-    if os.fork() == 0: ctypes.CDLL(None).prctl(15, name); print(\"named\"); signal.pause()
+    if os.fork() == 0: ctypes.CDLL(None).prctl(15, name); os.write(1, b\"named\n\"); signal.pause()
 signal.pause()"'
     all_named() { (($(grep -c named "$out") == 4)); }
     eventually all_named
