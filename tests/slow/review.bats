@@ -333,3 +333,21 @@ END
     has "$output" 'is a link to something private'
     lacks "$output" --source
 }
+
+@test "an upgrade advises no add for a library that has become a folder" {
+    cp /opt/plugins/weather.so tool.so && add tool.so
+    mv tool.so away && mkdir tool.so && (cd tool.so && node_project)
+    run -1 mcp-admin upgrade new
+    has "$output" 'find out by whom, and put back'
+    lacks "$output" 'mcp-admin remove'
+    rm -r tool.so && mv away tool.so
+    run -0 mcp-admin upgrade new
+}
+
+@test "endless links in the place of another plugin's folder do not stop an upgrade" {
+    folder /srv/links && manifest sh 'bind = /srv/links/0:/work'
+    /usr/bin/python3 -c 'import os
+for number in range(1200): os.symlink(str(number + 1), f"/srv/links/{number}")'
+    node_project && add . --as-is && echo >>server.js
+    run -0 mcp-admin upgrade new </dev/null
+}

@@ -394,5 +394,8 @@ END
     has "$output" 'is a link to something private'
     run -1 add . --no-trial --runtime=tools
     has "$output" 'is a link to something private'
+    commit first
+    run -1 add git:.git --no-trial --runtime=tools
+    has "$output" 'is a link to something private'
     PATH=/srv/tools/bin:$PATH run -0 add . --no-trial --runtime=/srv/tools
 }

@@ -7,7 +7,7 @@ import argparse
 import re
 from dataclasses import replace
 
-from ..install import request, source
+from ..install import home_reuse, request, source
 from ..install.installer import install
 from ..install.request import Consent, Options, Request
 from ..install.review import DryRunOver
@@ -120,7 +120,7 @@ def main(words: list[str]) -> int:
     for name in given.names:
         plugins.need_plugin(name)
     status = 0
-    for name in given.names or filter(manifest.origin, plugins.names()):
+    for name in given.names or filter(home_reuse.installed_origin, plugins.names()):
         try:
             with transaction.locked(name):
                 upgrade(name, given, wanted)

@@ -68,6 +68,8 @@ def check_kind(request: Request) -> None:
     other = plugins.tree_path(request.name) if is_library else plugins.library_path(request.name)
     if other.is_symlink() or other.exists():
         fix = f"run {sudo('mcp-admin', 'remove', request.name)}, which deletes its grants too, and add it afresh"
+        if request.consent != Consent.IMPLIED:  # an add would not ask, whoever has done that
+            fix = f"{request.source.origin} has been replaced, so find out by whom, and put back what was there"
         raise Failure(f"{other} is another kind of plugin; {fix}")
 
 

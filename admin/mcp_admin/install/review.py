@@ -35,9 +35,8 @@ def writable_folders(name: str, found: Manifest | Failure, mounts: list[Mounted]
     """A share's mount stays with its folder when that is moved. A manifest that is refused may grant any."""
     if isinstance(found, Failure):
         return [Path("/")]
-    folders = [
-        Path(os.path.realpath(one.source or "")) for one in (*found.workspaces, *found.shares) if one.kind == "bind"
-    ]
+    named = [one.source or "" for one in (*found.workspaces, *found.shares) if one.kind == "bind"]
+    folders = [Path(os.path.realpath(one)) for one in named if os.path.exists(one)]  # its links may have no end
     folders += [home.resolve() for home in plugins.homes(name)]
     for share, profile in itertools.product(found.shares, PROFILES):
         if share.kind == "bind":

@@ -90,20 +90,18 @@ def add_python_names() -> None:
             program.with_name(name).symlink_to(program.name)
 
 
-def make_copy(request: Request, named: Opened) -> tuple[Path, list[str]]:
+def make_copy(steps: Steps, named: Opened) -> tuple[Path, list[str]]:
     """Returns the copy, and the prefixes that it stands for."""
     say(f"copying the runtime in {named.path}")
     programs = found_in(named, "bin/node") + python_in(named)
-    size_limit = max(request.options.size_limit or 0, SIZE_LIMIT)
-    steps = Steps(request.name, Order(), {}, None, "disconnected", request.options.time_limit or TIME_LIMIT, size_limit)
-    stage = runtimes.COPIES / f".{request.name}.staging"
+    stage = runtimes.COPIES / f".{steps.name}.staging"
     versions.open_store(runtimes.COPIES)
     with staging.workshop():
         steps.prepare()
         try:
             prefixes = [str(prefix) for name in programs if (prefix := copy_program(steps, named, name))]
         except copying.NoRoom:
-            raise Failure(f"{named.path} has over {size_limit} MB to copy; name a runtime of root's") from None
+            raise Failure(f"{named.path} has over {steps.size_limit} MB to copy; name a runtime of root's") from None
         except Closed as fault:
             cause = str(fault).rpartition("; ")[0]
             raise Failure(f"{cause}; if you mean that runtime, name the prefix that it really lies in") from None
@@ -118,9 +116,11 @@ def make_copy(request: Request, named: Opened) -> tuple[Path, list[str]]:
 
 def with_runtime(request: Request) -> Request:
     """The same request, with the grant that --runtime stands for."""
-    is_the_sources = any(one.resolve() == request.source.path for one in Path(request.runtime).absolute().parents)
+    limits = request.options.time_limit or TIME_LIMIT, max(request.options.size_limit or 0, SIZE_LIMIT)
+    steps = Steps(request.name, Order(), {}, None, "disconnected", *limits, request.source.path)
+    is_the_sources = steps.is_in_source(Path(request.runtime).absolute().parent)
     with opened(request.runtime, trusts_roots_links=not is_the_sources) as named:
-        path, prefixes = (named.path, []) if is_roots_and_public(named) else make_copy(request, named)
+        path, prefixes = (named.path, []) if is_roots_and_public(named) else make_copy(steps, named)
     settings = [*request.grants.settings, ("ro-bind", f"{path}:/runtime")]
     options = replace(request.options, runtime_prefixes=prefixes)
     return replace(request, grants=replace(request.grants, settings=settings), options=options)
