@@ -502,6 +502,25 @@ with zipfile.ZipFile(sys.argv[1]) as old, zipfile.ZipFile("uv.whl", "w") as new:
     run -0 mcp-admin set new --memory-mb=600 $(advice 'takes that line away' '--unset=\S+')
 }
 
+@test "a copy that is slow gets the time that it is advised" {
+    printf '%s\n' '#!/bin/sh' '[ "$1" != --extract ] || [ ! -d /mcp-add ] || sleep 2' 'exec /usr/bin/tar "$@"' |
+        install /dev/stdin /usr/local/bin/tar
+    undo rm /usr/local/bin/tar
+    node_project && options=(--as-is --no-trial --time-limit=1)
+    told_to 'the copy took too long' 60 .
+    run -0 add . "${options[@]}"
+}
+
+@test "import takes the config of anyone whom the launcher's mode admits" {
+    config=/home/lab-stranger/config.json launcher=/usr/local/bin/mcp-launcher
+    folder /srv/tool && (cd /srv/tool && node_project) && undo sh -c "rm -f $config*; chmod 4750 $launcher"
+    jq -n '{mcpServers: {new: {command: "node", args: ["/srv/tool/server.js"]}}}' | as_user lab-stranger tee $config
+    run -1 mcp-admin import --yes $config
+    has "$output" 'usermod -aG mcp-launch lab-stranger'
+    chmod 4755 $launcher
+    run -0 mcp-admin import --yes $config
+}
+
 # Last, as it leaves the lab with another build.
 @test "the make that setup and doctor advise adopts an account's uid" {
     usermod -u 64000 mcp-external && groupmod -g 64000 mcp-external

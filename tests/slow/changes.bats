@@ -118,8 +118,8 @@ killed_at() { ! strace -qq -o /dev/null -e "trace=$1" -e "inject=$1:signal=KILL:
 
 @test "a remove that was killed is finished by another" {
     node_project && users_folder && add . --as-is --share=$HOME_/p
-    # Its event is sent between the last deletion and the unmounting.
-    killed_at sendto 1 mcp-admin remove new
+    # It looks for sandboxes again between the last deletion and the unmounting.
+    killed_at openat 2 -P /proc mcp-admin remove new
     same "$(shares_of_new) $(find /opt/plugins -name 'new*')" '1 '
     run -0 mcp-admin remove new
     same "$(shares_of_new)" 0

@@ -240,6 +240,17 @@ END
     has "$output" 'may have been changed by the plugin sh'
 }
 
+@test "a shared folder is known by a mount that covers another" {
+    code=/home/lab-member/code && folder $code && mkdir $code/p && chown -R lab-member: $code
+    as_member sh -c "umask 077 && echo KEY=sesame >$code.env && ln -s $code.env $code/p/variables" && undo rm $code.env
+    folder /srv/view && mkdir /srv/view/p && mount -t tmpfs covered /srv/view/p && undo umount /srv/view/p
+    mount --bind $code /srv/view && undo umount /srv/view
+    add /opt/plugins/sh.so --no-trial --env-file=/srv/view/p/variables
+    mcp-admin set new --share=$code:/project
+    run -1 mcp-admin set new --env-file=/srv/view/p/variables
+    has "$output" 'is a link to something private'
+}
+
 @test "an upgrade asks if a plugin can write what is mounted in its source, or has a manifest that is refused" {
     folder /srv/work && folder /srv/js && mkdir /srv/{work,js}/lib && cd /srv/js
     node_project && add . --as-is && manifest sh 'bind = /srv/work'
@@ -312,6 +323,7 @@ END
     sed -i s/first/later/ a/server.js && commit later && cd / && mv /srv/old /srv/moved && undo rm -r /srv/moved
     run -1 mcp-admin upgrade new
     has "$output" --source=git:PATH
+    run -2 mcp-admin upgrade new --source=/srv/moved
     mcp-admin upgrade new --source=git:/srv/moved
     same "$(told edition)" first
     mcp-admin upgrade new "--source=git:/srv/moved#$pinned&subdirectory=b"

@@ -3,7 +3,6 @@ asks, adds and tries each, and rewrites only those entries to run through the la
 With no FILE, it finds the configs of the user who ran sudo."""
 
 import argparse
-import grp
 import os
 import pwd
 from dataclasses import replace
@@ -17,12 +16,13 @@ from ..clients.plan import Candidate
 from ..install.installer import install
 from ..install.registries import without_password
 from ..install.request import Request, as_command
-from ..plugin import manifest, plugins, transaction, versions
+from ..plugin import launch, manifest, plugins, transaction, versions
 from ..plugin.change import check_and_commit
-from ..system.config import GROUP, LAUNCHER
+from ..system.config import LAUNCHER
 from ..system.run import User
-from ..system.terminal import Declined, Failure, Misuse, confirm, say, show
+from ..system.terminal import Declined, Failure, Misuse, confirm, say, show, sudo
 from ..system.user_paths import acting_as
+from ..system.users import group_name, user_name
 from .arguments import Parser
 
 MAX_SERVERS = 200
@@ -137,8 +137,10 @@ def import_all(configs: list[Config], options: argparse.Namespace) -> int:
         return 0
     for config, candidates in zip(configs, plans, strict=True):
         user = config.user
-        if candidates and user.uid != 0 and grp.getgrnam(GROUP).gr_gid not in user.groups:
-            fix = f"run 'sudo usermod -aG {GROUP} {pwd.getpwuid(user.uid).pw_name}', log in again, and import"
+        if candidates and not launch.may_launch(user):
+            gid = LAUNCHER.stat().st_gid
+            join = f"run {sudo('usermod', '-aG', group_name(gid), user_name(user.uid))}, log in again, and import"
+            fix = join if gid != 0 else f"see {sudo('mcp-admin', 'doctor', user.uid)}"
             raise Failure(f"the user of {config.path} could not launch these; {fix}")
     confirm("Add these, and rewrite their entries?", options.yes)
     failed: set[str] = set()

@@ -34,10 +34,10 @@ def remove(name: str, purge: bool) -> None:
     for socket in serving.served(name):
         serving.stop(socket)
     stopped = sandboxes.stop(name)
+    transaction.log("remove", before, ManifestEdit(name))
     remove_trees(*versions.places_of(name))
     # The manifest goes last, so that the files are never there without their restrictions.
     remove_trees(plugins.manifest_path(name))
-    transaction.log("remove", before, ManifestEdit(name))
     stopped += sandboxes.stop(name)  # any that its client has started again meanwhile
     if stopped:
         say(f"stopped {sandboxes.counted(stopped)} of {name}")

@@ -45,6 +45,8 @@ def source_of(record: Record, options: Options, named: str) -> Source:
     if not named:
         fix = f"if that is right, add {shell_word('--source=' + record.origin)}"
         raise Failure(f"{record.origin} now means {found.origin}; {fix}", advises_option=True)
+    if record.origin.startswith("git:") and not named.startswith("git:"):  # its ref would be lost
+        raise Misuse("its source is a repository, so --source starts with git:")
     if not found.path or not re.match(r"/|git:(/(?!/)|file:)", record.origin):
         raise Misuse("--source is for one that has moved on this host, or wants a password; for another, use add")
     return found

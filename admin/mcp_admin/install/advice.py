@@ -35,7 +35,9 @@ FOR_DOWNLOADS = {
     r"(?i)Python version .* does not satisfy|requires Python|wheels with a matching Python": (
         "it needs another Python; install that, or give --runtime=PREFIX"
     ),
-    r"(?s)following \S+\.(lock|toml).*unsatisfiable": "its lock file does not fit its dependencies; lock them afresh",
+    r"(?s)\A(?>.*?following \S+\.(lock|toml)).*unsatisfiable": (
+        "its lock file does not fit its dependencies; lock them afresh"
+    ),
     r"Permission denied \(publickey|Host key verification failed|cannot run ssh": (
         f"a dependency comes over ssh, and the jail has no key; {AS_IS}"
     ),

@@ -46,7 +46,9 @@ def copy_with_tar(
         while speaking:
             pipe = select.select(speaking, [], [])[0][0]
             if error := pipe.readline(4096).decode(errors="replace").removeprefix("tar: ").strip():
-                if re.search(f"{NO_SPACE}|quota exceeded|Wrote only", error):
+                if error.startswith("mcp-launcher: the time limit") and pipe is unpacker.stderr:
+                    raise Failure("the copy took too long; raise --time-limit", advises_option=True)
+                if re.search(f"{NO_SPACE}|quota exceeded|Wrote only", error) and pipe is unpacker.stderr:
                     raise NoRoom(f"{target.parent} is full; free some space there")
                 whose = f"; it is read as uid {user.uid}" if user and pipe is packer.stderr else ""
                 why = ", for all who can change it or its path" if whose and user and user.uid == NOBODY.uid else ""

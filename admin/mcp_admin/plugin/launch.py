@@ -1,14 +1,14 @@
 """What `call` and `exec` share: launching a plugin that is in place, as its client would."""
 
 import argparse
-import grp
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from ..system.config import GROUP, LAUNCHER, PROFILES
+from ..system.config import LAUNCHER, PROFILES
 from ..system.run import User, run
 from ..system.terminal import say
+from ..system.user_paths import acting_as
 from . import manifest, plugins
 from .manifest import Manifest
 from .staging import launch_command
@@ -39,13 +39,19 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--instance", metavar="I", type=plugins.checked_instance, default="default", help="its home")
 
 
+def may_launch(user: User) -> bool:
+    """The site may have given the launcher another group or mode."""
+    with acting_as(user):
+        return os.access(LAUNCHER, os.X_OK, effective_ids=True)
+
+
 def sudo_user(found: Manifest) -> User | None:
     """So that it has the home that it has under that user's client."""
     uid = os.environ.get("SUDO_UID", "")
     if not uid.isdecimal() or (found.callers and int(uid) not in found.callers):
         return None
     user = User.with_uid(int(uid))
-    return user if grp.getgrnam(GROUP).gr_gid in user.groups else None
+    return user if may_launch(user) else None
 
 
 def first_accepted(name: str) -> str:

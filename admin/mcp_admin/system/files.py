@@ -79,6 +79,8 @@ def others_can_read(path: Path) -> bool:
 
 
 class Mounted(NamedTuple):
+    number: bytes
+    parent: bytes
     device: bytes
     root: Path  # within its file system
     point: Path
@@ -89,19 +91,26 @@ def mount_table() -> list[Mounted]:
         return Path(os.fsdecode(re.sub(rb"\\(\d{3})", lambda code: bytes([int(code[1], 8)]), field)))
 
     rows = (line.split(b" ") for line in Path("/proc/self/mountinfo").read_bytes().split(b"\n") if line)
-    return [Mounted(row[2], unescaped(row[3]), unescaped(row[4])) for row in rows]
+    return [Mounted(row[0], row[1], row[2], unescaped(row[3]), unescaped(row[4])) for row in rows]
 
 
 def mount_points() -> list[Path]:
     return [one.point for one in mount_table()]
 
 
+def mount_of(path: Path, table: list[Mounted]) -> Mounted | None:
+    """It goes down as a look-up does, since a mount may be covered by one higher up."""
+    above = sorted((one for one in table if path.is_relative_to(one.point)), key=lambda one: len(one.point.parts))
+    mount = next(iter(above), None)
+    while mount and (inner := [one for one in above if one.parent == mount.number and one != mount]):
+        mount = inner[0]
+    return mount
+
+
 def paths_of(path: Path, table: list[Mounted]) -> list[Path]:
     """It, and wherever else a mount shows it, however it has been moved. The path has no link in it."""
-    above = [one for one in table if path.is_relative_to(one.point)]
-    if not above:
+    if not (mount := mount_of(path, table)):
         return [path]
-    mount = max(reversed(above), key=lambda one: len(one.point.parts))
     inner = mount.root / path.relative_to(mount.point)
     alike = [one for one in table if one.device == mount.device and inner.is_relative_to(one.root)]
     return [one.point / inner.relative_to(one.root) for one in alike]
