@@ -521,6 +521,15 @@ with zipfile.ZipFile(sys.argv[1]) as old, zipfile.ZipFile("uv.whl", "w") as new:
     run -0 mcp-admin import --yes $config
 }
 
+@test "hosts --keep opens no network unasked to a plugin that names no profile" {
+    cp /opt/plugins/pong.so /opt/plugins/new.so
+    run -1 mcp-admin hosts new --keep
+    mend=$(advice 'names no profile' "(?<=')sudo [^']*")
+    ${mend/PROFILE/disconnected}
+    run -1 mcp-admin hosts new --keep
+    has "$output" 'has no network'
+}
+
 # Last, as it leaves the lab with another build.
 @test "the make that setup and doctor advise adopts an account's uid" {
     usermod -u 64000 mcp-external && groupmod -g 64000 mcp-external

@@ -348,7 +348,7 @@ END
     echo @x:registry=https://www.lab.test:8443/token/ | install -m 600 -o lab-member /dev/stdin $npmrc
     folder /srv/clone && cd /srv/clone && node_project && ln -s $npmrc .npmrc
     run -1 add .
-    has "$output" 'is a link to something private'
+    has "$output" 'is a link to something private; put a plain file in its place'
     cp --remove-destination $npmrc .npmrc
     run -0 add . --ignore-scripts
 }
@@ -398,4 +398,13 @@ END
     run -1 add git:.git --no-trial --runtime=tools
     has "$output" 'is a link to something private'
     PATH=/srv/tools/bin:$PATH run -0 add . --no-trial --runtime=/srv/tools
+}
+
+@test "a pointer that a profile's group can write leads to nothing that only that group can read" {
+    folder /srv/other && cd /srv/other && node_project && commit first && chgrp -R mcp-disconnected . && cd /
+    folder /srv/own && echo 'gitdir: /srv/other/.git' | install -m 664 -g mcp-disconnected /dev/stdin /srv/own/.git
+    run -0 add git:/srv/own --as-is --no-trial
+    chmod 750 /srv/other
+    run -1 add git:/srv/own --as-is --no-trial
+    has "$output" 'is closed to the others'
 }

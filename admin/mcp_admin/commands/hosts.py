@@ -42,6 +42,9 @@ def narrow(edit: ManifestEdit, entries: list[Entry], yes: bool) -> None:
     staying = [line for line in hosts if line not in going]
     if edit.parsed().profiles == ("disconnected",):
         raise Failure(f"{name} has no network, so there is nothing to narrow")
+    if manifest.usual_profile(name, edit.parsed()) == "disconnected" and not edit.parsed().profiles:
+        fix = sudo("mcp-admin", "set", name, "--profile=PROFILE")
+        raise Failure(f"{name} names no profile; first give it the one that its client uses, with {fix}")
     if not going:
         learn = sudo("mcp-admin", "set", name, "--host=*")
         if hosts:

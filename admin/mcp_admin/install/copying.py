@@ -15,7 +15,7 @@ from pathlib import Path
 from ..system.files import remove_trees
 from ..system.run import NOBODY, Stream, User, become_unseen, die_with_parent, run, started
 from ..system.terminal import Failure, say
-from ..system.user_paths import Opened, opened, read_limited, reader_of_all_in
+from ..system.user_paths import ClosedBehindLink, Opened, opened, read_limited, reader_of_all_in
 from .advice import NO_SPACE
 from .step_runner import TREE, Steps
 from .steps import npmrc
@@ -74,6 +74,8 @@ def copy_safe_npmrc(steps: Steps, folder: Opened) -> None:
             if stat.S_ISREG(found.status.st_mode):
                 steps.note_copy(found)
                 text = read_limited(found.descriptor, MAX_NPMRC, found.path).decode("utf-8-sig", errors="replace")
+    except ClosedBehindLink:
+        raise Failure(f"{folder.path}/.npmrc is a link to something private; put a plain file in its place") from None
     except (FileNotFoundError, NotADirectoryError):
         if os.path.islink(f"{folder.handle}/.npmrc"):
             raise Failure(f"{folder.path}/.npmrc is a link that leads nowhere; mend it, or remove it") from None

@@ -129,7 +129,7 @@ class ManifestEdit:
             line = self.lines[int(place[1]) - 1]
             if line.is_new:
                 cause = f"--{line.key}: {cause[place.end() :]}"
-            elif line.key in WORKSPACE_KEYS:  # its owner may have moved the folder, which must not hold up a change
+            elif line.key in (*WORKSPACE_KEYS, "protect"):  # a folder that is gone must not hold up a change
                 cause += f"; set takes that line away with {self.options_to_unset(line)}"
         return Failure(f"the manifest would be refused: {cause}")
 

@@ -117,7 +117,8 @@ def others_who_may(right: int, path: str | Path, reader: User | None) -> User | 
     """Stands for all but its owner who have that right, such as os.W_OK. An ACL shows in the group's bits."""
     status = os.stat(path)
     group_may = status.st_mode & right << 3
-    if status.st_mode & right or (group_may and ACL in os.listxattr(path)):
+    # As with a profile's uid, its group reaches more than any one plugin can.
+    if status.st_mode & right or (group_may and (ACL in os.listxattr(path) or status.st_gid in UID_OF.values())):
         return NOBODY
     if not group_may or any(is_private_group(status.st_gid, uid) for uid in (0, reader.uid if reader else 0)):
         return None
