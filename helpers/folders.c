@@ -20,20 +20,38 @@ static const char *find_share(const struct plan *plan, const struct mount *share
     return path;
 }
 
-/* `workspace` has its true source. */
-static void protect_in(
-    struct mounts *mounts, const struct mount *workspace, const struct mount *line) {
+/* The plugin can close its workspace. The line is not at fault then, and must not be dropped. */
+static _Noreturn void refuse_to_protect(const struct mount *line, const char *folder_on_host) {
+    if (errno == ENOENT || errno == ENOTDIR)
+        refuse("%s: cannot protect %.400s: %m; make that folder, or drop the line", line->place,
+            line->path);
+    if (errno == EACCES)
+        refuse("cannot protect %.200s, as %.400s is closed; have its owner open it with "
+               "chmod u+rwx",
+            line->path, folder_on_host);
+    refuse("cannot protect %.200s: %m; check %.400s", line->path, folder_on_host);
+}
+
+/* `workspace` has its true source, which for a share is not the folder that the manifest names. */
+static void protect_in(struct mounts *mounts, const struct mount *workspace,
+    const char *folder_on_host, const struct mount *line) {
     const char *name = basename(line->path);
     const char *source = format("%s/%s", workspace->source, name);
     struct stat found;
     if (lstat(source, &found) != 0)
-        refuse("%s: cannot protect %.400s: %m; make that folder, or drop the line", line->place,
-            line->path);
+        refuse_to_protect(line, folder_on_host);
     if (!S_ISDIR(found.st_mode))
         refuse("%s: %.400s is a file or a link, which no mount can protect; name a folder",
             line->place, line->path);
     add_mount(mounts,
         (struct mount){MOUNT_RO_WORKSPACE, line->path, .source = source, .place = line->place});
+}
+
+/* Binds come first among the workspaces, and then shares. */
+static const char *named_source(const struct brief *brief, size_t workspace) {
+    if (workspace < brief->binds.count)
+        return brief->binds.items[workspace].source;
+    return brief->shares.items[workspace - brief->binds.count].source;
 }
 
 void plan_folders(struct plan *plan, const struct brief *brief) {
@@ -51,5 +69,6 @@ void plan_folders(struct plan *plan, const struct brief *brief) {
     for (size_t i = 0; i < brief->protected.count; i++)
         for (size_t w = 0; w < workspaces.count; w++)
             if (within(brief->protected.items[i].path, workspaces.items[w].path))
-                protect_in(&plan->mounts, &workspaces.items[w], &brief->protected.items[i]);
+                protect_in(&plan->mounts, &workspaces.items[w], named_source(brief, w),
+                    &brief->protected.items[i]);
 }

@@ -106,7 +106,7 @@ bool within(const char *path, const char *folder);
 bool overlap(const char *one, const char *other);
 
 /* It follows no link, and refuses if it fails. */
-int open_workspace(const char *path, const char *profile);
+int open_workspace(const struct mount *workspace, const char *profile);
 
 /* ---- environment.c ---- */
 

@@ -30,7 +30,7 @@ static void outfit(struct list *argv, const struct plan *plan, struct mount moun
     if (mount.kind == MOUNT_STATE)
         make_home(mount.source);
     if (is_workspace(&mount)) /* bwrap checks that what it mounts is what we opened */
-        mount.source = format("%d", open_workspace(mount.source, plan->request.profile.name));
+        mount.source = format("%d", open_workspace(&mount, plan->request.profile.name));
     append_mount(argv, plan, &mount);
 }
 

@@ -24,7 +24,8 @@ bool overlap(const char *one, const char *other) {
     return within(one, other) || within(other, one);
 }
 
-int open_workspace(const char *path, const char *profile) {
+int open_workspace(const struct mount *workspace, const char *profile) {
+    const char *path = workspace->source;
     struct open_how how = {.flags = O_PATH, .resolve = RESOLVE_NO_SYMLINKS};
     int fd = (int)syscall(SYS_openat2, AT_FDCWD, path, &how, sizeof how);
     if (fd >= 0)
@@ -33,5 +34,7 @@ int open_workspace(const char *path, const char *profile) {
         refuse(LACKS_ACCESS, profile, path);
     if (errno == ELOOP)
         refuse("cannot open %.400s: %m; name a path that has no link in it", path);
-    refuse("cannot open %.400s: %m; make it, or name another", path);
+    if (errno == ENOENT)
+        refuse("%s: cannot open %.400s: %m; make it, or name another", workspace->place, path);
+    refuse("cannot open %.400s: %m; name another", path);
 }

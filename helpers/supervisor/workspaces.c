@@ -88,7 +88,7 @@ void check_placement(const struct request *request, const struct brief *brief) {
 /* bwrap would mount it all the same, and the plugin would fail without saying why. */
 void check_access(const struct mount *bind, const char *profile) {
     struct stat file;
-    int fd = open_workspace(bind->source, profile);
+    int fd = open_workspace(bind, profile);
     must(fstat(fd, &file) == 0, "examine a workspace");
     close(fd);
     int needed = R_OK;
