@@ -530,6 +530,67 @@ with zipfile.ZipFile(sys.argv[1]) as old, zipfile.ZipFile("uv.whl", "w") as new:
     has "$output" 'has no network'
 }
 
+@test "a plugin that closes its share gets no advice to drop what protects it" {
+    project=/home/lab-member/project && folder $project && mkdir $project/.git && chown -R lab-member: $project
+    node_project && add . --as-is --no-trial --share=$project:/project --protect=/project/.git
+    mcp-admin exec new -- chmod 600 /project
+    for command in 'set new --memory-mb=600' 'upgrade new' doctor; do
+        run -1 mcp-admin $command
+        has "$output" "$project is closed"
+        lacks "$output" --unset && lacks "$output" 'drop the line'
+    done
+    as_member $(advice 'is closed' 'chmod \S+') $project
+    run -0 mcp-admin set new --memory-mb=600
+    run -1 mcp-admin exec new -- touch /project/.git/hook
+    run -0 mcp-admin exec new -- touch /project/file
+}
+
+@test "each workspace that is gone is named with the option that takes it away" {
+    folder /srv/one && folder /srv/two
+    node_project && add . --as-is --no-trial --ro-bind=/srv/one --ro-bind=/srv/two && rmdir /srv/one /srv/two
+    options=(--memory-mb=600)
+    for gone in /srv/one /srv/two; do
+        run -1 mcp-admin set new "${options[@]}"
+        options+=("$(advice "cannot open $gone" '--unset=\S+')")
+    done
+    run -0 mcp-admin set new "${options[@]}"
+}
+
+@test "hosts are learnt as advised beside the profile disconnected, whose loss is told" {
+    node_project && add . --as-is --no-trial
+    for profiles in disconnected,external external,disconnected; do
+        mcp-admin set new --profiles=$profiles
+        run -1 mcp-admin hosts new --keep
+        run -0 obey 'takes no host'
+        has "$output" '--profile=disconnected is now refused'
+        run -1 mcp-admin hosts new --keep
+        has "$output" 'has reached no host yet'
+        mcp-admin set new --unset=host
+    done
+    mcp-admin set new --profiles=external,disconnected
+    run -0 mcp-admin set new --host=example.test
+    has "$output" '--profile=disconnected is now refused'
+}
+
+@test "a plugin that loses its hosts is disconnected as advised, whatever else it has of the network" {
+    node_project && add . --as-is --no-trial
+    for option in --memory-mb=600 --listen=7300 --proxy=localhost:3128; do
+        mcp-admin set new --profile=local --host=localhost:7000 $option
+        run -0 mcp-admin set new --unset=host
+        obey 'to allow nothing'
+        launch disconnected new --dry-run
+    done
+}
+
+@test "the umount that remove advises takes a covered mount too" {
+    node_project && add . --as-is --no-trial
+    inner=$(realpath /opt/plugins/new)/outer/inner
+    mkdir -p $inner && mount -t tmpfs none $inner && mount -t tmpfs none ${inner%/*}
+    run -1 mcp-admin remove new
+    obey 'something is mounted'
+    run -0 mcp-admin remove new
+}
+
 # Last, as it leaves the lab with another build.
 @test "the make that setup and doctor advise adopts an account's uid" {
     usermod -u 64000 mcp-external && groupmod -g 64000 mcp-external

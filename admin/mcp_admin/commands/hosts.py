@@ -37,15 +37,19 @@ def open_lines(hosts: tuple[Host, ...]) -> list[Host]:
 
 
 def narrow(edit: ManifestEdit, entries: list[Entry], yes: bool) -> None:
-    name, hosts = edit.name, edit.parsed().hosts
+    name, hosts, profiles = edit.name, edit.parsed().hosts, edit.parsed().profiles
     going = open_lines(hosts)
     staying = [line for line in hosts if line not in going]
-    if edit.parsed().profiles == ("disconnected",):
+    if profiles == ("disconnected",):
         raise Failure(f"{name} has no network, so there is nothing to narrow")
-    if manifest.usual_profile(name, edit.parsed()) == "disconnected" and not edit.parsed().profiles:
+    if manifest.usual_profile(name, edit.parsed()) == "disconnected" and not profiles:
         fix = sudo("mcp-admin", "set", name, "--profile=PROFILE")
         raise Failure(f"{name} names no profile; first give it the one that its client uses, with {fix}")
     if not going:
+        if "disconnected" in profiles and not hosts:
+            networked = ",".join(one for one in profiles if one != "disconnected")
+            learn = sudo("mcp-admin", "set", name, "--host=*", f"--profiles={networked}")
+            raise Failure(f"{name} may run as disconnected, which takes no host; to end that and learn, run {learn}")
         learn = sudo("mcp-admin", "set", name, "--host=*")
         if hosts:
             raise Failure(f"{name} is narrow already; only if you want to learn its hosts afresh, run {learn}")
@@ -57,8 +61,7 @@ def narrow(edit: ManifestEdit, entries: list[Entry], yes: bool) -> None:
     kept = [one for one in kept if not any(line.allows(one.host) for line in staying)]
     # A manifest with no host line at all would open the whole network.
     if not kept and not staying:
-        unset = [f"--unset={key}" for key in ("host", "proxy", "listen") if edit.parsed().values(key)]
-        fix = sudo("mcp-admin", "set", name, "--profile=disconnected", *unset)
+        fix = sudo("mcp-admin", "set", name, *edit.parsed().options_to_disconnect)
         raise Failure(f"{name} has reached no host yet; use it first, or if it needs none, run {fix}")
     print_table(kept)
     confirm(f"Allow {name} only these in place of {', '.join(map(str, going))}?", yes)

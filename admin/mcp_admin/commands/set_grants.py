@@ -6,7 +6,7 @@ from ..plugin import grants, plugins
 from ..plugin.change import changing
 from ..plugin.edit import REPEATING_KEYS, SINGLE_KEYS, ManifestEdit
 from ..system import kernel
-from ..system.terminal import Failure, Misuse, say
+from ..system.terminal import Failure, Misuse, say, sudo
 from .arguments import Parser, split_at_dashes
 
 
@@ -51,5 +51,6 @@ def main(words: list[str]) -> None:
         if before.hosts and not before.values("host") and after.values("host"):
             say("it could reach every name, and now reaches only what you have listed; --host='*' gives that back")
         if before.values("host") and not after.values("host") and after.profiles != ("disconnected",):
-            say("with no host line it may reach all that its profile allows; --profile=disconnected allows nothing")
+            fix = sudo("mcp-admin", "set", options.name, *after.options_to_disconnect)
+            say(f"with no host line it may reach all that its profile allows; to allow nothing, run {fix}")
     say(f"changed {options.name}; a server that is running keeps what it had until it is started again")

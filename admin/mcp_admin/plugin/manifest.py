@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..system.config import HELPER_DIR
+from ..system.config import HELPER_DIR, PROFILES
 from ..system.networks import can_match_wildcard, is_plainly_local
 from ..system.run import run
 from ..system.terminal import Failure, say
@@ -79,6 +79,15 @@ class Manifest:
 
     def values(self, key: str) -> list[str]:
         return [setting.value for setting in self.settings if setting.key == key]
+
+    @property
+    def usable_profiles(self) -> list[str]:
+        return [one for one in self.profiles or PROFILES if not (self.hosts and one == "disconnected")]
+
+    @property
+    def options_to_disconnect(self) -> list[str]:
+        network_keys = [key for key in ("host", "proxy", "listen") if self.values(key)]
+        return ["--profile=disconnected", *(f"--unset={key}" for key in network_keys)]
 
     @property
     def runtime(self) -> Path | None:

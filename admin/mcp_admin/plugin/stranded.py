@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from ..system.config import PROFILES, STATE_DIR
-from ..system.files import mount_points
+from ..system.config import STATE_DIR
+from ..system.files import mounts_in
 from ..system.terminal import say, sudo
 from ..system.users import find_user
 from . import plugins, serving
@@ -14,7 +14,7 @@ MAX_TOLD = 5
 
 def owning_commands(home: Path, place: Path) -> str:
     """They give a home to the profile of its place, which may be new. chown would cross a mount."""
-    commands = [sudo("umount", point) for point in reversed(mount_points()) if point.is_relative_to(home.resolve())]
+    commands = [sudo("umount", point) for point in mounts_in(home.resolve())]
     commands += [sudo("mv", "-T", home, place)] if place != home else []
     return " and ".join([*commands, sudo("chown", "-hR", f"mcp-{place.parent.name}:", place)])
 
@@ -30,7 +30,7 @@ def about_homes(name: str, manifest: Manifest) -> list[str]:
 
 
 def tell(name: str, before: Manifest, after: Manifest) -> None:
-    lost = [one for one in before.profiles or PROFILES if after.profiles and one not in after.profiles]
+    lost = [one for one in before.usable_profiles if one not in after.usable_profiles]
     if not lost:
         return
     fix = sudo("mcp-admin", "client-config", name)

@@ -116,10 +116,14 @@ def paths_of(path: Path, table: list[Mounted]) -> list[Path]:
     return [one.point / inner.relative_to(one.root) for one in alike]
 
 
+def mounts_in(*folders: Path) -> list[Path]:
+    """In the order for umount: the latest first, as it may cover another."""
+    return [point for point in reversed(mount_points()) if any(map(point.is_relative_to, folders))]
+
+
 def refuse_mounts(*paths: Path) -> None:
     """rm cannot tell a bind mount of its own file system from a folder."""
-    real = [path.parent.resolve() / path.name for path in paths]
-    if points := sorted((one for one in mount_points() if any(map(one.is_relative_to, real))), reverse=True):
+    if points := mounts_in(*(path.parent.resolve() / path.name for path in paths)):
         raise Failure(f"something is mounted on {points[0]}; first run {sudo('umount', *points)}")
 
 
