@@ -68,3 +68,35 @@ two_versions() { node_project && add . --as-is && sed -i s/first/second/ server.
     run -0 mcp-admin import --yes $config
     lacks "$(mcp-admin call new-2 tell)" sesame
 }
+
+@test "a store that a user can change is neither obeyed nor cleared, and is moved away as advised" {
+    sudo() { "$@"; }
+    node_project && add . --as-is --no-trial
+    undo sh -c 'rm -rf /opt/victim /opt/plugins/.*.untrusted-* /opt/plugins/.previous'
+    version='$(realpath $LINK/..)'
+    for damage in "chmod o+w "{$STORE/new,"$version/record.json"} \
+        "chown lab-member "{$STORE,"$version",/opt/plugins/.runtimes,/opt/plugins/.previous}; do
+        mkdir -p /opt/plugins/{.runtimes,.previous} && eval "$damage"
+        for command in 'upgrade --all' 'remove new'; do
+            run -1 mcp-admin $command
+            has "$output" 'a user other than root can change'
+        done
+        eval "$(grep -oP "(?<=run ')[^']*" <<<"$output")"
+        run -0 add . --as-is --no-trial
+    done
+    same "$(told edition)" first
+
+    mkdir -m 700 /opt/victim && touch /opt/victim/file && mcp-admin remove new
+    chown lab-member $STORE && as_member ln -s /opt/victim $STORE/new
+    run -1 add . --as-is --no-trial
+    same "$(ls -A /opt/victim)" file
+    eval "$(grep -oP "(?<=run ')[^']*" <<<"$output")"
+}
+
+@test "the add that is advised for files that a user can change replaces them, though their bytes are the same" {
+    node_project && add . --as-is --no-trial && chown lab-member $LINK/
+    run -1 mcp-admin set new --memory-mb=600
+    has "$output" 'mcp-admin add new SOURCE'
+    run -0 add . --as-is --no-trial
+    same "$(told edition)" first
+}

@@ -8,6 +8,7 @@ Only root and the profiles can enter .versions, so the supervisor need not walk 
 
 import contextlib
 import errno
+import itertools
 import json
 import os
 import re
@@ -64,6 +65,31 @@ def open_store(folder: Path) -> None:
         if error.errno != errno.EOPNOTSUPP:
             raise
         folder.chmod(0o755)
+
+
+def is_only_roots(path: Path) -> bool:
+    """Whether nobody else can change it or its path, if it is there."""
+    try:
+        with opened(path, trusts_roots_links=True) as found:
+            return not found.writer
+    except Closed:
+        return False
+    except FileNotFoundError:
+        return not os.path.lexists(path) or path.lstat().st_uid == 0
+
+
+def need_only_roots(folder: Path, *patterns: str) -> None:
+    """Root writes, deletes and obeys by path in there. A careless restore or chown may have given it to a user."""
+    for path in itertools.chain([folder], *map(folder.glob, patterns)):
+        if not is_only_roots(path):
+            fix = sudo("mv", "-T", folder, f"{folder}.untrusted-{folder.lstat().st_ino}")
+            raise Failure(f"a user other than root can change {path}; run {fix}, and add again what was in there")
+
+
+def need_trusted_store(name: str) -> None:
+    for folder in (STORE, *OLD_FOLDERS):
+        need_only_roots(folder)
+    need_only_roots(STORE / name, "[0-9]*", f"[0-9]*/{RECORD}")
 
 
 def link_path(name: str) -> Path | None:
