@@ -582,13 +582,48 @@ with zipfile.ZipFile(sys.argv[1]) as old, zipfile.ZipFile("uv.whl", "w") as new:
     done
 }
 
-@test "the umount that remove advises takes a covered mount too" {
+@test "the umount that remove advises takes a covered mount and a moved one too" {
     node_project && add . --as-is --no-trial
     inner=$(realpath /opt/plugins/new)/outer/inner
+    folder /srv/early && mount -t tmpfs none /srv/early
     mkdir -p $inner && mount -t tmpfs none $inner && mount -t tmpfs none ${inner%/*}
+    mkdir ${inner%/*}/moved && mount --move /srv/early ${inner%/*}/moved
     run -1 mcp-admin remove new
     obey 'something is mounted'
     run -0 mcp-admin remove new
+}
+
+@test "a native version comes back as advised from under a command with arguments" {
+    cp /opt/plugins/pong.so plugin.so && add . --no-trial && rm plugin.so && node_project
+    run -0 mcp-admin upgrade new --yes --as-is --no-trial -- one
+    lacks "$output" rollback
+    run -1 mcp-admin rollback new
+    obey 'takes no arguments'
+    run -0 mcp-admin rollback new
+    launch disconnected new </dev/null
+}
+
+@test "hosts --keep advises no profile that a socket rules out" {
+    folder /srv/sockets
+    node_project && add . --as-is --no-trial --profiles=disconnected,external --socket=/srv/sockets
+    run -1 mcp-admin hosts new --keep
+    has "$output" 'has no network'
+    mcp-admin set new --profiles=disconnected,external,local
+    run -1 mcp-admin hosts new --keep
+    obey 'takes no host'
+    launch local new --dry-run
+}
+
+@test "a team's source that was named by a link is upgraded with the team's rights, and no more" {
+    groupadd team && undo groupdel team && folder /srv/team
+    mkdir /srv/team/code && cd /srv/team/code && node_project && ln -s code /srv/team/current
+    chgrp -hR team /srv/team && chmod -R g+w,o-rwx /srv/team
+    add /srv/team/current --as-is --no-trial && echo // >>server.js
+    run -0 mcp-admin upgrade new --yes
+    has "$output" upgraded
+    chgrp root . && chmod 700 .
+    run -1 mcp-admin upgrade new --yes
+    has "$output" 'is closed to'
 }
 
 # Last, as it leaves the lab with another build.

@@ -161,7 +161,7 @@ def candidate_for(entry: dict[str, Any], user: User, home: Path, configs: list[P
     with acting_as(user):
         server = command_lines.understand(command, words, cwd, home)
     try:
-        origin = source.parse(server.source, user.uid)
+        origin = source.parse(server.source, unless_root(user.uid))
     except (Misuse, Failure, OSError) as fault:
         raise Stays(f"add does not take it ({without_password(str(fault))})") from None
     table = known.table().get(origin.identity)

@@ -14,6 +14,7 @@ from ..install.installer import install
 from ..install.request import Options, Request
 from ..plugin import grants, launch, plugins, transaction
 from ..system import kernel
+from ..system.run import unless_root
 from ..system.terminal import Misuse, say
 from .arguments import Parser, split_at_dashes
 from .client_config import print_entries
@@ -33,7 +34,7 @@ def parse(words: list[str]) -> Request:
         raise Misuse("add takes a NAME and a SOURCE; the server's arguments go after --")
     importer = int(given.imported_for or 0)
     name = plugins.checked_name(given.words[0])
-    origin = source.parse(given.words[1], importer or None)
+    origin = source.parse(given.words[1], unless_root(importer))
     options = Options(**request.options_among(vars(given)))
     wanted = grants.from_options(given, arguments)
     return Request(name, origin, options, wanted, given.keep_homes, given.runtime, importer=importer)

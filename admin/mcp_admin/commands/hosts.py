@@ -40,15 +40,15 @@ def narrow(edit: ManifestEdit, entries: list[Entry], yes: bool) -> None:
     name, hosts, profiles = edit.name, edit.parsed().hosts, edit.parsed().profiles
     going = open_lines(hosts)
     staying = [line for line in hosts if line not in going]
-    if profiles == ("disconnected",):
+    networked = [one for one in edit.parsed().usable_profiles if one != "disconnected"]
+    if not networked:
         raise Failure(f"{name} has no network, so there is nothing to narrow")
     if manifest.usual_profile(name, edit.parsed()) == "disconnected" and not profiles:
         fix = sudo("mcp-admin", "set", name, "--profile=PROFILE")
         raise Failure(f"{name} names no profile; first give it the one that its client uses, with {fix}")
     if not going:
         if "disconnected" in profiles and not hosts:
-            networked = ",".join(one for one in profiles if one != "disconnected")
-            learn = sudo("mcp-admin", "set", name, "--host=*", f"--profiles={networked}")
+            learn = sudo("mcp-admin", "set", name, "--host=*", "--profiles=" + ",".join(networked))
             raise Failure(f"{name} may run as disconnected, which takes no host; to end that and learn, run {learn}")
         learn = sudo("mcp-admin", "set", name, "--host=*")
         if hosts:

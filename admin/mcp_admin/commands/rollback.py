@@ -9,7 +9,7 @@ from ..install.installer import START
 from ..plugin import manifest, plugins, transaction, versions
 from ..plugin.change import check_and_commit
 from ..plugin.edit import ManifestEdit
-from ..system.terminal import Failure, say
+from ..system.terminal import Failure, say, sudo
 from .arguments import Parser
 
 
@@ -17,8 +17,9 @@ def fit_command(edit: ManifestEdit, files: Path) -> None:
     """One version may be native, and the other have our start script."""
     if os.path.lexists(files / os.path.basename(START)):
         edit.put_unless_there("command", START)
-    else:
-        edit.remove("command", START)
+    elif edit.remove("command", START) and any(line.key == "arg" for line in edit.lines):
+        fix = sudo("mcp-admin", "set", edit.name, "--unset=arg")
+        raise Failure(f"the version before is native, and takes no arguments; first run {fix}")
 
 
 def main(words: list[str]) -> None:

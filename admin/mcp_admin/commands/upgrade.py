@@ -28,7 +28,7 @@ def source_of(record: Record, options: Options, named: str) -> Source:
     if named.startswith("git:") and "#" not in named and record.origin.startswith("git:"):
         named += "".join(record.origin.partition("#")[1:])  # its ref and subdirectory
     try:
-        found = source.parse(named or record.origin, options.reader, options.link_name)
+        found = source.parse(named or record.origin, options.reading_user, options.link_name)
     except Closed as fault:
         if not options.reader or isinstance(fault, ClosedBehindLink):
             raise
@@ -82,6 +82,7 @@ def upgrade(name: str, given: argparse.Namespace, wanted: Grants) -> None:
     variables = {**launch.own_variables(name), **values}
     consent = Consent.DRY_RUN if given.dry_run else Consent.YES if given.yes else Consent.ASK
     origin = source_of(old, options, given.source)
+    was_native = (versions.files_of(installed) / versions.LIBRARY).exists() if installed else False
     keeps_homes = True  # the installed files, which came from this source, have them already
     new, has_changed = install(Request(name, origin, options, wanted, keeps_homes, given.runtime, variables, consent))
     if not has_changed:
@@ -90,7 +91,8 @@ def upgrade(name: str, given: argparse.Namespace, wanted: Grants) -> None:
         say(f"changed the manifest of {name}; its files are as they were")
     else:
         undo = f"; {sudo('mcp-admin', 'rollback', name)} brings the old files back"
-        say(f"upgraded {name} from {old.version} to {new.version}" + undo * (not given.runtime))
+        can_undo = not given.runtime and not (was_native and manifest.read(name).values("arg"))
+        say(f"upgraded {name} from {old.version} to {new.version}" + undo * can_undo)
 
 
 def command_for_one(name: str, given: argparse.Namespace) -> str:

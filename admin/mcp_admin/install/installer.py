@@ -12,6 +12,7 @@ from ..plugin.grants import Grants
 from ..plugin.scratch import make_scratch_folders
 from ..plugin.versions import Record
 from ..system.files import digest, refuse_mounts
+from ..system.run import NOBODY
 from ..system.terminal import Failure, sudo
 from . import build, home_reuse, known
 from .known import Known
@@ -92,15 +93,18 @@ def with_earlier_runtime(request: Request) -> Request:
 def recorded_options(request: Request, old: Record) -> dict[str, Any]:
     """An upgrade that skips its trial does not decide that for the next."""
     no_trial = request.options.no_trial if request.consent == Consent.IMPLIED else bool(old.options.get("no_trial"))
-    source = request.source
-    return asdict(replace(request.options, reader=source.reader, link_name=source.link_name, no_trial=no_trial))
+    options = replace(request.options, link_name=request.source.link_name, no_trial=no_trial)
+    if reader := request.source.reader:
+        groups = list(reader.groups) if reader.uid == NOBODY.uid else []
+        options = replace(options, reader=reader.uid, reader_groups=groups)
+    return asdict(options)
 
 
 def has_nothing_new(request: Request, files: Path, record: Record, old: Record) -> bool:
     """A plain upgrade leaves a release as it is, although that might now get newer dependencies."""
-    if not versions.has_files(request.name):
-        return False
     installed = versions.current(request.name)
+    if not versions.has_files(request.name) or (installed and not versions.is_only_roots(versions.files_of(installed))):
+        return False
     is_same_part = record.origin.partition("#")[2] == old.origin.partition("#")[2]
     is_same_release = request.source.kind != Kind.FOLDER and record.version == old.version and is_same_part
     if is_plain_upgrade(request) and is_same_release and options_among(record.options) == options_among(old.options):

@@ -4,12 +4,13 @@ import argparse
 import os
 import re
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields, replace
 from enum import Enum, auto
 from typing import Any
 
 from ..plugin import grants
 from ..plugin.grants import Grants
+from ..system.run import NOBODY, User, unless_root
 from ..system.terminal import Misuse, sudo
 from .source import Source
 
@@ -36,8 +37,15 @@ class Options:
     size_limit: int | None = None
     imported_for: str = ""  # the uid whose config has this server, if the operator has added it in import's place
     reader: int | None = None  # the user who led us to the source, by a link or a config
+    reader_groups: list[int] = field(default_factory=list)  # if that stands for several, the groups that all are in
     link_name: str = ""  # what a source that is one file was called, if that is not its real name
     runtime_prefixes: list[str] = field(default_factory=list)  # where its copy of a user's runtime came from
+
+    @property
+    def reading_user(self) -> User | None:
+        if self.reader == NOBODY.uid:
+            return replace(NOBODY, groups=tuple(self.reader_groups))
+        return unless_root(self.reader)
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from pathlib import Path, PurePosixPath
 from urllib.parse import unquote_to_bytes
 
 from ..plugin.versions import LIBRARY
-from ..system.run import unless_root
+from ..system.run import User
 from ..system.terminal import Failure, Misuse
 from ..system.user_paths import Opened, acting_as, opened
 from .registries import without_password
@@ -42,8 +42,8 @@ class Source:
     ref: str = ""
     subdirectory: str = ""
     path: Path | None = None  # of one on this host, with no link in it
-    named_by: int | None = None  # the user who named it, if that was not the operator
-    reader: int | None = None  # whom to read `path` as in future, as that no longer shows who led us there
+    named_by: User | None = None  # the user who named it, if that was not the operator
+    reader: User | None = None  # whom to read `path` as in future, as that no longer shows who led us there
     is_native: bool = False
     link_name: str = ""  # of one file, if it was named by a link; a program may go by that name
 
@@ -53,14 +53,14 @@ class Source:
 
     @contextlib.contextmanager
     def opened(self) -> Iterator[Opened]:
-        with opened(self.location, unless_root(self.named_by)) as found:
+        with opened(self.location, self.named_by) as found:
             if found.path != self.path:
                 raise Failure(f"{self.location} has just come to mean {found.path}; find out who changed it")
             yield found
 
 
-def found_on_host(kind: Kind, location: str, found: Opened, named_by: int | None) -> Source:
-    reader = found.reader.uid if found.reader and found.link else named_by
+def found_on_host(kind: Kind, location: str, found: Opened, named_by: User | None) -> Source:
+    reader = found.reader if found.reader and found.link else named_by
     identity = f"file:{os.path.basename(location)}" if kind in (Kind.LIBRARY, Kind.EXECUTABLE) else str(found.path)
     return Source(kind, location, str(found.path), identity, path=found.path, named_by=named_by, reader=reader)
 
@@ -71,7 +71,7 @@ def path_in(location: str) -> str:
     return os.fsdecode(unquote_to_bytes(path)) if path != location and "%23" in path else path
 
 
-def parse_git(text: str, named_by: int | None) -> Source:
+def parse_git(text: str, named_by: User | None) -> Source:
     location, _, fragment = text.partition("#")
     found = FRAGMENT.fullmatch(fragment)
     ref, subdirectory = (found[1] or "", found[2].strip("/")) if found else (fragment, "")
@@ -86,7 +86,7 @@ def parse_git(text: str, named_by: int | None) -> Source:
         source = Source(Kind.GIT, location, without_password(location), "")
     else:
         try:
-            with opened(location := path_in(location), unless_root(named_by)) as repository:
+            with opened(location := path_in(location), named_by) as repository:
                 source = found_on_host(Kind.LOCAL_GIT, location, repository, named_by)
                 if "#" in source.origin:  # read back, that would be another path and a ref
                     source = replace(source, origin=repository.path.as_uri())
@@ -97,7 +97,7 @@ def parse_git(text: str, named_by: int | None) -> Source:
     return replace(source, origin=origin, identity=identity, ref=ref, subdirectory=subdirectory)
 
 
-def examine(text: str, found: Opened, named_by: int | None, name: str) -> Source:
+def examine(text: str, found: Opened, named_by: User | None, name: str) -> Source:
     if stat.S_ISDIR(found.status.st_mode):
         with acting_as(found.reader):
             is_native = os.path.isfile(f"{found.handle}/{LIBRARY}")
@@ -111,14 +111,14 @@ def examine(text: str, found: Opened, named_by: int | None, name: str) -> Source
     raise Misuse(f"'{text}' is not a folder, a program or a .so file; for a script, give its folder and --entry")
 
 
-def parse_path(text: str, named_by: int | None, link_name: str) -> Source:
+def parse_path(text: str, named_by: User | None, link_name: str) -> Source:
     if text:
-        with contextlib.suppress(FileNotFoundError, NotADirectoryError), opened(text, unless_root(named_by)) as found:
+        with contextlib.suppress(FileNotFoundError, NotADirectoryError), opened(text, named_by) as found:
             return examine(text, found, named_by, link_name or os.path.basename(text))
     raise Misuse(f"there is no '{without_password(text)}'; for a package, start with npm:, pypi: or git:")
 
 
-def parse(text: str, named_by: int | None = None, link_name: str = "") -> Source:
+def parse(text: str, named_by: User | None = None, link_name: str = "") -> Source:
     scheme, _, rest = text.partition(":")
     if scheme == "npm" and rest:
         if not (found := NPM.fullmatch(rest)):

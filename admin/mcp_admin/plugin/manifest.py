@@ -82,7 +82,8 @@ class Manifest:
 
     @property
     def usable_profiles(self) -> list[str]:
-        return [one for one in self.profiles or PROFILES if not (self.hosts and one == "disconnected")]
+        ruled_out = {"disconnected": self.hosts, "external": self.values("socket")}
+        return [one for one in self.profiles or PROFILES if not ruled_out.get(one)]
 
     @property
     def options_to_disconnect(self) -> list[str]:

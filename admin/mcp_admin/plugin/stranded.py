@@ -22,9 +22,9 @@ def owning_commands(home: Path, place: Path) -> str:
 def about_homes(name: str, manifest: Manifest) -> list[str]:
     """A home may hold what the old profile could not have sent anywhere, so it is never moved unasked."""
     notes = {}  # of several that would go to one place, only one can
-    for home in plugins.homes(name) if manifest.profiles else ():
+    for home in plugins.homes(name):
         place = STATE_DIR / usual_profile(name, manifest) / home.name
-        if home.parent.name not in manifest.profiles and not place.exists():
+        if home.parent.name not in manifest.usable_profiles and not place.exists():
             notes[place] = f"its home {home} is no longer used; to go on with it, run {owning_commands(home, place)}"
     return list(notes.values())[:MAX_TOLD]
 

@@ -117,8 +117,16 @@ def paths_of(path: Path, table: list[Mounted]) -> list[Path]:
 
 
 def mounts_in(*folders: Path) -> list[Path]:
-    """In the order for umount: the latest first, as it may cover another."""
-    return [point for point in reversed(mount_points()) if any(map(point.is_relative_to, folders))]
+    """In the order for umount: each comes after those that are on it, and after one that covers it."""
+    inside = [one for one in mount_table() if any(map(one.point.is_relative_to, folders))]
+    inside.sort(key=lambda one: one.point)
+
+    def with_those_on_it(mount: Mounted) -> list[Path]:
+        on_it = [one for one in inside if one.parent == mount.number]
+        return [point for one in on_it for point in with_those_on_it(one)] + [mount.point]
+
+    numbers = {one.number for one in inside}
+    return [point for one in inside if one.parent not in numbers for point in with_those_on_it(one)]
 
 
 def refuse_mounts(*paths: Path) -> None:
