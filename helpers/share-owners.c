@@ -13,12 +13,16 @@
 enum { UNUSED_GID = 65535 };
 
 static char *all_lines(const char *plugin) {
-    FILE *file = fopen(format(OWNERS "/%s", plugin), "re");
-    must(file || errno == ENOENT, "read " OWNERS);
+    const char *path = format(OWNERS "/%s", plugin);
+    struct stat found;
+    if (!exists_trusted(path, &found))
+        return format("%s", "");
+    FILE *file = fopen(path, "re");
+    must(file != NULL, "read " OWNERS);
     char *text = NULL;
     size_t size = 0;
-    bool has_text = file && getdelim(&text, &size, '\0', file) > 0;
-    must(!file || (!ferror(file) && fclose(file) == 0), "read " OWNERS);
+    bool has_text = getdelim(&text, &size, '\0', file) > 0;
+    must(!ferror(file) && fclose(file) == 0, "read " OWNERS);
     return has_text ? text : format("%s", "");
 }
 
@@ -36,7 +40,8 @@ static bool replace_lines(const char *plugin, const char *text) {
     const char *draft = format(OWNERS "/.%s.new.unfinished", plugin);
     if (mkdir(OWNERS, 0700) != 0 && errno != EEXIST)
         return false;
-    int fd = open(draft, O_WRONLY | O_CREAT | O_TRUNC, 0600);
+    unlink(draft);
+    int fd = open(draft, O_WRONLY | O_CREAT | O_EXCL, 0600);
     return fd >= 0 && dprintf(fd, "%s", text) >= 0 && fsync(fd) == 0 && close(fd) == 0 &&
         rename(draft, format(OWNERS "/%s", plugin)) == 0;
 }

@@ -21,6 +21,10 @@ enum { FOLDER = O_RDONLY | O_DIRECTORY | O_NOFOLLOW };
 
 static const struct mounts NONE;
 
+/* Root reads and writes these by path, and a careless restore may have given one to a user. */
+static const char *const ROOTS_OWN[] = {PLUGIN_DIR, STATE_DIR, STATE_DIR "/share-owners",
+    STATE_DIR "/origins", STATE_DIR "/known-units", STATE_DIR "/weather.sha256"};
+
 static bool is_trial;
 
 static bool is_mount(int folder, const char *name) {
@@ -218,11 +222,9 @@ int main(int argc, char *argv[]) {
     bool is_known = reads || only_checks || (argc >= 2 && same(argv[1], "drop"));
     if (!is_known || argc > 3 || (argc == 3 && strpbrk(argv[2], "./")))
         refuse("usage: shares sync|try|drop|check [NAME]; mcp-admin setup runs it for you");
-    if (reads || only_checks) {
-        struct stat folder;
-        exists_trusted(PLUGIN_DIR, &folder);
-        exists_trusted(STATE_DIR, &folder);
-    }
+    struct stat found;
+    for (size_t i = 0; (reads || only_checks) && i < COUNT(ROOTS_OWN); i++)
+        exists_trusted(ROOTS_OWN[i], &found);
     if (only_checks)
         return 0;
     return argc == 2 ? sync_all(reads) : sync_plugin(argv[2], reads);

@@ -75,8 +75,8 @@ two_versions() { node_project && add . --as-is && sed -i s/first/second/ server.
     undo sh -c 'rm -rf /opt/victim /opt/plugins/.*.untrusted-* /opt/plugins/.previous'
     version='$(realpath $LINK/..)'
     for damage in "chmod o+w "{$STORE/new,"$version/record.json"} \
-        "chown lab-member "{$STORE,"$version",/opt/plugins/.runtimes,/opt/plugins/.previous}; do
-        mkdir -p /opt/plugins/{.runtimes,.previous} && eval "$damage"
+        "chown lab-member "{$STORE,"$version",/opt/plugins/{.runtimes,.runtimes/copy,.previous}}; do
+        mkdir -p /opt/plugins/{.runtimes/copy,.previous} && eval "$damage"
         for command in 'upgrade --all' 'remove new'; do
             run -1 mcp-admin $command
             has "$output" 'a user other than root can change'
@@ -99,4 +99,36 @@ two_versions() { node_project && add . --as-is && sed -i s/first/second/ server.
     has "$output" 'mcp-admin add new SOURCE'
     run -0 add . --as-is --no-trial
     same "$(told edition)" first
+}
+
+@test "a record that a user can change is not read, and a damaged one does not hold up a remove" {
+    node_project && add . --as-is --no-trial && record=$(realpath $LINK/..)/record.json
+    echo '{"origin": ""}' >$record && chown lab-member $record
+    run -1 mcp-admin upgrade --all
+    has "$output" 'a user other than root can change'
+    rm $record && echo '{"unknown": 1}' >$record
+    run -0 mcp-admin remove new
+}
+
+@test "root's records among the homes are neither read nor written while a user can change them" {
+    state=/var/lib/mcp-launcher project=/home/lab-member/project
+    folder $project && chown lab-member: $project && folder /srv/vault && install -m 600 <(echo sesame) /srv/vault/secret
+    node_project && add . --as-is --no-trial --share=$project:/project
+    for name in share-owners origins known-units weather.sha256; do
+        chown lab-member $state/$name
+        run mcp-admin setup
+        chown root $state/$name
+        has "$status $output" "$state/$name"
+        ((status == 1))
+    done
+
+    ln -s /srv/vault/secret $state/share-owners/.new.new.unfinished && rm $state/share-owners/new
+    run -0 mcp-admin setup
+    has "$(<$state/share-owners/new)" $project
+    same "$(</srv/vault/secret)" sesame
+
+    chown lab-member $state/share-owners/new
+    run -1 mcp-admin set new --memory-mb=600
+    rm $state/share-owners/new
+    run -0 mcp-admin set new --memory-mb=600
 }

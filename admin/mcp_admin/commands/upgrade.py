@@ -65,6 +65,14 @@ def take_clients_values(name: str, wanted: Grants) -> tuple[dict[str, str], Gran
     return values, replace(wanted, settings=settings)
 
 
+def can_roll_back(name: str) -> bool:
+    if not (version := versions.previous(name)):
+        return False
+    files = versions.files_of(version)
+    has_arguments_in_the_way = (files / versions.LIBRARY).exists() and manifest.read(name).values("arg")
+    return versions.is_only_roots(files) and not has_arguments_in_the_way
+
+
 def upgrade(name: str, given: argparse.Namespace, wanted: Grants) -> None:
     plugins.need_plugin(name)
     old, installed = versions.installed_record(name), versions.current(name)
@@ -82,7 +90,6 @@ def upgrade(name: str, given: argparse.Namespace, wanted: Grants) -> None:
     variables = {**launch.own_variables(name), **values}
     consent = Consent.DRY_RUN if given.dry_run else Consent.YES if given.yes else Consent.ASK
     origin = source_of(old, options, given.source)
-    was_native = (versions.files_of(installed) / versions.LIBRARY).exists() if installed else False
     keeps_homes = True  # the installed files, which came from this source, have them already
     new, has_changed = install(Request(name, origin, options, wanted, keeps_homes, given.runtime, variables, consent))
     if not has_changed:
@@ -91,7 +98,7 @@ def upgrade(name: str, given: argparse.Namespace, wanted: Grants) -> None:
         say(f"changed the manifest of {name}; its files are as they were")
     else:
         undo = f"; {sudo('mcp-admin', 'rollback', name)} brings the old files back"
-        can_undo = not given.runtime and not (was_native and manifest.read(name).values("arg"))
+        can_undo = not given.runtime and can_roll_back(name)
         say(f"upgraded {name} from {old.version} to {new.version}" + undo * can_undo)
 
 

@@ -22,7 +22,8 @@ def installed_origin(name: str) -> str:
 
 
 def remembered_origin(name: str) -> str:
-    return os.fsdecode((ORIGINS / name).read_bytes()) if (ORIGINS / name).exists() else ""
+    path = ORIGINS / name
+    return os.fsdecode(path.read_bytes()) if path.exists() and versions.is_only_roots(path) else ""
 
 
 def remember_origin(name: str) -> None:

@@ -130,7 +130,7 @@ class ManifestEdit:
             if line.is_new:
                 cause = f"--{line.key}: {cause[place.end() :]}"
             elif line.key in (*WORKSPACE_KEYS, "protect"):  # a folder that is gone must not hold up a change
-                cause += f"; set takes that line away with {self.options_to_unset(line)}"
+                cause += f"; set takes that line away with {self.options_to_unset(line)} beside any other --unset"
         return Failure(f"the manifest would be refused: {cause}")
 
     def parsed(self) -> Manifest:

@@ -83,7 +83,7 @@ def need_only_roots(folder: Path, *patterns: str) -> None:
     for path in itertools.chain([folder], *map(folder.glob, patterns)):
         if not is_only_roots(path):
             fix = sudo("mv", "-T", folder, f"{folder}.untrusted-{folder.lstat().st_ino}")
-            raise Failure(f"a user other than root can change {path}; run {fix}, and add again what was in there")
+            raise Failure(f"a user other than root can change {path}; run {fix}, and add again what used it")
 
 
 def need_trusted_store(name: str) -> None:
@@ -134,12 +134,14 @@ def installed_files(name: str) -> Path | None:
 
 
 def read_record(version: Path) -> Record | None:
-    """None if it is lost, or cut short."""
+    """None if it is lost, damaged or not root's alone."""
+    if not is_only_roots(version / RECORD):
+        return None
     try:
         found = json.loads((version / RECORD).read_text())
-    except (FileNotFoundError, ValueError):
+        return Record(**found | {"listing": found.get("listing") and Listing(**found["listing"])})
+    except (FileNotFoundError, ValueError, TypeError):
         return None
-    return Record(**found | {"listing": found.get("listing") and Listing(**found["listing"])})
 
 
 def installed_record(name: str) -> Record:
