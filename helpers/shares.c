@@ -61,10 +61,22 @@ static void prune(int parent, const char *name, const char *path, const struct m
     unlinkat(parent, name, AT_REMOVEDIR); /* this fails if a share is still below it */
 }
 
+/* Whoever else could enter it would reach its shares, and could move one under a deletion. */
+static void check_private(const struct profile *profile) {
+    const char *path = format(STATE_DIR "/%s", profile->name);
+    struct stat found;
+    if (stat(path, &found) != 0)
+        return;
+    if ((found.st_uid != profile->uid && found.st_uid != 0) || (found.st_mode & 077))
+        refuse("%s is not mcp-%s's alone; run 'sudo mcp-admin setup'", path, profile->name);
+}
+
 /* The folder above is the profile's, so this one must be seen to be ours. -1 if there is none. */
 static int open_shares(const struct profile *profile, bool makes) {
     const char *path = format(STATE_DIR "/%s/.shares", profile->name);
     struct stat found;
+    if (makes)
+        check_private(profile);
     if (makes && mkdir(path, 0755) != 0 && errno != EEXIST)
         refuse("cannot make %s: %m; run 'sudo mcp-admin setup'", path);
     int fd = open(path, FOLDER);
@@ -218,13 +230,16 @@ int main(int argc, char *argv[]) {
     umask(022);
     is_trial = argc == 3 && same(argv[1], "try");
     bool reads = is_trial || (argc >= 2 && same(argv[1], "sync"));
-    bool only_checks = argc == 2 && same(argv[1], "check");
+    bool only_checks = argc >= 2 && same(argv[1], "check");
     bool is_known = reads || only_checks || (argc >= 2 && same(argv[1], "drop"));
     if (!is_known || argc > 3 || (argc == 3 && strpbrk(argv[2], "./")))
         refuse("usage: shares sync|try|drop|check [NAME]; mcp-admin setup runs it for you");
     struct stat found;
     for (size_t i = 0; (reads || only_checks) && i < COUNT(ROOTS_OWN); i++)
         exists_trusted(ROOTS_OWN[i], &found);
+    /* With a name it is asked before a change. Without, by setup, which mends these folders. */
+    for (size_t i = 0; only_checks && argc == 3 && i < COUNT(PROFILES); i++)
+        check_private(&PROFILES[i]);
     if (only_checks)
         return 0;
     return argc == 2 ? sync_all(reads) : sync_plugin(argv[2], reads);

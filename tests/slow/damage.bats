@@ -106,8 +106,11 @@ two_versions() { node_project && add . --as-is && sed -i s/first/second/ server.
     echo '{"origin": ""}' >$record && chown lab-member $record
     run -1 mcp-admin upgrade --all
     has "$output" 'a user other than root can change'
-    rm $record && echo '{"unknown": 1}' >$record
-    run -0 mcp-admin remove new
+    for text in '{"unknown": 1}' null; do
+        rm $record && echo "$text" >$record
+        run -0 mcp-admin remove new
+        add . --as-is --no-trial && record=$(realpath $LINK/..)/record.json
+    done
 }
 
 @test "root's records among the homes are neither read nor written while a user can change them" {
@@ -131,4 +134,34 @@ two_versions() { node_project && add . --as-is && sed -i s/first/second/ server.
     run -1 mcp-admin set new --memory-mb=600
     rm $state/share-owners/new
     run -0 mcp-admin set new --memory-mb=600
+}
+
+@test "nothing is mounted or deleted in a profile's folder that others can enter, until setup has mended it" {
+    homes=/var/lib/mcp-launcher/disconnected project=/home/lab-member/project
+    folder $project && chown lab-member: $project && node_project && add . --as-is --no-trial
+    for damage in 'chown lab-stranger' 'chmod 755'; do
+        mcp-admin set new --share=$project:/project && /usr/local/libexec/mcp-launcher/shares drop new
+        $damage $homes
+        for command in "mcp-admin remove --purge new" "/usr/local/libexec/mcp-launcher/shares sync"; do
+            run ! $command
+            has "$output" "$homes is not mcp-disconnected's alone; run 'sudo mcp-admin setup'"
+        done
+        lacks "$(</proc/self/mountinfo)" $homes/.shares/new
+        mcp-admin setup
+        has "$(</proc/self/mountinfo)" $homes/.shares/new
+    done
+    run -0 mcp-admin remove --purge new
+}
+
+@test "a store that has lost its ACL does not get it back over a file that a user can change" {
+    node_project && add . --as-is --no-trial && undo mcp-admin remove other
+    setfacl -b $STORE && chmod 755 $STORE && chmod 666 $LINK/server.js
+    for command in setup 'add other /opt/plugins/pong.so --no-trial'; do
+        mcp-admin $command
+        refused 125 server.js launch disconnected new --dry-run
+    done
+    add . --as-is --no-trial && chmod -R go-w $STORE/new
+    mcp-admin setup
+    has "$(getfacl -p $STORE)" other::---
+    same "$(told edition)" first
 }

@@ -20,7 +20,7 @@ from .edit import Line, ManifestEdit
 @contextlib.contextmanager
 def unchanging(name: str) -> Iterator[int]:
     """Holds the plugin's lock shared, as helpers/shares.c does. A change waits for that, so keep it short."""
-    folders.run_mounter("check")
+    folders.run_mounter("check", name)
     versions.need_trusted_store(name)
     versions.need_only_roots(runtimes.COPIES, "[!.]*")
     RUN_DIR.mkdir(parents=True, exist_ok=True)

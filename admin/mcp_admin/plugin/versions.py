@@ -12,6 +12,7 @@ import itertools
 import json
 import os
 import re
+import shlex
 import struct
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
@@ -21,6 +22,7 @@ from typing import Any
 from ..system import kernel, processes
 from ..system.config import PLUGIN_DIR, UID_OF
 from ..system.files import ACL, remove_trees, replace_file
+from ..system.run import run
 from ..system.terminal import Failure, sudo
 from ..system.user_paths import Closed, opened
 from . import manifest
@@ -33,6 +35,8 @@ OLD_FOLDERS = PLUGIN_DIR / ".previous", PLUGIN_DIR / ".staging"
 TREE, LIBRARY, RECORD = "app", "plugin.so", "record.json"
 # A folder that `add` did not fill has another name, so that it is still walked.
 ADOPTED = "adopted"
+# For find, as in boot/setup: a file that any user can reach, and one can change.
+FIRST_CHANGEABLE = shlex.split("! -type l ( ! -user root -o -perm /022 ) -print -quit -o ! -perm -001 -prune")
 ADD_AGAIN = "add it again, with the options that it had, or undo its import and repeat that"
 
 
@@ -59,6 +63,8 @@ def open_store(folder: Path) -> None:
     entries += [(group, 0, nobody), (mask, 1, nobody), (other, 0, nobody)]
     acl = struct.pack("<I", 2) + b"".join(struct.pack("<HHI", *entry) for entry in entries)
     folder.mkdir(0o700, exist_ok=True)
+    if run(["find", folder, *FIRST_CHANGEABLE]).output:  # launches must go on walking, to refuse that file
+        return
     try:
         os.setxattr(folder, ACL, acl)
     except OSError as error:
@@ -140,7 +146,7 @@ def read_record(version: Path) -> Record | None:
     try:
         found = json.loads((version / RECORD).read_text())
         return Record(**found | {"listing": found.get("listing") and Listing(**found["listing"])})
-    except (FileNotFoundError, ValueError, TypeError):
+    except (FileNotFoundError, ValueError, TypeError, AttributeError):
         return None
 
 
