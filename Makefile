@@ -108,7 +108,8 @@ build/outfitter: $(call objects,helpers/outfitter.c $(ADDITIONS) jail.c $(READER
 build/plan: $(call objects,helpers/print-plan.c $(ADDITIONS) $(READER))
 	$(PROGRAM) $$($(PKG_CONFIG) --libs jansson)
 
-build/shares: $(call objects,helpers/shares.c helpers/id-map.c helpers/share-owners.c $(READER))
+build/shares: $(call objects,helpers/shares.c helpers/id-map.c helpers/share-owners.c \
+	helpers/roots-places.c $(READER))
 	$(PROGRAM)
 
 build/logger: $(call objects,$(addprefix helpers/,logger.c confine.c support.c) refuse.c audit.c)

@@ -4,6 +4,7 @@
  *   shares try NAME     the same for a manifest that is only being tried, and records no owner
  *   shares drop [NAME]  ends them all, or that plugin's
  *   shares check        only refuses, if a user could change the path to the plugins or their state
+ *   shares check NAME   also if that plugin's origin, or a profile's folder, is open to a user
  *
  * Each is at STATE_DIR/PROFILE/.shares/NAME/HOST-PATH. Nothing here deletes a user's file, or
  * enters a mount. */
@@ -20,10 +21,6 @@
 enum { FOLDER = O_RDONLY | O_DIRECTORY | O_NOFOLLOW };
 
 static const struct mounts NONE;
-
-/* Root reads and writes these by path, and a careless restore may have given one to a user. */
-static const char *const ROOTS_OWN[] = {PLUGIN_DIR, STATE_DIR, STATE_DIR "/share-owners",
-    STATE_DIR "/origins", STATE_DIR "/known-units", STATE_DIR "/weather.sha256"};
 
 static bool is_trial;
 
@@ -59,16 +56,6 @@ static void prune(int parent, const char *name, const char *path, const struct m
     if (folder)
         closedir(folder);
     unlinkat(parent, name, AT_REMOVEDIR); /* this fails if a share is still below it */
-}
-
-/* Whoever else could enter it would reach its shares, and could move one under a deletion. */
-static void check_private(const struct profile *profile) {
-    const char *path = format(STATE_DIR "/%s", profile->name);
-    struct stat found;
-    if (stat(path, &found) != 0)
-        return;
-    if ((found.st_uid != profile->uid && found.st_uid != 0) || (found.st_mode & 077))
-        refuse("%s is not mcp-%s's alone; run 'sudo mcp-admin setup'", path, profile->name);
 }
 
 /* The folder above is the profile's, so this one must be seen to be ours. -1 if there is none. */
@@ -234,12 +221,10 @@ int main(int argc, char *argv[]) {
     bool is_known = reads || only_checks || (argc >= 2 && same(argv[1], "drop"));
     if (!is_known || argc > 3 || (argc == 3 && strpbrk(argv[2], "./")))
         refuse("usage: shares sync|try|drop|check [NAME]; mcp-admin setup runs it for you");
-    struct stat found;
-    for (size_t i = 0; (reads || only_checks) && i < COUNT(ROOTS_OWN); i++)
-        exists_trusted(ROOTS_OWN[i], &found);
-    /* With a name it is asked before a change. Without, by setup, which mends these folders. */
-    for (size_t i = 0; only_checks && argc == 3 && i < COUNT(PROFILES); i++)
-        check_private(&PROFILES[i]);
+    if (reads || only_checks)
+        check_roots_places();
+    if (only_checks && argc == 3)
+        check_before_change(argv[2]);
     if (only_checks)
         return 0;
     return argc == 2 ? sync_all(reads) : sync_plugin(argv[2], reads);

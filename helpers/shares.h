@@ -25,6 +25,12 @@ void check_may_share(const struct brief *brief, const struct mount *share, uid_t
 void mount_as_profile(struct shared_folder folder, const struct mount *share,
     const struct profile *profile, int above, const char *name);
 
+/* ---- roots-places.c ---- */
+
+void check_roots_places(void);
+void check_private(const struct profile *profile);
+void check_before_change(const char *plugin);
+
 /* ---- share-owners.c ---- */
 
 /* Returns its owner's group. */

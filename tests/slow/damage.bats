@@ -98,7 +98,9 @@ two_versions() { node_project && add . --as-is && sed -i s/first/second/ server.
     run -1 mcp-admin set new --memory-mb=600
     has "$output" 'mcp-admin add new SOURCE'
     run -0 add . --as-is --no-trial
-    same "$(told edition)" first
+    chown lab-member $LINK/server.js
+    run -0 add . --as-is --no-trial
+    same "$(stat -c %U $LINK/server.js) $(told edition)" 'root first'
 }
 
 @test "a record that a user can change is not read, and a damaged one does not hold up a remove" {
@@ -130,10 +132,12 @@ two_versions() { node_project && add . --as-is && sed -i s/first/second/ server.
     has "$(<$state/share-owners/new)" $project
     same "$(</srv/vault/secret)" sesame
 
-    chown lab-member $state/share-owners/new
-    run -1 mcp-admin set new --memory-mb=600
-    rm $state/share-owners/new
-    run -0 mcp-admin set new --memory-mb=600
+    for record in $state/{share-owners,origins}/new; do
+        chown lab-member $record
+        run -1 mcp-admin set new --memory-mb=600
+        rm $record
+        run -0 mcp-admin set new --memory-mb=600
+    done
 }
 
 @test "nothing is mounted or deleted in a profile's folder that others can enter, until setup has mended it" {
@@ -164,4 +168,22 @@ two_versions() { node_project && add . --as-is && sed -i s/first/second/ server.
     mcp-admin setup
     has "$(getfacl -p $STORE)" other::---
     same "$(told edition)" first
+}
+
+@test "a profile's folder may lie on another disk, but not by a way that a user can change" {
+    homes=/var/lib/mcp-launcher/local
+    folder /srv/disk && folder /srv/vault && node_project && add . --as-is --no-trial
+    mv $homes /srv/disk/local && undo sh -c "rm $homes && mv /srv/disk/local $homes"
+    ln -s local /srv/disk/link && ln -s ../../../srv/disk/link/ $homes
+    mcp-admin setup && mcp-admin set new --memory-mb=600
+    ln -sfn /srv/vault /srv/disk/link
+    for step in /srv/disk /srv/disk/link $homes; do
+        chown -h lab-member $step
+        for command in setup 'remove --purge new'; do
+            run -1 mcp-admin $command
+            has "$output" 'a user other than root can change'
+        done
+        chown -h root $step
+    done
+    same "$(stat -c %U /srv/vault)" root
 }

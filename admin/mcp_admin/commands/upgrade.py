@@ -70,7 +70,7 @@ def can_roll_back(name: str) -> bool:
         return False
     files = versions.files_of(version)
     has_arguments_in_the_way = (files / versions.LIBRARY).exists() and manifest.read(name).values("arg")
-    return versions.is_only_roots(files) and not has_arguments_in_the_way
+    return versions.is_wholly_roots(files) and not has_arguments_in_the_way
 
 
 def upgrade(name: str, given: argparse.Namespace, wanted: Grants) -> None:

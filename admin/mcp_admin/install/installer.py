@@ -103,7 +103,9 @@ def recorded_options(request: Request, old: Record) -> dict[str, Any]:
 def has_nothing_new(request: Request, files: Path, record: Record, old: Record) -> bool:
     """A plain upgrade leaves a release as it is, although that might now get newer dependencies."""
     installed = versions.current(request.name)
-    if not versions.has_files(request.name) or (installed and not versions.is_only_roots(versions.files_of(installed))):
+    if not versions.has_files(request.name):
+        return False
+    if installed and not versions.is_wholly_roots(versions.files_of(installed)):
         return False
     is_same_part = record.origin.partition("#")[2] == old.origin.partition("#")[2]
     is_same_release = request.source.kind != Kind.FOLDER and record.version == old.version and is_same_part

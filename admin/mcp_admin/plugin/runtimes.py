@@ -9,7 +9,7 @@ from pathlib import Path
 from ..system import kernel, processes
 from ..system.config import PLUGIN_DIR, RUN_DIR
 from ..system.files import digest, mount_points, remove_trees
-from . import manifest, plugins
+from . import manifest, plugins, versions
 
 # helpers/supervisor/workspaces.c lets a manifest name what is in here.
 COPIES = PLUGIN_DIR.resolve() / ".runtimes"
@@ -27,8 +27,15 @@ def held() -> contextlib.AbstractContextManager[None]:
     return lock(fcntl.LOCK_SH)
 
 
+def set_aside(copy: Path) -> Path:
+    """Under a name that no manifest has."""
+    return copy.rename(COPIES / f".{copy.stat().st_ino}")
+
+
 def keep(files: Path) -> Path:
     copy = COPIES / digest(files)
+    if copy.exists() and not versions.is_wholly_roots(copy):
+        set_aside(copy)
     if not copy.exists():
         kernel.sync_file_system(files)
         try:
@@ -49,4 +56,4 @@ def clear_unused() -> None:
         named += b" ".join(bytes(point) for point in mount_points() if COPIES in point.parents)
         for copy in [one for one in COPIES.iterdir() if one.name.encode() not in named]:
             # If we are killed, what is left of it must not pass for the whole.
-            remove_trees(copy if copy.name.startswith(".") else copy.rename(COPIES / f".{copy.stat().st_ino}"))
+            remove_trees(copy if copy.name.startswith(".") else set_aside(copy))

@@ -35,8 +35,9 @@ OLD_FOLDERS = PLUGIN_DIR / ".previous", PLUGIN_DIR / ".staging"
 TREE, LIBRARY, RECORD = "app", "plugin.so", "record.json"
 # A folder that `add` did not fill has another name, so that it is still walked.
 ADOPTED = "adopted"
-# For find, as in boot/setup: a file that any user can reach, and one can change.
-FIRST_CHANGEABLE = shlex.split("! -type l ( ! -user root -o -perm /022 ) -print -quit -o ! -perm -001 -prune")
+# For find, as in boot/setup.
+FIRST_CHANGEABLE = shlex.split("! -type l ( ! -user root -o -perm /022 ) -print -quit")
+UNLESS_CLOSED = shlex.split("-o ! -perm -001 -prune")
 ADD_AGAIN = "add it again, with the options that it had, or undo its import and repeat that"
 
 
@@ -63,8 +64,8 @@ def open_store(folder: Path) -> None:
     entries += [(group, 0, nobody), (mask, 1, nobody), (other, 0, nobody)]
     acl = struct.pack("<I", 2) + b"".join(struct.pack("<HHI", *entry) for entry in entries)
     folder.mkdir(0o700, exist_ok=True)
-    if run(["find", folder, *FIRST_CHANGEABLE]).output:  # launches must go on walking, to refuse that file
-        return
+    if run(["find", folder, *FIRST_CHANGEABLE, *UNLESS_CLOSED]).output:
+        return  # launches must go on walking, to refuse that file
     try:
         os.setxattr(folder, ACL, acl)
     except OSError as error:
@@ -84,12 +85,17 @@ def is_only_roots(path: Path) -> bool:
         return not os.path.lexists(path) or path.lstat().st_uid == 0
 
 
+def is_wholly_roots(tree: Path) -> bool:
+    return is_only_roots(tree) and not run(["find", tree, *FIRST_CHANGEABLE]).output
+
+
 def need_only_roots(folder: Path, *patterns: str) -> None:
     """Root writes, deletes and obeys by path in there. A careless restore or chown may have given it to a user."""
     for path in itertools.chain([folder], *map(folder.glob, patterns)):
         if not is_only_roots(path):
             fix = sudo("mv", "-T", folder, f"{folder}.untrusted-{folder.lstat().st_ino}")
-            raise Failure(f"a user other than root can change {path}; run {fix}, and add again what used it")
+            again = "add again what used it, with the options that it had"
+            raise Failure(f"a user other than root can change {path}; run {fix}, and {again}")
 
 
 def need_trusted_store(name: str) -> None:
