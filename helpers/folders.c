@@ -9,9 +9,10 @@ bool is_workspace(const struct mount *mount) {
 /* Where helpers/shares.c has mounted it. A mount point without its mount is not the profile's. */
 static const char *find_share(const struct plan *plan, const struct mount *share) {
     const struct request *request = &plan->request;
-    const char *state = realpath(STATE_DIR, NULL);
-    const char *path = format("%s/%s/.shares/%s%s", state ? state : STATE_DIR,
-        request->profile.name, request->plugin, share->source);
+    const char *homes = format(STATE_DIR "/%s", request->profile.name);
+    const char *real = realpath(homes, NULL);
+    const char *path =
+        format("%s/.shares/%s%s", real ? real : homes, request->plugin, share->source);
     struct stat found;
     if (lstat(path, &found) != 0 || found.st_uid != request->profile.uid || found.st_nlink == 0)
         refuse("%s: %.400s is not mounted for it; run 'sudo mcp-admin setup', which mounts it or "

@@ -55,9 +55,22 @@ void check_private(const struct profile *profile) {
         refuse("%s is not mcp-%s's alone; run 'sudo mcp-admin setup'", path, profile->name);
 }
 
+/* It holds only mount points, and no link in it is followed, so it is safe to take it back. */
+void check_shares_folder(const char *path, const struct stat *found) {
+    if (!S_ISDIR(found->st_mode))
+        refuse("%s is no folder; move it away", path);
+    if (found->st_uid != 0 || (found->st_mode & (S_IWGRP | S_IWOTH)))
+        refuse("a user other than root can change %s; run 'sudo install -d -o root -m 755 %s'",
+            path, path);
+}
+
 void check_before_change(const char *plugin) {
     struct stat found;
     exists_trusted(format(STATE_DIR "/origins/%s", plugin), &found);
-    for (size_t i = 0; i < COUNT(PROFILES); i++)
+    for (size_t i = 0; i < COUNT(PROFILES); i++) {
         check_private(&PROFILES[i]);
+        const char *shares = format(STATE_DIR "/%s/.shares", PROFILES[i].name);
+        if (lstat(shares, &found) == 0)
+            check_shares_folder(shares, &found);
+    }
 }

@@ -71,7 +71,7 @@ static int open_shares(const struct profile *profile, bool makes) {
         return -1;
     if (fd < 0 || fstat(fd, &found) != 0)
         refuse("cannot open %s: %m; move it away", path);
-    check_owner(path, &found);
+    check_shares_folder(path, &found);
     return fd;
 }
 

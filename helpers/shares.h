@@ -29,6 +29,7 @@ void mount_as_profile(struct shared_folder folder, const struct mount *share,
 
 void check_roots_places(void);
 void check_private(const struct profile *profile);
+void check_shares_folder(const char *path, const struct stat *found);
 void check_before_change(const char *plugin);
 
 /* ---- share-owners.c ---- */

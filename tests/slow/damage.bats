@@ -175,7 +175,13 @@ two_versions() { node_project && add . --as-is && sed -i s/first/second/ server.
     folder /srv/disk && folder /srv/vault && node_project && add . --as-is --no-trial
     mv $homes /srv/disk/local && undo sh -c "rm $homes && mv /srv/disk/local $homes"
     ln -s local /srv/disk/link && ln -s ../../../srv/disk/link/ $homes
-    mcp-admin setup && mcp-admin set new --memory-mb=600
+    project=/home/lab-member/project && folder $project && chown lab-member: $project
+    as_member sh -c 'umask 077 && echo KEY=hunter2 >/home/lab-member/private.env' && undo rm /home/lab-member/private.env
+    mcp-admin setup && mcp-admin set new --profile=local --share=$project:/project
+    mcp-admin exec new -- ln -s ../private.env /project/link
+    run -1 mcp-admin set new --env-file=$project/link
+    has "$output" 'a link to something private'
+    mcp-admin set new --env-file=/home/lab-member/private.env --unset=share
     ln -sfn /srv/vault /srv/disk/link
     for step in /srv/disk /srv/disk/link $homes; do
         chown -h lab-member $step
@@ -186,4 +192,21 @@ two_versions() { node_project && add . --as-is && sed -i s/first/second/ server.
         chown -h root $step
     done
     same "$(stat -c %U /srv/vault)" root
+}
+
+@test "remove deletes nothing until it can end the shares too, and the runtimes' folder is no link" {
+    shares=/var/lib/mcp-launcher/disconnected/.shares project=/home/lab-member/project
+    folder $project && chown lab-member: $project
+    node_project && add . --as-is --no-trial --share=$project:/project
+    rm -rf /opt/plugins/.runtimes && ln -s /srv /opt/plugins/.runtimes
+    run mcp-admin upgrade new
+    rm /opt/plugins/.runtimes
+    has "$output" '.runtimes is a link'
+
+    chown mcp-disconnected $shares
+    run -1 mcp-admin remove new
+    [[ -e $LINK/server.js ]]
+    eval "$(grep -oP "(?<=run 'sudo )[^']*" <<<"$output")"
+    run -0 mcp-admin remove new
+    lacks "$(</proc/self/mountinfo)" $shares/new
 }

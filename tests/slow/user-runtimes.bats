@@ -25,9 +25,11 @@ users_node() {
     undo sh -c 'mcp-admin remove --purge other 2>/dev/null; true'
     mcp-admin add other . --as-is --runtime=$HOME_/.local
     same "$(find $COPIES -mindepth 1 -maxdepth 1 | wc -l)" 1
-    chown lab-member $COPIES/*/bin/node && run -1 mcp-admin set other --memory-mb=900
-    mcp-admin add other . --as-is --runtime=$HOME_/.local
-    same "$(stat -c %U $COPIES/*/bin/node)" root
+    for damage in 'chown lab-member' rm; do
+        $damage $COPIES/*/bin/node
+        mcp-admin add other . --as-is --no-trial --runtime=$HOME_/.local
+        same "$(stat -c %U $COPIES/*/bin/node)" root
+    done
     as_member touch $HOME_/.local/lib/node_modules/npm/more
     mcp-admin add other . --as-is --runtime=$HOME_/.local
     same "$(find $COPIES -mindepth 1 -maxdepth 1 | wc -l)" 2

@@ -40,7 +40,7 @@ def writable_folders(name: str, found: Manifest | Failure, mounts: list[Mounted]
     folders += [home.resolve() for home in plugins.homes(name)]
     for share, profile in itertools.product(found.shares, PROFILES):
         if share.kind == "bind":
-            folders.append(STATE_DIR.resolve() / profile / ".shares" / f"{name}{share.source}")
+            folders.append((STATE_DIR / profile).resolve() / ".shares" / f"{name}{share.source}")
     return [path for folder in folders for path in all_paths_in(folder, mounts)]
 
 

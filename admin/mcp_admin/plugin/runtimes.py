@@ -9,6 +9,7 @@ from pathlib import Path
 from ..system import kernel, processes
 from ..system.config import PLUGIN_DIR, RUN_DIR
 from ..system.files import digest, mount_points, remove_trees
+from ..system.terminal import Failure
 from . import manifest, plugins, versions
 
 # helpers/supervisor/workspaces.c lets a manifest name what is in here.
@@ -27,6 +28,13 @@ def held() -> contextlib.AbstractContextManager[None]:
     return lock(fcntl.LOCK_SH)
 
 
+def need_trusted_copies() -> None:
+    """A copy is known for a user's code by its path, so it must have only one."""
+    if COPIES.is_symlink():
+        raise Failure(f"{COPIES} is a link; put the folder itself there, or mount it there")
+    versions.need_only_roots(COPIES, "[!.]*")
+
+
 def set_aside(copy: Path) -> Path:
     """Under a name that no manifest has."""
     return copy.rename(COPIES / f".{copy.stat().st_ino}")
@@ -34,7 +42,7 @@ def set_aside(copy: Path) -> Path:
 
 def keep(files: Path) -> Path:
     copy = COPIES / digest(files)
-    if copy.exists() and not versions.is_wholly_roots(copy):
+    if copy.exists() and not (versions.is_wholly_roots(copy) and digest(copy) == copy.name):
         set_aside(copy)
     if not copy.exists():
         kernel.sync_file_system(files)

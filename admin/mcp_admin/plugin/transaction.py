@@ -22,7 +22,7 @@ def unchanging(name: str) -> Iterator[int]:
     """Holds the plugin's lock shared, as helpers/shares.c does. A change waits for that, so keep it short."""
     folders.run_mounter("check", name)
     versions.need_trusted_store(name)
-    versions.need_only_roots(runtimes.COPIES, "[!.]*")
+    runtimes.need_trusted_copies()
     RUN_DIR.mkdir(parents=True, exist_ok=True)
     with open(os.open(RUN_DIR / f"{name}.lock", os.O_RDONLY | os.O_CREAT, 0o600), "rb") as lock:
         try:

@@ -64,7 +64,7 @@ def open_store(folder: Path) -> None:
     entries += [(group, 0, nobody), (mask, 1, nobody), (other, 0, nobody)]
     acl = struct.pack("<I", 2) + b"".join(struct.pack("<HHI", *entry) for entry in entries)
     folder.mkdir(0o700, exist_ok=True)
-    if run(["find", folder, *FIRST_CHANGEABLE, *UNLESS_CLOSED]).output:
+    if run(["find", "-H", folder, *FIRST_CHANGEABLE, *UNLESS_CLOSED]).output:
         return  # launches must go on walking, to refuse that file
     try:
         os.setxattr(folder, ACL, acl)
@@ -86,7 +86,7 @@ def is_only_roots(path: Path) -> bool:
 
 
 def is_wholly_roots(tree: Path) -> bool:
-    return is_only_roots(tree) and not run(["find", tree, *FIRST_CHANGEABLE]).output
+    return is_only_roots(tree) and not run(["find", "-H", tree, *FIRST_CHANGEABLE]).output
 
 
 def need_only_roots(folder: Path, *patterns: str) -> None:

@@ -60,7 +60,7 @@ class Opened:
     @property
     def is_shared(self) -> bool:
         """What a plugin makes in a share belongs to the folder's owner, so the owner tells nothing there."""
-        places = [STATE_DIR.resolve() / profile / ".shares" for profile in PROFILES]
+        places = [(STATE_DIR / profile).resolve() / ".shares" for profile in PROFILES]
         return any(path.is_relative_to(place) for path in paths_of(self.path, mount_table()) for place in places)
 
     @property
