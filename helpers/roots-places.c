@@ -49,8 +49,12 @@ void check_roots_places(void) {
 void check_private(const struct profile *profile) {
     const char *path = format(STATE_DIR "/%s", profile->name);
     struct stat found;
-    if (stat(path, &found) != 0)
+    if (stat(path, &found) != 0) {
+        /* Its homes may come back, and must not be taken for deleted. */
+        if (lstat(path, &found) == 0)
+            refuse("the link %s leads nowhere; bring its folder back, or delete the link", path);
         return;
+    }
     if ((found.st_uid != profile->uid && found.st_uid != 0) || (found.st_mode & 077))
         refuse("%s is not mcp-%s's alone; run 'sudo mcp-admin setup'", path, profile->name);
 }

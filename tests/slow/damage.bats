@@ -182,6 +182,9 @@ two_versions() { node_project && add . --as-is && sed -i s/first/second/ server.
     run -1 mcp-admin set new --env-file=$project/link
     has "$output" 'a link to something private'
     mcp-admin set new --env-file=/home/lab-member/private.env --unset=share
+    ln -sfn away /srv/disk/link
+    run -1 mcp-admin remove --purge new
+    has "$output" 'leads nowhere'
     ln -sfn /srv/vault /srv/disk/link
     for step in /srv/disk /srv/disk/link $homes; do
         chown -h lab-member $step
@@ -209,4 +212,15 @@ two_versions() { node_project && add . --as-is && sed -i s/first/second/ server.
     eval "$(grep -oP "(?<=run 'sudo )[^']*" <<<"$output")"
     run -0 mcp-admin remove new
     lacks "$(</proc/self/mountinfo)" $shares/new
+}
+
+@test "a folder that is mounted for the runtimes keeps what else it holds, and is unmounted as advised" {
+    folder /srv/copies && mkdir -p /srv/copies/{other,.123} /opt/plugins/.runtimes
+    mount --bind /srv/copies /opt/plugins/.runtimes
+    node_project && add . --as-is --no-trial
+    same "$(ls -A /srv/copies)" other
+    chown lab-member /srv/copies
+    run -1 mcp-admin remove new
+    eval "$(grep -oP "(?<=run 'sudo )[^']*" <<<"$output")"
+    run -0 mcp-admin remove new
 }

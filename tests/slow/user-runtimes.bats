@@ -88,6 +88,10 @@ users_node() {
     run -0 add npm:tiny --runtime=$HOME_/node
     has "$(</opt/plugins/new/seen)" ran
     lacks "$(</opt/plugins/new/seen)" sesame
+    folder /srv/copies && mount --bind $COPIES /srv/copies && undo umount /srv/copies
+    run -0 add npm:tiny --ro-bind="$(echo /srv/copies/*):/runtime"
+    has "$(</opt/plugins/new/seen)" ran
+    lacks "$(</opt/plugins/new/seen)" sesame
     # The control: root's own does get it. It has then used it up, so the download fails.
     folder /opt/mine && cp -r $HOME_/node/. /opt/mine
     sed -i '2s/.*/console.error("got it:", require("fs").readFileSync(process.env.npm_config_userconfig, "utf8").includes("sesame"));/' \

@@ -101,7 +101,7 @@ class Steps:
     @property
     def has_users_runtime(self) -> bool:
         """One that comes with the source counts too."""
-        return bool(self.runtime and (self.runtime.is_relative_to(runtimes.COPIES) or self.is_in_source(self.runtime)))
+        return bool(self.runtime and (runtimes.is_copy(self.runtime) or self.is_in_source(self.runtime)))
 
     def note_copy(self, found: Opened) -> None:
         self.copied[found.path] = found.owners

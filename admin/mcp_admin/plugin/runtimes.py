@@ -3,6 +3,7 @@
 import contextlib
 import fcntl
 import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -14,6 +15,14 @@ from . import manifest, plugins, versions
 
 # helpers/supervisor/workspaces.c lets a manifest name what is in here.
 COPIES = PLUGIN_DIR.resolve() / ".runtimes"
+DIGEST = "[0-9a-f]{64}"
+# A copy, one that is set aside, or one that is being made.
+OUR_NAMES = re.compile(rf"{DIGEST}|\.\d+|\..+\.staging")
+
+
+def is_copy(path: Path) -> bool:
+    """Its name counts too, as a mount or a move may give it another path."""
+    return path.is_relative_to(COPIES) or any(re.fullmatch(DIGEST, step) for step in path.parts)
 
 
 @contextlib.contextmanager
@@ -29,9 +38,9 @@ def held() -> contextlib.AbstractContextManager[None]:
 
 
 def need_trusted_copies() -> None:
-    """A copy is known for a user's code by its path, so it must have only one."""
+    """The launcher takes no path that has a link in it."""
     if COPIES.is_symlink():
-        raise Failure(f"{COPIES} is a link; put the folder itself there, or mount it there")
+        raise Failure(f"{COPIES} is a link; put the folder itself there")
     versions.need_only_roots(COPIES, "[!.]*")
 
 
@@ -62,6 +71,7 @@ def clear_unused() -> None:
         named = b"".join(manifest.read_text(name) or b"" for name in plugins.names())
         named += " ".join(processes.code_in_use("/runtime")).encode()
         named += b" ".join(bytes(point) for point in mount_points() if COPIES in point.parents)
-        for copy in [one for one in COPIES.iterdir() if one.name.encode() not in named]:
+        ours = [one for one in COPIES.iterdir() if OUR_NAMES.fullmatch(one.name)]
+        for copy in [one for one in ours if one.name.encode() not in named]:
             # If we are killed, what is left of it must not pass for the whole.
             remove_trees(copy if copy.name.startswith(".") else set_aside(copy))

@@ -21,7 +21,7 @@ from typing import Any
 
 from ..system import kernel, processes
 from ..system.config import PLUGIN_DIR, UID_OF
-from ..system.files import ACL, remove_trees, replace_file
+from ..system.files import ACL, mount_points, remove_trees, replace_file
 from ..system.run import run
 from ..system.terminal import Failure, sudo
 from ..system.user_paths import Closed, opened
@@ -94,6 +94,8 @@ def need_only_roots(folder: Path, *patterns: str) -> None:
     for path in itertools.chain([folder], *map(folder.glob, patterns)):
         if not is_only_roots(path):
             fix = sudo("mv", "-T", folder, f"{folder}.untrusted-{folder.lstat().st_ino}")
+            if folder.resolve() in mount_points():
+                fix = sudo("umount", folder)
             again = "add again what used it, with the options that it had"
             raise Failure(f"a user other than root can change {path}; run {fix}, and {again}")
 
