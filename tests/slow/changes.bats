@@ -60,7 +60,7 @@ killed_at() { ! strace -qq -o /dev/null -e "trace=$1" -e "inject=$1:signal=KILL:
 @test "a share that cannot be mounted leaves the manifest and the version as they were" {
     node_project && add . --as-is && users_folder && edition second
     saved=$(</opt/plugins/new.conf)
-    mkdir -p $STATE/share-owners && mount -t tmpfs -o ro none $STATE/share-owners
+    mkdir -p $STATE/share-owners && mount -t tmpfs -o ro,mode=700 none $STATE/share-owners
     run -1 add . --as-is --share=$HOME_/p
     run -1 mcp-admin set new --share=$HOME_/p
     umount $STATE/share-owners
@@ -188,7 +188,7 @@ killed_at() { ! strace -qq -o /dev/null -e "trace=$1" -e "inject=$1:signal=KILL:
     killed_at unlink,unlinkat 1 -P /opt/plugins/.new.conf.kept.unfinished mcp-admin set new --profile=external
     grep -q external /opt/plugins/new.conf
     audited '.operation == "set" and .added == ["profiles = external"] and .cause == ""'
-    mkdir -p $STATE/share-owners && mount -t tmpfs -o ro none $STATE/share-owners
+    mkdir -p $STATE/share-owners && mount -t tmpfs -o ro,mode=700 none $STATE/share-owners
     run -1 mcp-admin set new --share=$HOME_/p
     umount $STATE/share-owners
     audited '.operation == "set" and .cause == "undone" and any(.removed[]; startswith("share"))'
@@ -285,7 +285,7 @@ killed_at() { ! strace -qq -o /dev/null -e "trace=$1" -e "inject=$1:signal=KILL:
 
 @test "a mount stops a change before it begins, or not at all" {
     node_project && mkdir data && add . --as-is && folder /srv/other
-    unused=/opt/plugins/.runtimes/unused && mkdir -p $unused/in && mount --bind /srv/other $unused/in
+    unused=/opt/plugins/.runtimes/$(printf %064d 0) && mkdir -p $unused/in && mount --bind /srv/other $unused/in
     run mcp-admin set new --env=KEY
     umount $unused/in && same $status 0
 
