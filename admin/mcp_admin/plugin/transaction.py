@@ -22,7 +22,6 @@ def unchanging(name: str) -> Iterator[int]:
     """Holds the plugin's lock shared, as helpers/shares.c does. A change waits for that, so keep it short."""
     folders.run_mounter("check", name)
     versions.need_trusted_store(name)
-    runtimes.need_trusted_copies()
     RUN_DIR.mkdir(parents=True, exist_ok=True)
     with open(os.open(RUN_DIR / f"{name}.lock", os.O_RDONLY | os.O_CREAT, 0o600), "rb") as lock:
         try:
@@ -48,6 +47,7 @@ def locked(name: str) -> Iterator[None]:
     """It covers the manifest, the versions and the shares."""
     with unchanging(name) as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
+        runtimes.need_trusted_copies()
         clear_up(name)
         try:
             with runtimes.held():
