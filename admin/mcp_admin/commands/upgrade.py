@@ -16,6 +16,7 @@ from ..plugin import grants, launch, manifest, plugins, transaction, versions
 from ..plugin.grants import Grants
 from ..plugin.versions import Record
 from ..system import kernel
+from ..system.roots_own import is_wholly_roots
 from ..system.run import NOBODY
 from ..system.terminal import Failure, Misuse, describe, say, shell_word, sudo
 from ..system.user_paths import Closed, ClosedBehindLink
@@ -70,7 +71,7 @@ def can_roll_back(name: str) -> bool:
         return False
     files = versions.files_of(version)
     has_arguments_in_the_way = (files / versions.LIBRARY).exists() and manifest.read(name).values("arg")
-    return versions.is_wholly_roots(files) and not has_arguments_in_the_way
+    return is_wholly_roots(files) and not has_arguments_in_the_way
 
 
 def upgrade(name: str, given: argparse.Namespace, wanted: Grants) -> None:

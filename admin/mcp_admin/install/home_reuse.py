@@ -6,6 +6,7 @@ import os
 from ..plugin import manifest, plugins, versions
 from ..system.config import STATE_DIR
 from ..system.files import replace_file
+from ..system.roots_own import is_only_roots
 from ..system.terminal import Failure, Misuse, say
 from . import source
 from .request import Request
@@ -23,7 +24,7 @@ def installed_origin(name: str) -> str:
 
 def remembered_origin(name: str) -> str:
     path = ORIGINS / name
-    return os.fsdecode(path.read_bytes()) if path.exists() and versions.is_only_roots(path) else ""
+    return os.fsdecode(path.read_bytes()) if path.exists() and is_only_roots(path) else ""
 
 
 def remember_origin(name: str) -> None:

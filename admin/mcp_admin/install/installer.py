@@ -12,6 +12,7 @@ from ..plugin.grants import Grants
 from ..plugin.scratch import make_scratch_folders
 from ..plugin.versions import Record
 from ..system.files import digest, refuse_mounts
+from ..system.roots_own import is_wholly_roots
 from ..system.run import NOBODY
 from ..system.terminal import Failure, sudo
 from . import build, home_reuse, known
@@ -105,7 +106,7 @@ def has_nothing_new(request: Request, files: Path, record: Record, old: Record) 
     installed = versions.current(request.name)
     if not versions.has_files(request.name):
         return False
-    if installed and not versions.is_wholly_roots(versions.files_of(installed)):
+    if installed and not is_wholly_roots(versions.files_of(installed)):
         return False
     is_same_part = record.origin.partition("#")[2] == old.origin.partition("#")[2]
     is_same_release = request.source.kind != Kind.FOLDER and record.version == old.version and is_same_part

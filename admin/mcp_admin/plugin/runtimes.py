@@ -10,8 +10,9 @@ from pathlib import Path
 from ..system import kernel, processes
 from ..system.config import PLUGIN_DIR, RUN_DIR
 from ..system.files import digest, mount_points, remove_trees
+from ..system.roots_own import is_wholly_roots, need_only_roots
 from ..system.terminal import Failure
-from . import manifest, plugins, versions
+from . import manifest, plugins
 
 # helpers/supervisor/workspaces.c lets a manifest name what is in here.
 COPIES = PLUGIN_DIR.resolve() / ".runtimes"
@@ -41,7 +42,7 @@ def need_trusted_copies() -> None:
     """The launcher takes no path that has a link in it."""
     if COPIES.is_symlink():
         raise Failure(f"{COPIES} is a link; put the folder itself there")
-    versions.need_only_roots(COPIES, "[!.]*")
+    need_only_roots(COPIES, "[!.]*")
 
 
 def set_aside(copy: Path) -> Path:
@@ -51,7 +52,7 @@ def set_aside(copy: Path) -> Path:
 
 def keep(files: Path) -> Path:
     copy = COPIES / digest(files)
-    if copy.exists() and not (versions.is_wholly_roots(copy) and digest(copy) == copy.name):
+    if copy.exists() and not (is_wholly_roots(copy) and digest(copy) == copy.name):
         set_aside(copy)
     if not copy.exists():
         kernel.sync_file_system(files)

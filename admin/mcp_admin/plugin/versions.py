@@ -8,11 +8,9 @@ Only root and the profiles can enter .versions, so the supervisor need not walk 
 
 import contextlib
 import errno
-import itertools
 import json
 import os
 import re
-import shlex
 import struct
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
@@ -21,7 +19,8 @@ from typing import Any
 
 from ..system import kernel, processes
 from ..system.config import PLUGIN_DIR, UID_OF
-from ..system.files import ACL, mount_points, remove_trees, replace_file
+from ..system.files import ACL, remove_trees, replace_file
+from ..system.roots_own import FIRST_CHANGEABLE, UNLESS_CLOSED, is_only_roots, need_only_roots
 from ..system.run import run
 from ..system.terminal import Failure, sudo
 from ..system.user_paths import Closed, opened
@@ -35,9 +34,6 @@ OLD_FOLDERS = PLUGIN_DIR / ".previous", PLUGIN_DIR / ".staging"
 TREE, LIBRARY, RECORD = "app", "plugin.so", "record.json"
 # A folder that `add` did not fill has another name, so that it is still walked.
 ADOPTED = "adopted"
-# For find, as in boot/setup.
-FIRST_CHANGEABLE = shlex.split("! -type l ( ! -user root -o -perm /022 ) -print -quit")
-UNLESS_CLOSED = shlex.split("-o ! -perm -001 -prune")
 ADD_AGAIN = "add it again, with the options that it had, or undo its import and repeat that"
 
 
@@ -72,32 +68,6 @@ def open_store(folder: Path) -> None:
         if error.errno != errno.EOPNOTSUPP:
             raise
         folder.chmod(0o755)
-
-
-def is_only_roots(path: Path) -> bool:
-    """Whether nobody else can change it or its path, if it is there."""
-    try:
-        with opened(path, trusts_roots_links=True) as found:
-            return not found.writer
-    except Closed:
-        return False
-    except FileNotFoundError:
-        return not os.path.lexists(path) or path.lstat().st_uid == 0
-
-
-def is_wholly_roots(tree: Path) -> bool:
-    return is_only_roots(tree) and not run(["find", "-H", tree, *FIRST_CHANGEABLE]).output
-
-
-def need_only_roots(folder: Path, *patterns: str) -> None:
-    """Root writes, deletes and obeys by path in there. A careless restore or chown may have given it to a user."""
-    for path in itertools.chain([folder], *map(folder.glob, patterns)):
-        if not is_only_roots(path):
-            fix = sudo("mv", "-T", folder, f"{folder}.untrusted-{folder.lstat().st_ino}")
-            if folder.resolve() in mount_points():
-                fix = sudo("umount", folder)
-            again = "add again what used it, with the options that it had"
-            raise Failure(f"a user other than root can change {path}; run {fix}, and {again}")
 
 
 def need_trusted_store(name: str) -> None:
