@@ -11,10 +11,11 @@ from ..plugin.grants import LOOKS_SECRET
 from ..plugin.listing import Listing, differences
 from ..plugin.manifest import Manifest
 from ..plugin.versions import Record
-from ..system.config import PROFILES, STATE_DIR
+from ..system.config import PROFILES
 from ..system.files import Mounted, mount_table, paths_of
 from ..system.run import NOBODY
 from ..system.terminal import Declined, Failure, confirm, quote, say, show
+from ..system.user_paths import shares_folder
 from .known import Known
 from .request import Consent, Request
 from .trial import Trial
@@ -40,7 +41,7 @@ def writable_folders(name: str, found: Manifest | Failure, mounts: list[Mounted]
     folders += [home.resolve() for home in plugins.homes(name)]
     for share, profile in itertools.product(found.shares, PROFILES):
         if share.kind == "bind":
-            folders.append((STATE_DIR / profile).resolve() / ".shares" / f"{name}{share.source}")
+            folders.append(shares_folder(profile) / f"{name}{share.source}")
     return [path for folder in folders for path in all_paths_in(folder, mounts)]
 
 

@@ -31,6 +31,11 @@ class ClosedBehindLink(Closed):
     """To open or copy that would give away what the link's maker chose."""
 
 
+def shares_folder(profile: str) -> Path:
+    """As the mount table names it: the profile's folder may be a link to another disk."""
+    return (STATE_DIR / profile).resolve() / ".shares"
+
+
 @dataclass(frozen=True)
 class Opened:
     descriptor: int
@@ -60,7 +65,7 @@ class Opened:
     @property
     def is_shared(self) -> bool:
         """What a plugin makes in a share belongs to the folder's owner, so the owner tells nothing there."""
-        places = [(STATE_DIR / profile).resolve() / ".shares" for profile in PROFILES]
+        places = [shares_folder(profile) for profile in PROFILES]
         return any(path.is_relative_to(place) for path in paths_of(self.path, mount_table()) for place in places)
 
     @property
