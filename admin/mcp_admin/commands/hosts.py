@@ -8,7 +8,7 @@ from ..plugin import host_record, manifest, plugins
 from ..plugin.change import changing
 from ..plugin.edit import ManifestEdit
 from ..plugin.host_record import Entry
-from ..plugin.manifest import Host
+from ..plugin.manifest import Host, Manifest
 from ..system.terminal import Failure, Misuse, confirm, say, show, sudo
 from .arguments import Parser
 
@@ -36,24 +36,30 @@ def open_lines(hosts: tuple[Host, ...]) -> list[Host]:
     return [one for one in hosts if one.name == "*"] or [one for one in hosts if one.is_wildcard]
 
 
-def narrow(edit: ManifestEdit, entries: list[Entry], yes: bool) -> None:
-    name, hosts, profiles = edit.name, edit.parsed().hosts, edit.parsed().profiles
-    going = open_lines(hosts)
-    staying = [line for line in hosts if line not in going]
-    networked = [one for one in edit.parsed().usable_profiles if one != "disconnected"]
+def need_open_lines(name: str, parsed: Manifest) -> None:
+    """Without one there is nothing to narrow, and the way to get one depends on the profiles."""
+    networked = [one for one in parsed.usable_profiles if one != "disconnected"]
     if not networked:
         raise Failure(f"{name} has no network, so there is nothing to narrow")
-    if manifest.usual_profile(name, edit.parsed()) == "disconnected" and not profiles:
+    if manifest.usual_profile(name, parsed) == "disconnected" and not parsed.profiles:
         fix = sudo("mcp-admin", "set", name, "--profile=PROFILE")
         raise Failure(f"{name} names no profile; first give it the one that its client uses, with {fix}")
-    if not going:
-        if "disconnected" in profiles and not hosts:
-            learn = sudo("mcp-admin", "set", name, "--host=*", "--profiles=" + ",".join(networked))
-            raise Failure(f"{name} may run as disconnected, which takes no host; to end that and learn, run {learn}")
-        learn = sudo("mcp-admin", "set", name, "--host=*")
-        if hosts:
-            raise Failure(f"{name} is narrow already; only if you want to learn its hosts afresh, run {learn}")
-        raise Failure(f"{name} has no * line to replace; to learn, run {learn}")
+    if open_lines(parsed.hosts):
+        return
+    learn = sudo("mcp-admin", "set", name, "--host=*")
+    if parsed.hosts:
+        raise Failure(f"{name} is narrow already; only if you want to learn its hosts afresh, run {learn}")
+    if "disconnected" in parsed.profiles:
+        learn = sudo("mcp-admin", "set", name, "--host=*", "--profiles=" + ",".join(networked))
+        raise Failure(f"{name} may run as disconnected, which takes no host; to end that and learn, run {learn}")
+    raise Failure(f"{name} has no * line to replace; to learn, run {learn}")
+
+
+def narrow(edit: ManifestEdit, entries: list[Entry], yes: bool) -> None:
+    name, parsed = edit.name, edit.parsed()
+    need_open_lines(name, parsed)
+    going = open_lines(parsed.hosts)
+    staying = [line for line in parsed.hosts if line not in going]
     reached = [one for one in entries if one.outcome == "reached"]
     if len(reached) >= host_record.MAX_REACHED:
         raise Failure(f"{name} has reached more hosts than can be recorded or listed; keep a wildcard")
@@ -61,7 +67,7 @@ def narrow(edit: ManifestEdit, entries: list[Entry], yes: bool) -> None:
     kept = [one for one in kept if not any(line.allows(one.host) for line in staying)]
     # A manifest with no host line at all would open the whole network.
     if not kept and not staying:
-        fix = sudo("mcp-admin", "set", name, *edit.parsed().options_to_disconnect)
+        fix = sudo("mcp-admin", "set", name, *parsed.options_to_disconnect)
         raise Failure(f"{name} has reached no host yet; use it first, or if it needs none, run {fix}")
     print_table(kept)
     confirm(f"Allow {name} only these in place of {', '.join(map(str, going))}?", yes)
