@@ -6,6 +6,7 @@ load ../add-helpers
 LINK=/opt/plugins/new
 STORE=/opt/plugins/.versions
 
+run_advised() { eval "$(grep -oP "(?<=run 'sudo )[^']*" <<<"$output")"; }
 two_versions() { node_project && add . --as-is && sed -i s/first/second/ server.js && add . --as-is; }
 
 @test "upgrade does not go on without the options, and the same add brings them back" {
@@ -70,7 +71,6 @@ two_versions() { node_project && add . --as-is && sed -i s/first/second/ server.
 }
 
 @test "a store that a user can change is neither obeyed nor cleared, and is moved away as advised" {
-    sudo() { "$@"; }
     node_project && add . --as-is --no-trial
     undo sh -c 'rm -rf /opt/victim /opt/plugins/.*.untrusted-* /opt/plugins/.previous'
     version='$(realpath $LINK/..)'
@@ -81,7 +81,7 @@ two_versions() { node_project && add . --as-is && sed -i s/first/second/ server.
             run -1 mcp-admin $command
             has "$output" 'a user other than root can change'
         done
-        eval "$(grep -oP "(?<=run ')[^']*" <<<"$output")"
+        run_advised
         run -0 add . --as-is --no-trial
     done
     same "$(told edition)" first
@@ -90,7 +90,7 @@ two_versions() { node_project && add . --as-is && sed -i s/first/second/ server.
     chown lab-member $STORE && as_member ln -s /opt/victim $STORE/new
     run -1 add . --as-is --no-trial
     same "$(ls -A /opt/victim)" file
-    eval "$(grep -oP "(?<=run ')[^']*" <<<"$output")"
+    run_advised
 }
 
 @test "the add that is advised for files that a user can change replaces them, though their bytes are the same" {
@@ -209,7 +209,7 @@ two_versions() { node_project && add . --as-is && sed -i s/first/second/ server.
     chown mcp-disconnected $shares
     run -1 mcp-admin remove new
     [[ -e $LINK/server.js ]]
-    eval "$(grep -oP "(?<=run 'sudo )[^']*" <<<"$output")"
+    run_advised
     run -0 mcp-admin remove new
     lacks "$(</proc/self/mountinfo)" $shares/new
 }
@@ -221,6 +221,6 @@ two_versions() { node_project && add . --as-is && sed -i s/first/second/ server.
     same "$(ls -A /srv/copies)" other
     chown lab-member /srv/copies
     run -1 mcp-admin remove new
-    eval "$(grep -oP "(?<=run 'sudo )[^']*" <<<"$output")"
+    run_advised
     run -0 mcp-admin remove new
 }
