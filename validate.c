@@ -91,7 +91,7 @@ void check_owner(const char *path, const struct stat *file) {
     if (file->st_uid != 0)
         refuse(NOT_TRUSTED "install a copy of root's, in folders of root's", path);
     if (others_write)
-        refuse(NOT_TRUSTED "chmod go-w it", path);
+        refuse(NOT_TRUSTED "chmod go-w it, or keep out of it if others need it", path);
 }
 
 /* Not dirname(), which would take "/a/link/" to "/a", and so skip the link. */
