@@ -198,11 +198,12 @@ users_node() {
     same "$(find $COPIES -name "$name" | wc -l)" 1
 }
 
-@test "a runtime of root's is copied if so much as a link in it is a user's, or a folder is closed" {
+@test "a runtime of root's is copied if so much as a link in it is a user's, or a folder is closed or shared" {
     users_node /opt/mixed && chown -hR root: /opt/mixed && chmod -R go-w /opt/mixed && ln -s node /opt/mixed/bin/extra && node_project
     run -0 add . --as-is --runtime=/opt/mixed
     lacks "$output" 'copying the runtime'
-    for change in 'chown -h lab-member /opt/mixed/bin/extra' 'rm /opt/mixed/bin/extra && mkdir -m 700 /opt/mixed/etc'; do
+    for change in 'chown -h lab-member /opt/mixed/bin/extra' 'rm /opt/mixed/bin/extra && mkdir -m 700 /opt/mixed/etc' \
+        'chmod 775 /opt/mixed/etc' 'rmdir /opt/mixed/etc && chmod 1777 /opt/mixed'; do
         eval "$change"
         run -0 add . --as-is --runtime=/opt/mixed
         has "$output" 'copying the runtime'

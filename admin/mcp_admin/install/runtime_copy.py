@@ -4,6 +4,7 @@ import contextlib
 import glob
 import os
 import re
+import shlex
 import stat
 from dataclasses import replace
 from pathlib import Path
@@ -12,7 +13,7 @@ from ..plugin import runtimes, staging, versions
 from ..system.files import remove_trees
 from ..system.run import run
 from ..system.terminal import Failure, say
-from ..system.user_paths import Closed, Opened, acting_as, in_common, opened, reader_of_all_in
+from ..system.user_paths import Closed, Opened, acting_as, in_common, opened
 from . import copying
 from .request import Request
 from .step_runner import TREE, Steps
@@ -27,11 +28,12 @@ LEFT_OUT = "site-packages/*", "npmrc", *copying.PRIVATE
 
 
 def is_roots_and_public(prefix: Opened) -> bool:
-    is_public = all(one.stat().st_mode & stat.S_IXOTH for one in (prefix.path, *prefix.path.parents))
-    if not is_public or reader_of_all_in(prefix):
+    """As the launcher judges it, to which even a sticky folder, or root's group, is somebody else."""
+    is_public = all(one.stat().st_mode & 0o023 == stat.S_IXOTH for one in (prefix.path, *prefix.path.parents))
+    if not is_public or prefix.reader:
         return False
-    # The launcher would refuse a user's link, and a closed folder, which may hold a secret.
-    unfit = ["(", "!", "-uid", "0", "-o", "-type", "d", "!", "-perm", "-o=rx", ")", "-print", "-quit"]
+    # It would refuse a user's link too, and a closed folder, which may hold a secret.
+    unfit = shlex.split("( ! -uid 0 -o ! -type l -perm /022 -o -type d ! -perm -o=rx ) -print -quit")
     return not run(["find", "-H", prefix.handle, *unfit], keep_fds=[prefix.descriptor]).output
 
 
