@@ -408,3 +408,29 @@ END
     run -1 add git:/srv/own --as-is --no-trial
     has "$output" 'is closed to the others'
 }
+
+@test "a plugin's relative link or pointer does not get past a closed folder, to what is mounted in its share" {
+    folder /srv/closed && mkdir -p /srv/closed/{work/inner,vault} && cd /srv/closed
+    (cd vault && echo KEY=hunter2 >env && node_project && commit first) && chown -R lab-member: .
+    mount --bind vault work/inner && undo umount /srv/closed/work/inner
+    undo mcp-admin remove --purge other
+    mcp-admin add other /opt/plugins/sh.so --no-trial --share=$PWD/work:/project
+    launch disconnected other <<<'cd /project; ln -s inner/env env; echo gitdir: inner/.git >.git'
+    for pair in 755:0 700:1; do
+        chmod ${pair%:*} /srv/closed
+        run -${pair#*:} mcp-admin set other --env-file=work/env
+        run -${pair#*:} add git:work --as-is
+    done
+}
+
+@test "a user who stops their tar at its end does not hold up the add" {
+    folder /srv/project && server_in /srv/project && chown -R lab-member: /srv/project
+    run -0 add /srv/project --as-is
+    install /dev/stdin /usr/local/sbin/tar <<'END' && undo rm /usr/local/sbin/tar
+#!/bin/bash -p
+/usr/bin/tar "$@" || exit
+((UID == 0)) || { exec >&- && kill -STOP $$; }
+END
+    run -1 add /srv/project --as-is
+    has "$output" 'has been stopped'
+}

@@ -24,6 +24,7 @@ from .steps import npmrc
 PRIVATE = ".git", ".env*", ".npmrc", ".netrc", ".pypirc"
 MAX_TOLD = 10
 MAX_NPMRC = 1 << 20
+GRACE = 10  # seconds
 
 Unpacking = Callable[[Stream], AbstractContextManager["subprocess.Popen[bytes]"]]
 
@@ -44,7 +45,10 @@ def copy_with_tar(
     ):
         speaking = [pipe for pipe in (packer.stderr, unpacker.stderr) if pipe]
         while speaking:
-            pipe = select.select(speaking, [], [])[0][0]
+            # The user can stop their packer, and only the unpacker has a time limit.
+            if not (ready := select.select(speaking, [], [], None if unpacker.stderr in speaking else GRACE)[0]):
+                raise Failure("the tar that reads the files has been stopped; try again")
+            pipe = ready[0]
             if error := pipe.readline(4096).decode(errors="replace").removeprefix("tar: ").strip():
                 if error.startswith("mcp-launcher: the time limit") and pipe is unpacker.stderr:
                     raise Failure("the copy took too long; raise --time-limit", advises_option=True)

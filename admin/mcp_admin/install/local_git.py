@@ -4,6 +4,7 @@ import contextlib
 import os
 import stat
 from dataclasses import replace
+from pathlib import Path
 
 from ..system.config import UID_OF
 from ..system.terminal import Failure
@@ -15,13 +16,13 @@ MAX_POINTER = 1 << 16
 MAX_DEPTH = 5  # as in git
 
 
-def pointers(folder: Opened, name: str) -> list[tuple[str, Opened]]:
-    """The paths in one of git's files. Like links, they are followed as whoever could write them."""
+def pointers(folder: Opened, name: str) -> list[tuple[Path, Opened]]:
+    """The paths in one of git's files. Like links, they are followed from the top, as whoever could write them."""
     with contextlib.suppress(FileNotFoundError), opened(name, folder) as file:
         text = read_limited(file.descriptor, MAX_POINTER, file.path) if stat.S_ISREG(file.status.st_mode) else b""
         origin = replace(folder, reader=file.writer, way=(*file.way, file.path))
-        lines = os.fsdecode(text).splitlines()
-        return [(line.removeprefix("gitdir: "), origin) for line in lines if line and not line.startswith("#")]
+        lines = [line for line in os.fsdecode(text).splitlines() if line and not line.startswith("#")]
+        return [(folder.path / line.removeprefix("gitdir: "), origin) for line in lines]
     return []
 
 

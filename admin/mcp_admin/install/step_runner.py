@@ -21,7 +21,7 @@ from ..system.files import mount_table, paths_of, remove_trees
 from ..system.pipes import Pipes, TooLong
 from ..system.run import SYSTEM_PATH, Stream, run, started
 from ..system.terminal import Failure, say
-from ..system.user_paths import Opened
+from ..system.user_paths import Opened, way_to
 from . import advice, steps
 from .registries import Registries, without_password
 from .steps.common import AS_IS
@@ -111,7 +111,7 @@ class Steps:
         """Or is reached through it, by whichever mount. A repository stands for its work tree."""
         mounts, read = mount_table(), filter(None, (self.source, *self.copied))
         tops = [top for one in read for top in paths_of(one.parent if one.name == ".git" else one, mounts)]
-        return any(one.resolve().is_relative_to(top) for one in (path, *path.parents) for top in tops)
+        return any(step.is_relative_to(top) for one in (path, *path.parents) for step in way_to(one) for top in tops)
 
     def prepare(self) -> None:
         TREE.mkdir()

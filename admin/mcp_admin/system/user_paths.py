@@ -199,11 +199,11 @@ def walk(path: str | Path, at: Opened, descriptors: contextlib.ExitStack) -> Ope
         elif (links := links + 1) > MAX_LINKS:
             raise OSError(errno.ELOOP, os.strerror(errno.ELOOP), str(path))
         else:
-            # A stranger's link in this folder starts from the top too.
-            target = Path(os.readlink("", dir_fd=entry))
-            names[:0] = (target if at.reader == earlier else at.path / target).parts
+            # A plugin's or a stranger's link in this folder starts from the top too.
+            target, is_shared = Path(os.readlink("", dir_fd=entry)), at.is_shared
+            names[:0] = (at.path / target if is_shared or at.reader != earlier else target).parts
             at = replace(at, link=at.link or str(at.path / name), way=(*at.way, at.path / name))
-            at = replace(at, reader=NOBODY if at.is_shared else at.reader)
+            at = replace(at, reader=NOBODY if is_shared else at.reader)
     return at
 
 
@@ -231,6 +231,19 @@ def opened(
         descriptor = open_as(found, found.handle, flags, path)
         descriptors.callback(os.close, descriptor)
         yield replace(found, descriptor=descriptor)
+
+
+def way_to(path: Path) -> list[Path]:
+    """Each link on the way, and last where that ends, even if nothing is there yet. It opens nothing."""
+    at, names, links = Path("/"), list(path.absolute().parts), list[Path]()
+    while names and len(links) <= MAX_LINKS:
+        step = Path(os.path.normpath(at / names.pop(0)))
+        try:
+            names[:0] = step.readlink().parts
+            links.append(step)
+        except OSError:
+            at = step
+    return [*links, at]
 
 
 def read_limited(descriptor: int, limit: int, path: str | Path) -> bytes:
