@@ -230,3 +230,33 @@ print(json.dumps(tomllib.load(open(".codex/config.toml", "rb"))["mcp_servers"]["
     run -0 mcp-admin import --yes /srv/theirs/mcp.json
     has "$(</srv/theirs/mcp.json)" mcp-launcher
 }
+
+@test "a folder that holds a link to a config, or shows a home by another mount, needs a yes of its own" {
+    with_folder() { jq -n --args '{mcpServers: {a: {command: "node", args: $ARGS.positional}}}' $HOME_/js/server.js "$1"; }
+    with_folder $HOME_/docs | saved $HOME_/real.json
+    as_member ln -s ../real.json docs/hop.json && as_member ln -s docs/hop.json named.json
+    run -0 import --dry-run real.json
+    lacks "$output" 'it would share'
+    run -0 import --dry-run named.json
+    has "$output" "holds a client's config"
+
+    folder /srv/again && with_folder /srv/again | saved $HOME_/real.json
+    run -0 import --dry-run real.json
+    lacks "$output" 'it would share'
+    as_member mkdir .config
+    for pair in ':a whole home' '.config:a dot-folder'; do
+        mount --bind $HOME_/${pair%:*} /srv/again
+        run import --dry-run real.json
+        umount /srv/again
+        has "$output" "which is ${pair#*:}"
+    done
+}
+
+@test "an entry is the same plugin whatever the order of its variables" {
+    for names in 'A: "1", B: "2"' 'B: "2", A: "1"'; do
+        jq -n "{mcpServers: {a: {command: \"node\", args: [\"$HOME_/js/server.js\"], env: {$names}}}}" | saved $CURSOR
+        run -0 import --yes
+        grep -q -- '--plugin=a"' $CURSOR
+        import --undo
+    done
+}

@@ -153,3 +153,14 @@ def test_a_url_whose_host_would_pass_for_a_login_is_refused():
     for url in "https://other.test?@good.test/r", "https://other.test:8444?@good.test/r":
         with pytest.raises(Misuse):
             source.parse(f"git:{url}")
+
+
+def test_a_link_on_the_way_to_a_config_is_a_way_out(tree):
+    top = tree({"ann/dotfiles/cursor/notes": "", "ann/private/mcp.json": ""})
+    (top / "ann/.cursor").symlink_to("dotfiles/cursor")
+    (top / "ann/dotfiles/cursor/mcp.json").symlink_to("../../private/mcp.json")
+    (top / "ann/.claude.json").symlink_to(".claude.json")
+    reasons = {
+        name: minimal_grants.way_out(top / "ann" / name, top / "ann", []) for name in ("dotfiles", "private", "other")
+    }
+    assert reasons == {"dotfiles": "holds a client's config", "private": "holds a client's config", "other": None}

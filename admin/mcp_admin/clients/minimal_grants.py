@@ -9,7 +9,9 @@ from urllib.parse import urlsplit
 from ..install.known import Known
 from ..plugin.grants import LOOKS_SECRET
 from ..plugin.manifest import Host
+from ..system.files import mount_table, paths_of
 from ..system.networks import is_plainly_local
+from ..system.user_paths import way_to
 from .formats import CLIENTS, PROJECT_FILES
 
 USUAL_PORTS = {"http": 80, "https": 443, "ws": 80, "wss": 443, "postgres": 5432, "postgresql": 5432}
@@ -67,14 +69,18 @@ def choose(known: Known | None, arguments: list[str], variables: dict[str, str])
 
 def way_out(folder: Path, home: Path, configs: list[Path]) -> str | None:
     """Why a plugin that has this folder could get out of the jail, or read other servers' secrets."""
-    if home.is_relative_to(folder):
+    mounts = mount_table()
+
+    def holds(path: Path) -> bool:
+        return any(one.is_relative_to(folder) for one in paths_of(path, mounts))
+
+    if holds(home):
         return "is a whole home"
-    if folder.is_relative_to(home) and folder.relative_to(home).parts[0].startswith("."):
+    if any(str(one).startswith(f"{home}/.") for one in paths_of(folder, mounts)):
         return "is a dot-folder of a home"
-    usual = [Path(os.path.realpath(home / file)) for client in CLIENTS.values() for file in client.files]
-    holds_config = any(file.is_relative_to(folder) for file in (*configs, *usual))
-    projects = [top / file for top in (folder, folder.parent) for file in PROJECT_FILES]
-    if holds_config or any(file.is_relative_to(folder) and os.path.lexists(file) for file in projects):
+    usual = [home / file for client in CLIENTS.values() for file in client.files]
+    projects = filter(os.path.lexists, (top / file for top in (folder, folder.parent) for file in PROJECT_FILES))
+    if any(holds(step) for file in (*configs, *usual, *projects) for step in way_to(file)):
         return "holds a client's config"
     return None
 

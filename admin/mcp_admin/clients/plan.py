@@ -116,7 +116,7 @@ def is_same_plugin(name: str, request: Request) -> bool:
         return has_arguments and (is_same_program or not request.options.entry)
     has_settings = all(value in found.values(key) for key, value in grants.settings if key != "host")
     has_hosts = grants.values("host") in (["*"], found.values("host"))  # a * may have been narrowed since
-    has_variables = found.passed_env == tuple(grants.values("env"))
+    has_variables = set(found.passed_env) == set(grants.values("env"))
     has_no_other_folder = len(found.shares) == len(grants.values("share")) and not found.workspaces
     return all((is_same_program, has_arguments, has_settings, has_hosts, has_variables, has_no_other_folder))
 
@@ -141,7 +141,7 @@ def obstacle_to_sharing(folder: Path, user: User) -> str:
         return f"cannot share '{folder}', as a manifest would end that path at its colon; rename it"
     with contextlib.suppress(OSError):  # it has just gone, as the mounter will say
         if folder.lstat().st_uid != user.uid:
-            return f"{folder} is not that user's, so it cannot be shared; use 'mcp-admin add' with --bind"
+            return f"{folder} is not that user's to share; use 'mcp-admin add' with --ro-bind or --bind"
     return ""
 
 

@@ -35,8 +35,9 @@ def home_of(user: User) -> Path:
         raise Failure(f"uid {user.uid} has no account; run it with sudo as the config's user") from None
 
 
-def find_configs(files: list[Path]) -> list[Config]:
-    """Without sudo, a file that is named is its owner's. The owner of a link is whoever made the link."""
+def find_configs(files: list[Path]) -> dict[Path, Config]:
+    """By the paths that name them. Without sudo, a file that is named is its owner's. The owner of a link is
+    whoever made the link."""
     uid = os.environ.get("SUDO_UID", "")
     user = User.with_uid(int(uid)) if uid.isdecimal() and int(uid) != 0 else None
     if not files and not user:
@@ -51,7 +52,7 @@ def find_configs(files: list[Path]) -> list[Config]:
     for config in configs:
         if len(config.entries()) > MAX_SERVERS:
             raise Failure(f"{config.path} has more than {MAX_SERVERS} servers; split it")
-    return list({config.path: config for config in configs}.values())
+    return dict(zip(files, configs, strict=True))
 
 
 def show_plan(config: Config, others: list[Path], taken: dict[str, Request], yes: bool) -> dict[Place, Candidate]:
@@ -130,9 +131,9 @@ def add_each(candidates: dict[Place, Candidate], failed: set[str]) -> dict[Place
     return changes
 
 
-def import_all(configs: list[Config], options: argparse.Namespace) -> int:
+def import_all(configs: list[Config], named: list[Path], options: argparse.Namespace) -> int:
     taken: dict[str, Request] = {}
-    plans = [show_plan(config, [one.path for one in configs], taken, options.yes) for config in configs]
+    plans = [show_plan(config, named, taken, options.yes) for config in configs]
     if options.dry_run or not any(plans):
         return 0
     for config, candidates in zip(configs, plans, strict=True):
@@ -173,8 +174,9 @@ def main(words: list[str]) -> int:
     options = parser.read(words)
     plugins.need_root()
     plugins.need_setup()
-    configs = find_configs(options.files)
+    found = find_configs(options.files)
+    configs = list({config.path: config for config in found.values()}.values())
     if not options.undo:
-        return import_all(configs, options)
+        return import_all(configs, list(found), options)
     undo_all(configs, options.dry_run)
     return 0
