@@ -34,7 +34,7 @@ def without_grants(granted: ManifestEdit, server: Known) -> ManifestEdit:
         if not (line.key == "ro-bind" and line.value.rstrip("/").endswith(":/runtime")):
             edit.replace([line], line.key, [])
     for place in *parsed.workspaces, *parsed.shares:
-        if place.kind != "socket" and not edit.matching("bind", place.path):
+        if not edit.matching("bind", place.path):
             edit.put("bind", f"{empty_like(place.source or '')}:{place.path}")
     for line in [line for line in edit.lines if line.key == "env" and line.value in parsed.set_env]:
         if line.value not in STEERING and os.fsdecode(line.text) not in server.settings:
