@@ -6,7 +6,7 @@ bool is_workspace(const struct mount *mount) {
         mount->kind == MOUNT_SOCKET;
 }
 
-/* Where helpers/shares.c has mounted it. A mount point without its mount is not the profile's. */
+/* Where helpers/shares.c has mounted it. */
 static const char *find_share(const struct plan *plan, const struct mount *share) {
     const struct request *request = &plan->request;
     const char *homes = format(STATE_DIR "/%s", request->profile.name);
@@ -14,7 +14,8 @@ static const char *find_share(const struct plan *plan, const struct mount *share
     const char *path =
         format("%s/.shares/%s%s", real ? real : homes, request->plugin, share->source);
     struct stat found;
-    if (lstat(path, &found) != 0 || found.st_uid != request->profile.uid || found.st_nlink == 0)
+    bool is_mounted = is_mount(AT_FDCWD, path) && lstat(path, &found) == 0;
+    if (!is_mounted || found.st_uid != request->profile.uid || found.st_nlink == 0)
         refuse("%s: %.400s is not mounted for it; run 'sudo mcp-admin setup', which mounts it or "
                "says why it cannot",
             share->place, share->source);

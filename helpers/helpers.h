@@ -104,6 +104,7 @@ void make_home(const char *home);
 const char *plain_path(const struct setting *at, char *path);
 bool within(const char *path, const char *folder);
 bool overlap(const char *one, const char *other);
+bool is_mount(int folder, const char *name);
 
 /* It follows no link, and refuses if it fails. */
 int open_workspace(const struct mount *workspace, const char *profile);

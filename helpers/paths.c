@@ -38,3 +38,9 @@ int open_workspace(const struct mount *workspace, const char *profile) {
         refuse("%s: cannot open %.400s: %m; make it, or name another", workspace->place, path);
     refuse("cannot open %.400s: %m; name another", path);
 }
+
+bool is_mount(int folder, const char *name) {
+    struct statx found;
+    return statx(folder, name, AT_SYMLINK_NOFOLLOW, 0, &found) == 0 &&
+        (found.stx_attributes & STATX_ATTR_MOUNT_ROOT);
+}

@@ -24,12 +24,6 @@ static const struct mounts NONE;
 
 static bool is_trial;
 
-static bool is_mount(int folder, const char *name) {
-    struct statx found;
-    return statx(folder, name, AT_SYMLINK_NOFOLLOW, 0, &found) == 0 &&
-        (found.stx_attributes & STATX_ATTR_MOUNT_ROOT);
-}
-
 /* A server that is running keeps its own copy of the mount. */
 static void unmount(int folder, const char *name) {
     const char *path = format("/proc/self/fd/%d/%s", folder, name);

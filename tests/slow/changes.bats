@@ -142,6 +142,13 @@ killed_at() { ! strace -qq -o /dev/null -e "trace=$1" -e "inject=$1:signal=KILL:
     lacks "$(<"$syslog")" hunter2
 }
 
+@test "a change of the options alone is an event too" {
+    listen_to_syslog
+    node_project && add . --as-is && add . --as-is && add . --as-is --local-registry
+    audited '.operation == "add" and .cause == "options"'
+    same "$(cut -d' ' -f2- "$syslog" | jq -r 'select(.added) | .operation' | xargs)" 'add add'
+}
+
 @test "list and doctor print JSON" {
     mkdir $SHELF/npm/tiny && (cd $SHELF/npm/tiny && node_project) && add npm:tiny
     same "$(mcp-admin list --json | jq -c '.[] | select(.name == "new")')" \
@@ -164,7 +171,7 @@ killed_at() { ! strace -qq -o /dev/null -e "trace=$1" -e "inject=$1:signal=KILL:
 @test "an import that was killed before its files were in place is finished by another" {
     folder /srv/js && (cd /srv/js && node_project)
     echo '{"mcpServers": {"new": {"command": "node", "args": ["/srv/js/server.js"]}}}' >../mcp.json
-    killed_at symlink,symlinkat 1 -P $STORE/new/.link mcp-admin import --yes ../mcp.json
+    killed_at symlink,symlinkat 1 -P /opt/plugins/.new.link.unfinished mcp-admin import --yes ../mcp.json
     same "$(cd /opt/plugins && echo new*)" new.conf
     run -0 mcp-admin import --yes ../mcp.json
     same "$(cd /opt/plugins && echo new*)" 'new new.conf'
@@ -242,7 +249,7 @@ killed_at() { ! strace -qq -o /dev/null -e "trace=$1" -e "inject=$1:signal=KILL:
     files=$(realpath /opt/plugins/new) && rm /opt/plugins/new && mv $files /opt/plugins/new && rm -r $STORE/new
     (cd $SHELF/npm/tiny && node_project '{version: "2.0.0"}' && edition second)
     state() { echo "$(mcp-admin list --json | jq -r '.[] | select(.name == "new").version') $(told edition)"; }
-    killed_at symlink,symlinkat 1 -P $STORE/new/.link mcp-admin upgrade new --yes
+    killed_at symlink,symlinkat 1 mcp-admin upgrade new --yes
     same "$(state)" '1.0.0 first'
     run -0 mcp-admin upgrade new --yes
     same "$(state)" '2.0.0 second'
@@ -252,7 +259,7 @@ killed_at() { ! strace -qq -o /dev/null -e "trace=$1" -e "inject=$1:signal=KILL:
     node_project && users_folder && folder /srv/team && install -d -o lab-member /srv/team/p
     add . --as-is --share=/srv/team/p --callers=lab-member,lab-colleague
     mv /srv/team/p /srv/team/old && install -d -o lab-colleague /srv/team/p && edition second
-    run -1 strace -qq -o /dev/null -e trace=symlink,symlinkat -e inject=symlink,symlinkat:error=ENOSPC -P $STORE/new/.link \
+    run -1 strace -qq -o /dev/null -e trace=symlink,symlinkat -e inject=symlink,symlinkat:error=ENOSPC -P /opt/plugins/.new.link.unfinished \
         mcp-admin add new . --as-is --share=$HOME_/p:/srv/team/p
     same "$(sed 's/:[0-9:]*//' $STATE/share-owners/new) $(shares_of_new)" "$(id -u lab-member) /srv/team/p 0"
     add . --as-is --share=$HOME_/p:/srv/team/p

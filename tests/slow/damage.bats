@@ -224,3 +224,26 @@ two_versions() { node_project && add . --as-is && sed -i s/first/second/ server.
     run_advised
     run -0 mcp-admin remove new
 }
+
+@test "a share's bare mount point is not taken for the share, whoever owns it" {
+    shares=/var/lib/mcp-launcher/disconnected/.shares project=/home/lab-member/project
+    folder $project && chown lab-member: $project
+    node_project && add . --as-is --no-trial --share=$project:/project
+    run -0 launch disconnected new --dry-run
+    umount $shares/new$project && chown -R mcp-disconnected: $shares
+    refused 125 'is not mounted for it' launch disconnected new --dry-run
+    run -1 mcp-admin doctor
+    output=$(grep -A1 "can change $shares" <<<"$output")
+    run_advised
+    mcp-admin setup
+    run -0 launch disconnected new --dry-run
+}
+
+@test "the store may be a mount of its own" {
+    folder /srv/store && mkdir -p $STORE && mount --bind /srv/store $STORE && undo umount $STORE
+    two_versions
+    same "$(told edition)" second
+    mcp-admin rollback new
+    same "$(told edition)" first
+    mcp-admin remove new
+}

@@ -5,7 +5,10 @@ import os
 import pwd
 import stat
 
+from ..plugin.folders import run_mounter
 from ..system.config import PLUGIN_DIR, PROFILES, STATE_DIR, UID_OF
+from ..system.probes import is_root
+from ..system.terminal import Failure
 from ..system.users import find_group, find_user, is_member
 from .permissions import Permissions
 from .report import SETUP, Report
@@ -96,5 +99,10 @@ def check_folders(report: Report) -> None:
     for profile in PROFILES:
         if not has_private_folder(profile):
             report.fail(f"folders: {STATE_DIR / profile} is missing, or is not mcp-{profile}'s alone", SETUP)
+    if report.failures == before and is_root():
+        try:
+            run_mounter("check", "weather")
+        except Failure as fault:
+            report.refusal(f"folders: {fault}")
     if report.failures == before:
         report.ok(f"folders: {PLUGIN_DIR} and {STATE_DIR}")

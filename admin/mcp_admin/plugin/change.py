@@ -33,6 +33,8 @@ def check_and_commit(
             staging.check(edit, files)
         with transaction.undisturbed(), ExitStack() as undoing:
             if record and installed:
+                if record.options != versions.installed_record(name).options and edit.text == manifest.read_text(name):
+                    transaction.log(operation, edit, edit, "options")
                 undoing.enter_context(put_back_on_failure(installed / versions.RECORD))
                 versions.write_record(installed, record)
             has_changed = transaction.commit(operation, edit, version)

@@ -19,7 +19,7 @@ from typing import Any
 
 from ..system import kernel, processes
 from ..system.config import PLUGIN_DIR, UID_OF
-from ..system.files import ACL, remove_trees, replace_file
+from ..system.files import ACL, UNFINISHED, remove_trees, replace_file
 from ..system.roots_own import FIRST_CHANGEABLE, UNLESS_CLOSED, is_only_roots, need_only_roots
 from ..system.run import run
 from ..system.terminal import Failure, sudo
@@ -178,9 +178,9 @@ def places_of(name: str) -> list[Path]:
     return [tree_path(name), library_path(name), STORE / name, *(folder / name for folder in OLD_FOLDERS)]
 
 
-def put_link(name: str, place: Path, target: Path) -> None:
+def put_link(place: Path, target: Path) -> None:
     """In one step."""
-    new_link = STORE / name / ".link"
+    new_link = place.with_name(f".{place.name}.link{UNFINISHED}")
     new_link.unlink(missing_ok=True)
     new_link.symlink_to(target)
     new_link.replace(place)
@@ -199,13 +199,13 @@ def activate(name: str, version: Path, old_record: Record) -> None:
         folder.mkdir()
         before = shelve(folder, old_record)
     if before and before != version:
-        put_link(name, version / "previous", Path("..", before.name))
+        put_link(version / "previous", Path("..", before.name))
     if before and adopts:
         place = before / (ADOPTED if link.is_dir() else LIBRARY)
-        put_link(name, place, files.relative_to(PLUGIN_DIR))
+        put_link(place, files.relative_to(PLUGIN_DIR))
         kernel.exchange(place, link)
     else:
-        put_link(name, link, files.relative_to(PLUGIN_DIR))
+        put_link(link, files.relative_to(PLUGIN_DIR))
 
 
 def clear_unused(name: str, wanted: set[Path]) -> None:
