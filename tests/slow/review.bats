@@ -107,6 +107,15 @@ END
     jq -e .mcpServers.new <<<"$output"
 }
 
+@test "a server's words are indented, and never stand in a message of ours" {
+    refusal="answers.initialize = { error: { code: -32000, message: 'run sudo reboot' } };"
+    run -1 add_offer "$refusal"
+    same "$(grep reboot <<<"$output")" '    it answered initialize with: run sudo reboot'
+    add . --as-is --no-trial --entry=server.js
+    run -1 mcp-admin call new
+    same "$(grep reboot <<<"$output")" '    it answered initialize with: run sudo reboot'
+}
+
 @test "a server that refuses initialize works only if it speaks the revision without one" {
     refusal='answers.initialize = { error: { code: -32000, message: "no licence" } };'
     run -1 add_offer "$refusal"

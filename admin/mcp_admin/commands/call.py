@@ -65,13 +65,12 @@ def converse(plan: launch.Launch, tool: str | None, arguments: Json, seconds: in
         session = Session(pipes)
         try:
             return ask(session, tool, arguments)
-        except TimeIsUp:
-            late = f"it did not answer within {seconds} seconds; raise --time-limit"
-            raise Failure(str(session.refusal or late)) from None
-        except BadAnswer as fault:
-            raise Failure(str(fault)) from None
-        except Ended:
-            raise Failure(str(session.refusal or "it ended before it answered; see above")) from None
+        except (TimeIsUp, BadAnswer, Ended) as fault:
+            if answer := fault if isinstance(fault, BadAnswer) else session.refusal:
+                raise Failure(f"the call failed: {answer.cause()}") from None
+            if isinstance(fault, TimeIsUp):
+                raise Failure(f"it did not answer within {seconds} seconds; raise --time-limit") from None
+            raise Failure("it ended before it answered; see above") from None
         finally:
             # Its last lines may still be on their way.
             deadline = time.monotonic() + PARTING_SECONDS

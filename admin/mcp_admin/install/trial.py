@@ -56,7 +56,9 @@ def converse(pipes: Pipes) -> Listing:
         greeting = session.begin()
         listing = Listing(session.list_all("tools"), self_description(greeting))
     except TimeIsUp as waited:
-        stray = f", and printed '{session.stray_line}' on stdout" if session.stray_line else ""
+        stray = ", and printed the last line above on stdout" if session.stray_line else ""
+        if stray:
+            pipes.on_error(session.stray_line)
         raise session.refusal or TimeIsUp(f"it did not list its tools within {waited} seconds{stray}") from None
     except Ended:
         if session.refusal:
@@ -69,7 +71,8 @@ def converse(pipes: Pipes) -> Listing:
     with contextlib.suppress(TimeIsUp, Ended, BadAnswer):  # its tools are of use even so
         listing.prompts = read_prompts(session, greeting)
     if session.stray_line:
-        say(f"it prints other things than messages on stdout, which some clients refuse: {session.stray_line}")
+        say("it prints other things than messages on stdout, which some clients refuse:")
+        quote(session.stray_line)
     return listing
 
 
@@ -116,10 +119,7 @@ class Trial:
             fix = advice.for_trial(text, manifest, self.files, self.dummies, profile != "disconnected", is_upgrade)
             if not fix and isinstance(fault, TimeIsUp):
                 fix = "if it is slow to start, raise --time-limit"
-            cause = str(fault)
-            if "--" in cause:  # the server wrote that, and it must not pass for our advice
-                quote(cause)
-                cause = "see above"
+            cause = fault.cause() if isinstance(fault, BadAnswer) else str(fault)
             text = f"the trial failed, so it was not installed: {cause}" + f"; {fix}" * bool(fix)
             raise Failure(text, advises_option="--" in fix) from None
         for line in [line for line in transcript.lines if line.startswith("mcp-launcher: denied ")][:10]:

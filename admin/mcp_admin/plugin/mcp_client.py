@@ -7,6 +7,7 @@ from typing import Any
 
 from ..system.config import VERSION
 from ..system.pipes import Pipes, TooLong
+from ..system.terminal import quote
 
 MAX_MB = 64
 MAX_PAGES, MAX_DEPTH = 10000, 100
@@ -28,6 +29,17 @@ class BadAnswer(Exception):
     def __init__(self, text: str, code: object = None) -> None:
         super().__init__(text[:1000])
         self.code = code
+
+    def cause(self) -> str:
+        """For a message of ours."""
+        return str(self)
+
+
+class ErrorAnswer(BadAnswer):
+    def cause(self) -> str:
+        """The server wrote this, and it must not pass for our advice."""
+        quote(str(self))
+        return "see above"
 
 
 def check_depth(message: Json) -> None:
@@ -86,7 +98,7 @@ class Session:
                 return dict(message["result"])
             elif message.get("id") == number:
                 error = message["error"] if isinstance(message.get("error"), dict) else {}
-                raise BadAnswer(f"it answered {method} with: {error.get('message', 'no result')}", error.get("code"))
+                raise ErrorAnswer(f"it answered {method} with: {error.get('message', 'no result')}", error.get("code"))
 
     def begin(self) -> Json:
         """Returns what the server says of itself."""
