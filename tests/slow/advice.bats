@@ -411,7 +411,7 @@ for variable in iter(iter(found).__next__, None): print(variable.decode())' \
     jq -n '{mcpServers: {new: {command: "node", args: ["/srv/js/server.js", "/srv/theirs"]}}}' | as_member tee $HOME_/config.json
     has "$(mcp-admin import --dry-run $HOME_/config.json)" 'it will be refused: /srv/theirs is not'
     run -1 mcp-admin import --yes $HOME_/config.json
-    has "$output" 'with --ro-bind or --bind'
+    has "$output" "use 'mcp-admin add'"
     folder /srv/theirs disconnected
     run -0 add /srv/js --as-is --bind=/srv/theirs -- /srv/theirs
 }

@@ -260,3 +260,23 @@ print(json.dumps(tomllib.load(open(".codex/config.toml", "rb"))["mcp_servers"]["
         import --undo
     done
 }
+
+@test "a script that another plugin can write needs a yes of its own, even if both are in one config" {
+    as_member cp -r js docs/js
+    entry() { jq -n --args '{command: "node", args: $ARGS.positional}' "$@"; }
+    echo "{\"mcpServers\": {\"a\": $(entry $HOME_/js/server.js $HOME_/docs), \"b\": $(entry $HOME_/docs/js/server.js),
+        \"c\": $(entry $HOME_/js/server.js)}}" | saved $CURSOR
+    run -1 import --yes
+    has "$output" "b stays as it is: it would copy $HOME_/docs/js, which the plugin a can change; import without --yes"
+    [[ ! -e /opt/plugins/b && -e /opt/plugins/c ]]
+    run -0 import <<<$'y\ny'
+    [[ -e /opt/plugins/b ]]
+}
+
+@test "a small config cannot use up root's memory" {
+    for pair in 100:0 50000:1; do
+        { yes a. | head -${pair%:*} | tr -d '\n' && echo 'a = 1'; } | saved .codex/config.toml
+        run -${pair#*:} import --dry-run
+    done
+    has "$output" 'takes too much memory'
+}

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from ..system import kernel
 from ..system.config import UID_OF
 from ..system.files import replace_file
 from ..system.run import User, is_operator, unless_root
@@ -17,6 +18,7 @@ from . import jsonc
 from .formats import CLIENTS
 
 MAX_MB = 16
+MAX_TOML_MEMORY = 1 << 29  # a key takes memory by the square of its dots
 BACKUP_SUFFIX = ".before-mcp-launcher"
 MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be", b"": "utf-8"}
 
@@ -80,13 +82,18 @@ class Config:
 
     def values(self) -> object:
         try:
-            return tomllib.loads(self.text) if self.is_toml else jsonc.parse(self.text).value
+            if not self.is_toml:
+                return jsonc.parse(self.text).value
+            with kernel.memory_limit(MAX_TOML_MEMORY):
+                return tomllib.loads(self.text)
+        except MemoryError:
+            raise Failure(f"{self.path} takes too much memory to read; shorten its dotted keys") from None
         except UnicodeError:
             raise Failure(f"{self.path} has a stray byte; save it as UTF-8") from None
         except json.JSONDecodeError as error:
-            raise Failure(f"{self.path}:{error.lineno}: {error.msg}; mend it, then import again") from None
+            raise Failure(f"{self.path}:{error.lineno}: {error.msg}; mend it, and try again") from None
         except (ValueError, RecursionError) as error:
-            raise Failure(f"{self.path}: {error}; mend it, then import again") from None
+            raise Failure(f"{self.path}: {error}; mend it, and try again") from None
 
     def entries(self) -> dict[Place, dict[str, Any]]:
         top = self.values()

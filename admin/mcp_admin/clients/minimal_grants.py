@@ -89,7 +89,7 @@ def path_out_of_reach(grants: MinimalGrants, arguments: list[str], variables: di
     """Such as its database. Its trial might pass, and it would then work without its data."""
     values = [value for name, value in variables.items() if name not in ("PATH", "HOME", "SHELL", "TMPDIR")]
     for value in [*map(value_of, arguments), *values]:
-        is_given = any(Path(value).is_relative_to(folder) for folder in ("/usr", *grants.shares.values()))
+        is_given = any(map(Path(os.path.normpath(value)).is_relative_to, ("/usr", *grants.shares.values())))
         if value == "." or (os.path.isabs(value) and os.path.exists(value) and not is_given):
             return value
     return None

@@ -22,6 +22,8 @@ from .command_lines import Stays
 
 # The ways in which clients let an entry name the user's home.
 HOME = re.compile(r"(?:^~|\$HOME|\$\{(?:HOME|env:HOME|userHome)\})(?=/|$)")
+# Every jail has /usr and the like, and the folder above a file may be a whole home.
+ADD_BY_HAND = "use 'mcp-admin add', which needs a folder for that only if the jail lacks it"
 
 
 @dataclass(frozen=True)
@@ -141,7 +143,7 @@ def obstacle_to_sharing(folder: Path, user: User) -> str:
         return f"cannot share '{folder}', as a manifest would end that path at its colon; rename it"
     with contextlib.suppress(OSError):  # it has just gone, as the mounter will say
         if folder.lstat().st_uid != user.uid:
-            return f"{folder} is not that user's to share; use 'mcp-admin add' with --ro-bind or --bind"
+            return f"{folder} is not that user's to share; {ADD_BY_HAND}"
     return ""
 
 
@@ -177,7 +179,7 @@ def candidate_for(entry: dict[str, Any], user: User, home: Path, configs: list[P
         }
         obstacle = next(filter(None, (obstacle_to_sharing(folder, user) for folder in grants.shares)), "")
         if lost := minimal_grants.path_out_of_reach(grants, server.arguments, variables):
-            raise Stays(f"it names {lost}, which is in no folder that it would get; use 'mcp-admin add' with --share")
+            raise Stays(f"it names {lost}, which is in no folder that it would get; {ADD_BY_HAND}")
     for folder, place in grants.shares.items():
         reasons[folder] = reasons[folder] or doubt_about_link(place, folder, user)
     settings = [("profiles", grants.profile), ("callers", str(user.uid))]

@@ -16,16 +16,18 @@ from ..clients.plan import Candidate
 from ..install.installer import install
 from ..install.registries import without_password
 from ..install.request import Request, as_command
+from ..install.review import plugins_that_can_write
 from ..plugin import launch, manifest, plugins, transaction, versions
 from ..plugin.change import check_and_commit
 from ..system.config import LAUNCHER
 from ..system.run import User
 from ..system.terminal import Declined, Failure, Misuse, confirm, say, show, sudo
-from ..system.user_paths import acting_as
+from ..system.user_paths import acting_as, way_to
 from ..system.users import group_name, user_name
 from .arguments import Parser
 
 MAX_SERVERS = 200
+WITHOUT_YES = "it would {}; import without --yes to decide on that"
 
 
 def home_of(user: User) -> Path:
@@ -62,7 +64,7 @@ def show_plan(config: Config, others: list[Path], taken: dict[str, Request], yes
         try:
             candidate = plan.candidate_for(entry, config.user, home_of(config.user), others)
             if candidate.risks and yes:
-                raise Stays(f"it would {candidate.risks[0]}; import without --yes to decide on that")
+                raise Stays(WITHOUT_YES.format(candidate.risks[0]))
         except Stays as reason:
             show(f"  {place[-1]}: stays as it is: {reason}")
             continue
@@ -91,7 +93,14 @@ def point_to_add(candidate: Candidate) -> None:
     say("other arguments, or another script, go in the config instead")
 
 
-def add_one(candidate: Candidate, title: str) -> None:
+def tampering(request: Request) -> list[str]:
+    """It is not known at the plan, as a plugin that was imported a moment ago has already run."""
+    way = way_to(Path(request.source.location)) if request.source.path else []
+    writers = [name for step in way for name in plugins_that_can_write(step) if name != request.name]
+    return [f"copy {request.source.path}, which the plugin {name} can change" for name in writers[:1]]
+
+
+def add_one(candidate: Candidate, title: str, yes: bool) -> None:
     """A plugin that is there already is used if it is the same."""
     request = candidate.request
     if plugins.exists(request.name) and not plan.is_same_plugin(request.name, request):
@@ -99,17 +108,21 @@ def add_one(candidate: Candidate, title: str) -> None:
     if not versions.is_whole(request.name):
         if candidate.obstacle:
             raise Failure(candidate.obstacle)
-        for risk in candidate.risks:
+        for risk in candidate.risks + tampering(request):
+            if yes:
+                raise Failure(WITHOUT_YES.format(risk))
             confirm(f"That could lead out of the jail: for {title}, {risk}?", False)
         say(f"adding {request.name}")
         install(request)
-    elif request.importer:
+        return
+    say(f"{request.name} is installed already, and is used as it is")
+    if request.importer:
         edit = transaction.as_saved(request.name)
         edit.note(manifest.IMPORTER_MARK, str(request.importer))
         check_and_commit("set", edit)
 
 
-def add_each(candidates: dict[Place, Candidate], failed: set[str]) -> dict[Place, Start]:
+def add_each(candidates: dict[Place, Candidate], failed: set[str], yes: bool) -> dict[Place, Start]:
     """Several configs may have one server, which is tried, and asked about, only once."""
     changes = {}
     for place, candidate in candidates.items():
@@ -118,7 +131,7 @@ def add_each(candidates: dict[Place, Candidate], failed: set[str]) -> dict[Place
             if request.name in failed:
                 raise Failure("see above")
             with transaction.locked(request.name):
-                add_one(candidate, place[-1])
+                add_one(candidate, place[-1], yes)
                 profile = manifest.usual_profile(request.name, manifest.read(request.name))
         except (Failure, Misuse, OSError) as fault:
             failed.add(request.name)
@@ -146,7 +159,7 @@ def import_all(configs: list[Config], named: list[Path], options: argparse.Names
     confirm("Add these, and rewrite their entries?", options.yes)
     failed: set[str] = set()
     for config, candidates in zip(configs, plans, strict=True):
-        if changes := add_each(candidates, failed):
+        if changes := add_each(candidates, failed, options.yes):
             rewrite.point_at_launcher(config, changes)
             say(f"rewrote {len(changes)} of the entries in {config.path}; restart its client, or --undo")
     added = {one.request.name for found in plans for one in found.values()} - failed

@@ -67,7 +67,7 @@ def start(what: Served, options: argparse.Namespace, data: bytes, writer: User |
         raise Failure("serve needs systemd, which is not running here")
     found = manifest.read(what.plugin)
     command = launch_command(what.plugin, options.profile or manifest.usual_profile(what.plugin, found), what.instance)
-    tried = run([*command, "--dry-run"], user=User.with_uid(what.uid))
+    tried = run([*command, "--dry-run"], seconds=60, user=User.with_uid(what.uid))
     if tried.status != 0:
         # The launcher gives its own fix, if that user can run it at all.
         fix = "" if tried.status == REFUSED else f"; see {sudo('mcp-admin', 'doctor', what.uid)}"

@@ -23,11 +23,11 @@ def unquoted(value: str, place: str) -> str:
     if escapes := {"n", "r", "t"} & set(re.findall(r"\\(.)", found[1] or "")):
         raise Failure(
             f"{place}: \\{min(escapes)} in double quotes is a control character, which cannot be set here; "
-            "let the client pass that variable, or use single quotes if you mean the backslash"
+            "use single quotes if you mean the backslash"
         )
     text = found[2] if found[1] is None else re.sub(r'\\(["\\$])', r"\1", found[1])
     if text != text.rstrip(" \t"):
-        raise Failure(f"{place}: a manifest cannot hold a value that ends with a space; remove it")
+        raise Failure(f"{place}: this value ends with a space, which cannot be set here; remove it")
     return text
 
 

@@ -33,7 +33,11 @@ def replace_file(path: Path, content: bytes, mode: int, owners: tuple[int, int] 
     for stale in path.parent.glob(f".{glob.escape(path.name)}.????????{UNFINISHED}"):
         with contextlib.suppress(OSError):
             stale.unlink()
-    descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.", suffix=UNFINISHED)
+    try:
+        descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.", suffix=UNFINISHED)
+    except OSError as error:
+        error.filename = str(path.parent)
+        raise
     try:
         with open(descriptor, "wb") as file:
             file.write(content)
