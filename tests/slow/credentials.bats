@@ -76,7 +76,12 @@ files_with_password() { grep -rla -e sesame -e "$(printf user:sesame | base64)" 
 @test "a project's own uv does not run beside a credential" {
     echo "pypi-index-url=$WITH_PASSWORD/private/pypi/" >$REGISTRIES
     echo kit >requirements.txt && touch server.py
-    printf '#!/bin/sh\necho "it saw $(grep -c ses[a]me /tmp/uv/uv.toml) credential" >&2; exit 1\n' >uv && chmod 755 uv
+    install /dev/stdin uv <<'END'
+#!/bin/sh
+for word; do
+    case $word in --config-file=*) echo "it saw $(grep -c 'ses[a]me' "${word#*=}") credential" >&2 && exit 1 ;; esac
+done
+END
     PATH=.::$PATH run add . --no-trial
     lacks "$output" 'it saw'
     PATH=$PWD:$PATH run -1 add . --no-trial

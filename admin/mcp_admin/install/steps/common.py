@@ -1,11 +1,13 @@
 """What all the steps use."""
 
 import codecs
+import contextlib
+import fcntl
 import os
 import shutil
 import subprocess
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from .order import NOTE, Order
@@ -56,6 +58,18 @@ def remove(path: Path) -> None:
 def write_afresh(path: Path, text: str) -> None:
     remove(path)
     path.write_text(text)
+
+
+@contextlib.contextmanager
+def readable_once(text: str) -> Iterator[int]:
+    """A pipe for settings that may hold a credential, so that a package cannot name them as a file to fetch."""
+    reader, writer = os.pipe()
+    with open(reader, "rb"):
+        with open(writer, "wb") as pipe:
+            if len(data := os.fsencode(text)) > fcntl.fcntl(pipe, fcntl.F_GETPIPE_SZ):
+                raise Stop("the settings for the download are too long; name fewer indexes or registries")
+            pipe.write(data)
+        yield reader
 
 
 def call(

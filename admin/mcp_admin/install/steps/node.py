@@ -21,6 +21,7 @@ from .common import (
     note,
     project_folder,
     read_text,
+    readable_once,
     shown,
     upwards,
     write_afresh,
@@ -64,16 +65,12 @@ def site_npmrc(order: Order) -> str:
 
 @contextlib.contextmanager
 def site_settings(order: Order) -> Iterator[tuple[dict[str, str], list[int]]]:
-    """The variable that names them, and the descriptors that npm must inherit. A credential goes in a
-    pipe, which can be read only once, and which a dependency cannot name as a file to pack."""
+    """The variable that names them, and the descriptors that npm must inherit."""
     if not order.has_credentials:
         Path("/tmp/npmrc").write_text(site_npmrc(order))
         yield {"npm_config_userconfig": "/tmp/npmrc"}, []
         return
-    reader, writer = os.pipe()
-    with open(writer, "w") as pipe:
-        pipe.write(site_npmrc(order))
-    with open(reader):
+    with readable_once(site_npmrc(order)) as reader:
         # The cache may come to hold it too, so it has a name that no link of a package's can foresee.
         yield {"npm_config_userconfig": f"/dev/fd/{reader}", "npm_config_cache": tempfile.mkdtemp()}, [reader]
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import SplitResult, unquote, urljoin, urlsplit
 
-from .common import Stop, ask, call, note, remove
+from .common import Stop, ask, call, note, readable_once, remove
 from .order import Order
 from .python_needs import Needs
 
@@ -101,8 +101,8 @@ def indexes_for(needs: Needs, order: Order) -> list[dict[str, Any]]:
     return found
 
 
-def write_settings(needs: Needs, order: Order) -> Path:
-    """A file, not variables: a requirement's URL can quote those."""
+def config_for(needs: Needs, order: Order) -> str:
+    """Not variables, which a requirement's URL can quote, and no plain file, which an index's URL can name."""
     settings = dict(order.uv)
     settings["find-links"] = [*needs.find_links, *settings.get("find-links", [])]
     if needs.no_index:
@@ -115,8 +115,7 @@ def write_settings(needs: Needs, order: Order) -> Path:
     lines = [f"{key} = {json.dumps(value)}" for key, value in settings.items()]
     for index in indexes_for(needs, order):
         lines += ["[[index]]", *(f"{key} = {json.dumps(value)}" for key, value in index.items())]
-    (WORK / "uv.toml").write_text("\n".join(lines) + "\n")
-    return WORK / "uv.toml"
+    return "\n".join(lines) + "\n"
 
 
 def write_requirements(name: str, lines: list[str]) -> Path:
@@ -124,13 +123,13 @@ def write_requirements(name: str, lines: list[str]) -> Path:
     for line in plain:
         if not PLAIN_REQUIREMENT.fullmatch(line):
             raise Stop(f"'{line[:200]}' is more than a plain requirement; mend it")
+    WORK.mkdir(exist_ok=True)
     (WORK / name).write_text("".join(line + "\n" for line in plain))
     return WORK / name
 
 
-def flags_for(needs: Needs, order: Order) -> list[str]:
-    WORK.mkdir(exist_ok=True)
-    flags = [f"--config-file={write_settings(needs, order)}"]
+def flags_for(needs: Needs, config: int) -> list[str]:
+    flags = [f"--config-file=/dev/fd/{config}"]
     if needs.constraints:
         flags.append(f"--constraint={write_requirements('constraints.txt', needs.constraints)}")
     if needs.overrides:
@@ -147,16 +146,18 @@ def variables_for(order: Order) -> dict[str, str]:
 
 def wheels_only(needs: Needs, order: Order, python: str, *flags: str) -> dict[str, str] | None:
     """The versions that would be installed if nothing could be built, or None. No package's code runs."""
-    words = ["uv", "pip", "compile", *flags_for(needs, order), *flags, f"--python={python}", "--quiet"]
-    words += ["--no-build", "--no-sources", "--no-header", "--no-annotate"]
-    output = ask([*words, write_requirements("wanted.txt", needs.requirements)], WORK, variables_for(order))
+    wanted = write_requirements("wanted.txt", needs.requirements)
+    with readable_once(config_for(needs, order)) as config:
+        words = ["uv", "pip", "compile", *flags_for(needs, config), *flags, f"--python={python}", "--quiet"]
+        words += ["--no-build", "--no-sources", "--no-header", "--no-annotate"]
+        output = ask([*words, wanted], WORK, variables_for(order), [config])
     return None if output is None else dict(re.findall(r"(?m)^(\S+)==([^\s;]+)", output))
 
 
 def fill(environment: Path, needs: Needs, order: Order, python: str) -> None:
     """The environment is new, and filled by one call: uv starts its Python, which would run whatever
     an earlier step or package had left there."""
-    flags = flags_for(needs, order)
+    wanted = write_requirements("wanted.txt", needs.requirements)
     if any(one.is_symlink() for one in environment.parents):  # through /proc, it may lead uv elsewhere than us
         raise Stop("the build has put a link in the place of its tools")
     remove(environment)
@@ -165,14 +166,12 @@ def fill(environment: Path, needs: Needs, order: Order, python: str) -> None:
         WORK,
         VARIABLES,
     )
-    if order.has_credentials:
-        flags += ["--no-build", "--no-sources"]
-    if needs.requirements:
-        flags += [
-            f"--python={environment}",
-            f"--requirement={write_requirements('wanted.txt', needs.requirements)}",
-        ]
-        call(["uv", "pip", "install", *flags], WORK, variables_for(order))
+    if not needs.requirements:
+        return
+    with readable_once(config_for(needs, order)) as config:
+        flags = [*flags_for(needs, config), f"--python={environment}", f"--requirement={wanted}"]
+        flags += ["--no-build", "--no-sources"] if order.has_credentials else []
+        call(["uv", "pip", "install", *flags], WORK, variables_for(order), [config])
 
 
 def tell_of_indexes(needs: Needs) -> None:
