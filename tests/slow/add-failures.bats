@@ -59,6 +59,10 @@ END
     advised 'name was not found' npm:bytes
     echo 'registry = https://203.0.113.10:8443/npm/' >$REGISTRIES
     advised 'the download failed with exit status 1' npm:bytes
+    printf '%s\n' https-proxy=http://10.77.0.1:3128 noproxy=v4.lab.test >$REGISTRIES
+    advised 'did not answer' git:https://v4.lab.test:8444/tiny
+    advised 'did not answer' git:git://www.lab.test/tiny
+    has "$(add pypi:tiny 2>&1)" '10.77.0.1 is on this host or the LAN'
     advised "write 'host = api.example.org'" npm:bytes --host=https://user:hunter2@api.example.org/v1
     advised 'No such file or directory; make it' npm:bytes --bind=/srv/absent
 }

@@ -235,3 +235,19 @@ users_node() {
     [[ -s copies ]]
     same "$(ls -A $COPIES)" ''
 }
+
+@test "a Python of root's is used though it has only the name with its version" {
+    folder /srv/alt && cp -a /opt/python/. /srv/alt && chown -hR root: /srv/alt && chmod -R go-w,o+rX /srv/alt
+    find /srv/alt/bin -name 'python*' -type l -delete && touch server.py requirements.txt
+    run -0 add . --no-trial --runtime=/srv/alt
+    has "$output" 'using /runtime/bin/python3.'
+    lacks "$output" 'copying the runtime'
+}
+
+@test "beside a credential, a Node that npm finds too old is blamed on the host's, and one of root's will do" {
+    users_node $HOME_/node && node_project '{engines: {node: ">=22"}}' && echo engine-strict=true >.npmrc
+    echo 'registry=https://user:sesame@www.lab.test:8443/private/npm/' >$REGISTRIES
+    run -1 add . --no-trial --runtime=$HOME_/node
+    has "${lines[-1]}" "name one that is root's and open to all"
+    run -0 add . --no-trial --runtime=/opt/runtimes/node22
+}

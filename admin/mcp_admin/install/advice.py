@@ -6,6 +6,7 @@ import socket
 from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
 from urllib.parse import urlsplit
+from urllib.request import proxy_bypass_environment  # type: ignore[attr-defined]
 
 from ..plugin.manifest import Manifest
 from ..system.config import CONFIG_DIR
@@ -61,6 +62,15 @@ def is_on_lan(host: str) -> bool:
         return all(profile_for(str(one[4][0])) == "local" for one in socket.getaddrinfo(host, None))
     except (OSError, ValueError):
         return False
+
+
+def proxies_behind(text: str, urls: Iterable[str], proxies: dict[str, str]) -> str:
+    """A failure need not name the proxy that it went to. But it may name a host that is reached without one."""
+    for url in map(urlsplit, urls):
+        is_exempt = proxy_bypass_environment(url.hostname or "", {"no": proxies.get("no_proxy", "")})
+        if url.hostname and url.hostname in text and (is_exempt or url.scheme == "git"):
+            return ""
+    return "".join(f"\n{url}" for url in proxies.values() if "://" in url)
 
 
 def for_connection(text: str, urls: Iterable[str], profile: str) -> str:

@@ -188,8 +188,9 @@ class Steps:
             fix = "add --source=" if self.is_upgrade else "name it as "
             return f"the repository wants a password, and none is recorded; {fix}git:https://USER:PASSWORD@HOST/PATH"
         urls = [*(site.urls() if site else []), order.git_url]
-        # Every connection goes to a proxy, which a failure need not name.
-        text += "".join(f"\n{url}" for url in site.public().proxies.values() if "://" in url) if site else ""
+        if order.has_credentials and self.has_users_runtime and "EBADENGINE" in text:
+            return "it asks for another Node than the host's; with --runtime, name one that is root's and open to all"
+        text += advice.proxies_behind(text, urls, site.public().proxies) if site else ""
         return advice.for_step(text, profile, urls, order.step == "node.run_install_scripts")
 
     def carry_out(self, what: str, order: Order, site: Registries | None) -> Answer:
@@ -232,6 +233,8 @@ class Steps:
             obstacle = f"that {tool} is a user's, or not open to all, and never runs"
             fix = f"install a {tool} that is root's, with no closed folder in it or above it"
         else:
+            if self.has_users_runtime:
+                say("beside a credential a user's Node never runs, so npm chooses versions for the host's")
             try:
                 return self.carry_out("the download", replace(self.order, step=step, has_credentials=True), site)
             except StepFailed as failure:

@@ -14,19 +14,20 @@ from .pyproject import NAME_AND_EXTRAS, settings_of
 from .python_entry import normal
 from .python_needs import Needs, dig
 
-RUNTIME = "/runtime/bin/python3"
+RUNTIME = "/runtime/bin"
 
 
 def stable_pythons() -> dict[str, Version]:
     """Newest first, after the runtime that the operator named."""
     files = [file for folder in ("/usr/local/bin", "/usr/bin") for file in sorted(Path(folder).glob("python3*"))]
+    named = sorted(Path(RUNTIME).glob("python3")) or sorted(Path(RUNTIME).glob("python3.*"))
     found: dict[Path, tuple[str, Version]] = {}
-    for file in Path(RUNTIME), *files:
+    for file in *named, *files:
         if re.fullmatch(r"python3(\.\d+)?", file.name) and file.exists() and file.resolve() not in found:
             version = ask([file, "-ISc", "import sys; print(sys.version.split()[0])"], Path("/")) or ""
             if re.fullmatch(r"[\d.]+", version):
                 found[file.resolve()] = str(file), Version(version)
-    return dict(sorted(found.values(), key=lambda one: (one[0] == RUNTIME, one[1]), reverse=True))
+    return dict(sorted(found.values(), key=lambda one: (one[0].startswith(RUNTIME), one[1]), reverse=True))
 
 
 def candidates(needs: Needs, order: Order) -> list[str]:
@@ -37,8 +38,8 @@ def candidates(needs: Needs, order: Order) -> list[str]:
     fitting = {path: version for path, version in stable_pythons().items() if wanted.contains(version)}
     if not fitting:
         raise Stop(f"no Python here satisfies '{needs.requires_python}'; install one, or give --runtime=PREFIX")
-    if RUNTIME in fitting:
-        return [RUNTIME]
+    if named := [path for path in fitting if path.startswith(RUNTIME)]:
+        return named[:1]
     pin = project_folder(order) / ".python-version"
     usual = re.match(r"3\.\d+", read_text(pin)) if pin.is_file() else None
     alike = [path for path, one in fitting.items() if usual and f"{one.major}.{one.minor}" == usual[0]]
