@@ -42,7 +42,7 @@ two_versions() { node_project && add . --as-is && sed -i s/first/second/ server.
 @test "a new version does not take the name of one that is lost, which would put it in use before its manifest" {
     node_project && commit first && add git:. --as-is
     lost=$(readlink $LINK) && rm -r $STORE
-    run -1 mcp-admin set new --memory-mb=600
+    run -1 mcp-admin exec new -- true
     has "$output" 'the files of new are lost; add it again'
     add git:. --as-is
     [[ $(readlink $LINK) != "$lost" ]]
@@ -246,4 +246,29 @@ two_versions() { node_project && add . --as-is && sed -i s/first/second/ server.
     mcp-admin rollback new
     same "$(told edition)" first
     mcp-admin remove new
+}
+
+@test "a lost manifest is not replaced by one that allows every profile" {
+    two_versions && rm $LINK.conf
+    for command in 'upgrade --all --yes' 'rollback new'; do
+        run -1 mcp-admin $command
+        has "$output" 'the manifest of new is lost'
+    done
+    add . --as-is
+    refused 125 'is not among its profiles' launch external new --dry-run
+    run -0 mcp-admin rollback new
+}
+
+@test "a line for a folder that is gone can be taken away while the files are lost too" {
+    folder /srv/docs && node_project && add . --as-is --ro-bind=/srv/docs
+    rm -r /srv/docs "$(realpath $LINK)"
+    run -1 add . --as-is
+    mcp-admin set new "$(grep -o -- '--unset=[^ ]*' <<<"$output" | head -1)"
+    run -0 add . --as-is
+}
+
+@test "rollback knows that the earlier files are lost" {
+    two_versions && rm -r $LINK/../previous/app
+    run -1 mcp-admin rollback new
+    has "$output" 'no earlier version'
 }

@@ -1,5 +1,6 @@
 """Adding a plugin, from the request to the swap. Until that last step nothing has changed."""
 
+import os
 import re
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -25,10 +26,25 @@ from .source import Kind
 START = "/app/.mcp-start"
 
 
+def has_command(text: bytes) -> bool:
+    return bool(re.search(rb"(?im)^(\xef\xbb\xbf)?\s*command\s*:?=", text))
+
+
+def has_lost_manifest(name: str) -> bool:
+    """It cannot start like that. To give it only its command back would start it with no restriction."""
+    has_script = os.path.lexists(plugins.tree_path(name) / os.path.basename(START))
+    return has_script and not has_command(manifest.read_text(name) or b"")
+
+
+def need_manifest(name: str) -> None:
+    if has_lost_manifest(name):
+        raise Failure(f"the manifest of {name} is lost, or has no command; {versions.ADD_AGAIN}")
+
+
 def existing_manifest(name: str, needs_command: bool) -> ManifestEdit:
     """A manifest that was written beforehand may have `arg` lines, and leave the command to us."""
     text = manifest.read_text(name) or b""
-    if needs_command and text and not re.search(rb"(?im)^(\xef\xbb\xbf)?\s*command\s*:?=", text):
+    if needs_command and text and not has_command(text):
         text = text.removesuffix(b"\n") + f"\ncommand = {START}\n".encode()
     return ManifestEdit(name, text)
 
@@ -48,8 +64,9 @@ def edited_manifest(request: Request, server: Known, version: str = "") -> Manif
     """A new manifest, or the operator's with only what the command line asks for changed."""
     needs_command = not request.source.is_native
     edit = existing_manifest(request.name, needs_command)
-    is_new = not edit.lines and not versions.link_path(request.name)
-    if not versions.link_path(request.name):
+    is_first = not versions.link_path(request.name) or has_lost_manifest(request.name)
+    is_new = is_first and not edit.lines
+    if is_first:
         add_first_lines(edit, request, server)
     if needs_command:
         edit.put_unless_there("command", START)

@@ -26,7 +26,9 @@ def check_and_commit(
     """As transaction.commit, if the launcher would accept the result. `record` is for files that stay."""
     name, installed = edit.name, versions.current(edit.name)
     before = transaction.as_saved(name).parsed() if operation == "set" or versions.link_path(name) else None
-    files = versions.files_of(version) if version else versions.installed_files(name)
+    files = versions.files_of(version) if version else None
+    if not version and versions.has_files(name):  # if they are lost, a line may still be in the way of an add
+        files = versions.installed_files(name)
     # Only a folder that `add` filled is ours to add to.
     with make_scratch_folders(edit, files) if files and (version or installed) else ExitStack() as made:
         with staging.workshop():
