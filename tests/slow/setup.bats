@@ -99,6 +99,24 @@ END
     has "$output" 'called by lab-stranger'
 }
 
+@test "nobody is advised to join root's group, or one that may not launch" {
+    for permissions in 'root 4750' 'mcp-launch 4700'; do
+        # shellcheck disable=SC2086
+        override root $permissions
+        run -0 mcp-admin setup
+        has "$output" 'lets only root launch'
+        run -1 mcp-admin doctor lab-stranger
+        lacks "$output" usermod
+        has "$output" "dpkg-statoverride --remove $LAUNCHER"
+    done
+}
+
+@test "doctor says which plugins' callers leave a user out" {
+    manifest sh "callers = $(id -u lab-member)"
+    lacks "$(mcp-admin doctor lab-member)" 'leaves out'
+    has "$(mcp-admin doctor lab-colleague)" 'plugin sh: its callers line leaves out lab-colleague'
+}
+
 @test "a dpkg-statoverride without setuid is obeyed, and doctor names it as the fault" {
     override root mcp-launch 0750
     run -0 mcp-admin setup

@@ -40,5 +40,5 @@ def main(words: list[str]) -> int:
     firewall.check(report)
     reach.check(report)
     launch_error = launch.check(report, user, wanted)
-    plugins.check(report, launch_error)
+    plugins.check(report, user, launch_error)
     return report.conclude()

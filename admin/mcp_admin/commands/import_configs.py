@@ -13,6 +13,7 @@ from ..clients.command_lines import Stays
 from ..clients.config_file import Config, Place, Start
 from ..clients.formats import CLIENTS
 from ..clients.plan import Candidate
+from ..doctor.permissions import Permissions
 from ..install.installer import install
 from ..install.registries import without_password
 from ..install.request import Request, as_command
@@ -23,7 +24,7 @@ from ..system.config import LAUNCHER
 from ..system.run import User
 from ..system.terminal import Declined, Failure, Misuse, confirm, say, show, sudo
 from ..system.user_paths import acting_as, way_to
-from ..system.users import group_name, user_name
+from ..system.users import user_name
 from .arguments import Parser
 
 MAX_SERVERS = 200
@@ -152,9 +153,9 @@ def import_all(configs: list[Config], named: list[Path], options: argparse.Names
     for config, candidates in zip(configs, plans, strict=True):
         user = config.user
         if candidates and not launch.may_launch(user):
-            gid = LAUNCHER.stat().st_gid
-            join = f"run {sudo('usermod', '-aG', group_name(gid), user_name(user.uid))}, log in again, and import"
-            fix = join if gid != 0 else f"see {sudo('mcp-admin', 'doctor', user.uid)}"
+            found = Permissions.of(LAUNCHER.stat())
+            doctor = f"see {sudo('mcp-admin', 'doctor', user.uid)}"
+            fix = doctor if found.is_kept_to_root else f"{found.how_to_admit(user_name(user.uid))}, and import"
             raise Failure(f"the user of {config.path} could not launch these; {fix}")
     confirm("Add these, and rewrite their entries?", options.yes)
     failed: set[str] = set()

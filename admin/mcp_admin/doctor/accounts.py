@@ -54,16 +54,13 @@ def check_accounts(report: Report) -> None:
         report.ok("accounts: " + " ".join(f"mcp-{profile}" for profile in PROFILES))
 
 
-def how_to_join(group: str, user: str) -> str:
-    return f"run 'sudo usermod -aG {group} {user}', then log in again"
-
-
-def list_members(report: Report, name: str, group: grp.struct_group) -> None:
+def list_members(report: Report, launcher: Permissions, group: grp.struct_group) -> None:
+    name = launcher.group
     members = group.gr_mem + [user.pw_name for user in pwd.getpwall() if user.pw_gid == group.gr_gid]
     if members:
         report.ok(f"group: {name} has {','.join(members)}")
     else:
-        report.note(f"group: {name} has no members, so only root can launch; {how_to_join(name, 'USER')}")
+        report.note(f"group: {name} has no members, so only root can launch; {launcher.how_to_admit('USER')}")
 
 
 def check_group(report: Report, user: str, launcher: Permissions) -> None:
@@ -74,9 +71,11 @@ def check_group(report: Report, user: str, launcher: Permissions) -> None:
     elif not group:
         report.fail(f"group: {name} is missing", SETUP)
     elif not user or (account and account.pw_uid == 0):
-        list_members(report, name, group)
+        list_members(report, launcher, group)
+    elif launcher.is_kept_to_root:
+        report.fail(f"group: a dpkg-statoverride keeps the launcher from {user}", launcher.how_to_admit(user))
     elif not account or not is_member(account, name):
-        report.fail(f"group: {user} is not in {name}", how_to_join(name, user))
+        report.fail(f"group: {user} is not in {name}", launcher.how_to_admit(user))
     elif account.pw_uid == os.geteuid() and group.gr_gid not in (os.getegid(), *os.getgroups()):
         report.fail(f"group: {user} joined {name} after this login", "log in again, and restart the MCP client")
     else:

@@ -6,7 +6,9 @@ from dataclasses import dataclass
 
 from ..system.config import GROUP, LAUNCHER
 from ..system.run import run
+from ..system.terminal import sudo
 from ..system.users import group_name, user_name
+from .report import SETUP
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,17 @@ class Permissions:
     @property
     def everyone_may_launch(self) -> bool:
         return bool(self.mode & stat.S_IXOTH)
+
+    @property
+    def is_kept_to_root(self) -> bool:
+        """To join root's group would give much more than a launch."""
+        return self.group == "root" or not self.mode & stat.S_IXGRP
+
+    def how_to_admit(self, user: str) -> str:
+        if self.is_kept_to_root:
+            return f"run 'sudo dpkg-statoverride --remove {LAUNCHER}', then {SETUP}"
+        more = "" if self.group == GROUP else "if it may have that group's other rights too, "
+        return f"{more}run {sudo('usermod', '-aG', self.group, user)}, then log in again"
 
 
 def wanted() -> Permissions:

@@ -103,7 +103,7 @@ def check_plugin(report: Report, plugin: Plugin, launch_error: str | None) -> No
         report.ok(f"{topic}: accepted under {' '.join(working)}")
 
 
-def check(report: Report, launch_error: str | None) -> None:
+def check(report: Report, user: str, launch_error: str | None) -> None:
     if not os.access(LAUNCHER, os.X_OK):
         report.skip("plugins", "they need the launcher")
         return
@@ -115,5 +115,8 @@ def check(report: Report, launch_error: str | None) -> None:
     check_host_records(report)
     examined = list(examine_all(installed))
     reachable.look_up_all([plugin.manifest for plugin in examined if plugin.manifest])
+    uid = account.pw_uid if (account := find_user(user)) else 0
     for plugin in examined:
+        if uid and plugin.manifest and plugin.manifest.callers and uid not in plugin.manifest.callers:
+            report.note(f"plugin {plugin.name}: its callers line leaves out {user}")
         check_plugin(report, plugin, launch_error)
