@@ -15,8 +15,9 @@ MAX_TOLD = 5
 def owning_commands(home: Path, place: Path) -> str:
     """They give a home to the profile of its place, which may be new. chown would cross a mount."""
     commands = [sudo("umount", point) for point in mounts_in(home.resolve())]
+    rest = ", and then mount there again what you unmounted, with that owner" if commands else ""
     commands += [sudo("mv", "-T", home, place)] if place != home else []
-    return " and ".join([*commands, sudo("chown", "-hR", f"mcp-{place.parent.name}:", place)])
+    return " and ".join([*commands, sudo("chown", "-hR", f"mcp-{place.parent.name}:", place)]) + rest
 
 
 def about_homes(name: str, manifest: Manifest) -> list[str]:
