@@ -434,3 +434,24 @@ END
     run -1 add /srv/project --as-is
     has "$output" 'has been stopped'
 }
+
+@test "root's link does not get past a closed folder, whoever can change one behind it" {
+    folder /srv/closed && mkdir /srv/closed/work && echo KEY=hunter2 >/srv/closed/work/env
+    node_project && add . --as-is --no-trial && ln -s /srv/closed/work/env .env
+    for change in 'chmod 777' 'install -d -m 755 -o lab-member'; do
+        $change /srv/closed/work
+        for pair in 755:0 700:1; do
+            chmod ${pair%:*} /srv/closed
+            run -${pair#*:} mcp-admin set new --env-file=.env
+        done
+    done
+}
+
+@test "a file that looks at its reader's ids gives what the user would get" {
+    undo rm $MINE/x.so
+    as_member ln -s /proc/$$/stat $MINE/x.so
+    add $MINE/x.so --no-trial
+    start_of_code() { sed 's/.*) //' | cut -d' ' -f24; }
+    same "$(start_of_code </opt/plugins/new.so)" 1
+    [[ $(start_of_code </proc/$$/stat) != 1 ]]
+}

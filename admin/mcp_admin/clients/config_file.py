@@ -142,7 +142,7 @@ def read(path: Path, user: User, is_toml: bool | None = None) -> Config:
                 raise Failure(f"{path} is root's, but a user can change it; import a copy that is that user's")
             if file.link and file.reader and file.reader.uid != user.uid and not is_operator(user):
                 raise Failure(f"{path} leads to {real} by a path that others can change; name that if you mean it")
-            data = read_limited(file.descriptor, MAX_MB << 20, path) if is_theirs else None
+            data = read_limited(file, MAX_MB << 20, path) if is_theirs else None
     except (Closed, OSError) as error:
         cause = error.strerror if isinstance(error, OSError) else "Permission denied"
         raise Failure(f"uid {user.uid} cannot read {path}: {cause}; name a config of theirs") from None

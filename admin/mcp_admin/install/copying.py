@@ -15,7 +15,7 @@ from pathlib import Path
 from ..system.files import remove_trees
 from ..system.run import NOBODY, Stream, User, become_unseen, die_with_parent, run, started
 from ..system.terminal import Failure, say
-from ..system.user_paths import ClosedBehindLink, Opened, opened, read_limited, reader_of_all_in
+from ..system.user_paths import ClosedBehindLink, Opened, acting_as, opened, read_limited, reader_of_all_in
 from .advice import NO_SPACE
 from .step_runner import TREE, Steps
 from .steps import npmrc
@@ -77,7 +77,7 @@ def copy_safe_npmrc(steps: Steps, folder: Opened) -> None:
             steps.way += (*found.way, found.path)  # it may be a link, to whatever it finds
             if stat.S_ISREG(found.status.st_mode):
                 steps.note_copy(found)
-                text = read_limited(found.descriptor, MAX_NPMRC, found.path).decode("utf-8-sig", errors="replace")
+                text = read_limited(found, MAX_NPMRC, found.path).decode("utf-8-sig", errors="replace")
     except ClosedBehindLink:
         raise Failure(f"{folder.path}/.npmrc is a link to something private; put a plain file in its place") from None
     except (FileNotFoundError, NotADirectoryError):
@@ -102,7 +102,7 @@ def copy_file(file: Opened, target: Path, mode: int, limit_mb: int) -> str:
         raise Failure(f"{file.path} is not a plain file; name one")
     digest = hashlib.sha256()
     try:
-        with open(file.descriptor, "rb", closefd=False) as source, target.open("xb") as copy:
+        with open(file.descriptor, "rb", closefd=False) as source, target.open("xb") as copy, acting_as(file.reader):
             while block := source.read(1 << 20):
                 if source.tell() > limit_mb << 20:
                     raise NoRoom(

@@ -19,7 +19,7 @@ MAX_DEPTH = 5  # as in git
 def pointers(folder: Opened, name: str) -> list[tuple[Path, Opened]]:
     """The paths in one of git's files. Like links, they are followed from the top, as whoever could write them."""
     with contextlib.suppress(FileNotFoundError), opened(name, folder) as file:
-        text = read_limited(file.descriptor, MAX_POINTER, file.path) if stat.S_ISREG(file.status.st_mode) else b""
+        text = read_limited(file, MAX_POINTER, file.path) if stat.S_ISREG(file.status.st_mode) else b""
         origin = replace(folder, reader=file.writer, way=(*file.way, file.path))
         lines = [line for line in os.fsdecode(text).splitlines() if line and not line.startswith("#")]
         return [(folder.path / line.removeprefix("gitdir: "), origin) for line in lines]

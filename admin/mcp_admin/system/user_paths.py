@@ -42,6 +42,7 @@ class Opened:
     reader: User | None  # whom to read it as; None if only root can change the path
     link: str  # the first in the path that was opened, if any
     way: tuple[Path, ...] = ()  # every link and pointer that led here, as whoever can change one chooses the file
+    by_roots_link: bool = False  # a link was followed with root's ids
 
     @property
     def handle(self) -> str:
@@ -203,7 +204,7 @@ def walk(path: str | Path, at: Opened, descriptors: contextlib.ExitStack) -> Ope
             target, is_shared = Path(os.readlink("", dir_fd=entry)), at.is_shared
             names[:0] = (at.path / target if is_shared or at.reader != earlier else target).parts
             at = replace(at, link=at.link or str(at.path / name), way=(*at.way, at.path / name))
-            at = replace(at, reader=NOBODY if is_shared else at.reader)
+            at = replace(at, reader=NOBODY if is_shared else at.reader, by_roots_link=at.by_roots_link or not at.reader)
     return at
 
 
@@ -222,9 +223,11 @@ def opened(
             start, path = Opened(os.open("/", os.O_PATH), origin, ""), Path(path).absolute()
             descriptors.callback(os.close, start.descriptor)
         found = walk(path, start, descriptors)
-        vouching = start.reader if isinstance(origin, Opened) else found.reader
-        if found.link and not vouching and not trusts_roots_links:
+        is_named = not isinstance(origin, Opened)
+        if found.link and not trusts_roots_links and not (found if is_named else start).reader:
             found = walk(path, replace(start, reader=NOBODY, link=found.link), descriptors)
+        elif found.by_roots_link and not trusts_roots_links and is_named:  # it may have passed a closed folder
+            found = walk(found.path, replace(found, descriptor=start.descriptor), descriptors)
         if not found.reader and stat.S_ISDIR(found.status.st_mode):  # such as /tmp, which holds everyone's files
             found = replace(found, reader=other_writers(found.handle, None))
         flags = os.O_RDONLY | os.O_NOCTTY | (0 if waits else os.O_NONBLOCK)
@@ -246,8 +249,9 @@ def way_to(path: Path) -> list[Path]:
     return [*links, at]
 
 
-def read_limited(descriptor: int, limit: int, path: str | Path) -> bytes:
-    with open(descriptor, "rb", closefd=False) as file:
+def read_limited(found: Opened, limit: int, path: str | Path) -> bytes:
+    """With its reader's ids, as some files of /proc look at those again."""
+    with acting_as(found.reader), open(found.descriptor, "rb", closefd=False) as file:
         data = file.read(limit + 1)
     if len(data) > limit:
         size = f"{limit >> 20} MB" if limit >> 20 else f"{limit >> 10} KiB"
@@ -261,7 +265,7 @@ def read_file(
     """Nothing, unless a plain file is there."""
     try:
         with opened(path, origin, trusts_roots_links=trusts_roots_links) as file:
-            return read_limited(file.descriptor, limit, file.path) if stat.S_ISREG(file.status.st_mode) else b""
+            return read_limited(file, limit, file.path) if stat.S_ISREG(file.status.st_mode) else b""
     except (FileNotFoundError, NotADirectoryError):
         return b""
 
@@ -270,10 +274,10 @@ def read_file_or_pipe(path: str, limit: int, *, trusts_roots_links: bool = False
     """Also returns its writer. A pipe may come from a password manager, as a descriptor that we have inherited."""
     if path == "/dev/stdin" or path.startswith(("/dev/fd/", "/proc/self/fd/")):
         with open(path, "rb") as pipe:
-            return read_limited(pipe.fileno(), limit, path), None
+            return read_limited(Opened(pipe.fileno(), None, ""), limit, path), None
     with opened(path, trusts_roots_links=trusts_roots_links, waits=True) as file:
         if stat.S_ISDIR(file.status.st_mode):
             raise Failure(f"{path} is a folder; name a file")
         if file.reader and stat.S_ISCHR(file.status.st_mode):  # such as our own terminal
             raise Failure(f"{path} leads to a device; name a file")
-        return read_limited(file.descriptor, limit, path), file.writer
+        return read_limited(file, limit, path), file.writer
