@@ -59,7 +59,8 @@ static int open_shares(const struct profile *profile, bool makes) {
     if (makes)
         check_private(profile);
     if (makes && mkdir(path, 0755) != 0 && errno != EEXIST)
-        refuse("cannot make %s: %m; run 'sudo mcp-admin setup'", path);
+        refuse("cannot make %s: %m; %s", path,
+            errno == ENOENT ? "run 'sudo mcp-admin setup'" : "make room there, or let root write");
     int fd = open(path, FOLDER);
     if (fd < 0 && errno == ENOENT)
         return -1;
@@ -124,11 +125,13 @@ static bool in_parent(int *status) {
     return child > 0;
 }
 
+static bool may_run(const struct brief *brief, const struct profile *profile) {
+    return brief->profiles.count == 0 || contains(&brief->profiles, profile->name);
+}
+
 static int sync_profile(
     const char *plugin, const struct brief *brief, const struct profile *profile) {
-    const struct list *allowed = &brief->profiles;
-    bool may_run = allowed->count == 0 || contains(allowed, profile->name);
-    const struct mounts *wanted = may_run ? &brief->shares : &NONE;
+    const struct mounts *wanted = may_run(brief, profile) ? &brief->shares : &NONE;
     int shares = open_shares(profile, wanted->count > 0), status = 0;
     if (shares < 0)
         return 0;
@@ -151,8 +154,12 @@ static int sync_plugin(const char *plugin, bool reads) {
     read_manifest(&brief.manifest, path, fd);
     read_permissions(&brief);
     read_own_settings(&brief);
+    /* Its own profiles come first, so that they take none of the room that an undoing needs. */
     for (size_t i = 0; i < COUNT(PROFILES); i++)
-        if (!in_parent(&status))
+        if (may_run(&brief, &PROFILES[i]) && !in_parent(&status))
+            exit(sync_profile(plugin, &brief, &PROFILES[i]));
+    for (size_t i = 0; i < COUNT(PROFILES); i++)
+        if (!may_run(&brief, &PROFILES[i]) && !in_parent(&status))
             exit(sync_profile(plugin, &brief, &PROFILES[i]));
     if (reads && !is_trial && status == 0) /* or else the manifest may be put back */
         forget_other_owners(plugin, &brief.shares);
