@@ -458,12 +458,15 @@ killed_at() { ! strace -qq -o /dev/null -e "trace=$1" -e "inject=$1:signal=KILL:
     done
 }
 
-@test "a share is taken away although the plugin has used up the inodes of its home" {
+@test "a share is taken away although the plugin has used up the inodes of its home, and a failed change keeps it" {
     cp -a $STATE "$BATS_TEST_TMPDIR/state" && mount -t tmpfs -o nr_inodes=200,mode=755 state $STATE
     undo sh -c "mcp-admin remove --purge new; umount -l $STATE"
     cp -a "$BATS_TEST_TMPDIR/state/." $STATE
     users_folder && add /opt/plugins/sh.so --no-trial --share=$HOME_/p
     run -1 mcp-admin exec new -- sh -c 'cd; touch $(seq 200)' </dev/null
+    run -1 mcp-admin set new --profile=local
+    has "$output" 'make room there'
+    same "$(shares_of_new)" 1
     mcp-admin set new --unset=share
     same "$(shares_of_new)" 0
 }
@@ -544,4 +547,24 @@ killed_at() { ! strace -qq -o /dev/null -e "trace=$1" -e "inject=$1:signal=KILL:
     sed -i /^share/d /opt/plugins/new.conf && touch /opt/plugins/.new.conf.kept.unfinished
     run -1 mcp-admin set new --unset=share
     same "$(shares_of_new)" 0
+}
+
+@test "a killed rollback to a native version is finished by another, and arguments are dropped as advised" {
+    folder /srv/native && cp /opt/plugins/pong.so /srv/native/plugin.so && add /srv/native --no-trial
+    node_project && add . --as-is --no-trial
+    killed_at symlink,symlinkat 1 -P /opt/plugins/.new.link.unfinished mcp-admin rollback new
+    run -0 mcp-admin rollback new
+    [[ -e /opt/plugins/new/plugin.so ]]
+    add . --as-is --no-trial -- a
+    run -1 add /srv/native --no-trial
+    has "$output" 'end the command with --'
+    run -0 add /srv/native --no-trial --
+}
+
+@test "an undo waits for an import that is writing a config" {
+    echo '{}' >../mcp.json && exec {held}>/run/mcp-launcher/client.configs.lock && flock $held
+    mcp-admin import --undo ../mcp.json 3>&- {held}>&- &
+    eventually grep -q -- "-> FLOCK .*:$(stat -c %i /run/mcp-launcher/client.configs.lock) " /proc/locks
+    exec {held}>&-
+    wait $!
 }

@@ -21,6 +21,7 @@ from ..install.review import plugins_that_can_write
 from ..plugin import launch, manifest, plugins, transaction, versions
 from ..plugin.change import check_and_commit
 from ..system.config import LAUNCHER
+from ..system.files import lock
 from ..system.run import User
 from ..system.terminal import Declined, Failure, Misuse, confirm, say, show, sudo
 from ..system.user_paths import acting_as, way_to
@@ -28,6 +29,7 @@ from ..system.users import user_name
 from .arguments import Parser
 
 MAX_SERVERS = 200
+CONFIGS_LOCK = "client.configs"
 WITHOUT_YES = "it would {}; import without --yes to decide on that"
 
 
@@ -161,7 +163,8 @@ def import_all(configs: list[Config], named: list[Path], options: argparse.Names
     failed: set[str] = set()
     for config, candidates in zip(configs, plans, strict=True):
         if changes := add_each(candidates, failed, options.yes):
-            rewrite.point_at_launcher(config, changes)
+            with lock(CONFIGS_LOCK):
+                rewrite.point_at_launcher(config, changes)
             say(f"rewrote {len(changes)} of the entries in {config.path}; restart its client, or --undo")
     added = {one.request.name for found in plans for one in found.values()} - failed
     for name in sorted(name for name in added if "*" in manifest.read(name).values("host")):
@@ -192,5 +195,6 @@ def main(words: list[str]) -> int:
     configs = list({config.path: config for config in found.values()}.values())
     if not options.undo:
         return import_all(configs, list(found), options)
-    undo_all(configs, options.dry_run)
+    with lock(CONFIGS_LOCK):  # an import may have written them since
+        undo_all([config_file.read(one.path, one.user, one.is_toml) for one in configs], options.dry_run)
     return 0

@@ -17,7 +17,7 @@ def fit_command(edit: ManifestEdit, files: Path) -> None:
     """One version may be native, and the other have our start script."""
     if os.path.lexists(files / os.path.basename(START)):
         edit.put_unless_there("command", START)
-    elif edit.remove("command", START) and any(line.key == "arg" for line in edit.lines):
+    elif edit.remove("command", START) and edit.has("arg"):
         fix = sudo("mcp-admin", "set", edit.name, "--unset=arg")
         raise Failure(f"the version before is native, and takes no arguments; first run {fix}")
 

@@ -90,7 +90,8 @@ def fault(plan: Plan) -> str | None:
     command = plan.command
     if not command:
         if not is_file_with(plan, "/app/plugin.so", stat.S_IROTH):
-            return "it has no command, and no library that all can read; add it again, or 'chmod o+r' its library"
+            fix = "add one, or run 'chmod o+r' on it; or if its manifest is lost, add the plugin again"
+            return f"it has no command, and no library that all can read; {fix}"
     elif command.startswith("/"):
         if not is_file_with(plan, command, stat.S_IXOTH):
             return f"its command {command} is missing or not executable; mend the manifest, or add the plugin again"

@@ -33,7 +33,8 @@ def has_command(text: bytes) -> bool:
 def has_lost_manifest(name: str) -> bool:
     """It cannot start like that. To give it only its command back would start it with no restriction."""
     has_script = os.path.lexists(plugins.tree_path(name) / os.path.basename(START))
-    return has_script and not has_command(manifest.read_text(name) or b"")
+    # A killed change to a native version has no command either, but it has left our comment.
+    return has_script and not manifest.origin(name) and not has_command(manifest.read_text(name) or b"")
 
 
 def need_manifest(name: str) -> None:
@@ -70,8 +71,8 @@ def edited_manifest(request: Request, server: Known, version: str = "") -> Manif
         add_first_lines(edit, request, server)
     if needs_command:
         edit.put_unless_there("command", START)
-    else:
-        edit.remove("command", START)
+    elif edit.remove("command", START) and edit.has("arg") and request.grants.arguments is None:
+        raise Failure("it is native now, and takes no arguments; end the command with -- to drop them")
     request.grants.apply(edit)
     if is_new and not request.grants.values("profiles"):
         edit.put_first("profiles", manifest.usual_profile("", edit.parsed()))

@@ -62,6 +62,9 @@ class ManifestEdit:
             for number, line in enumerate(texts, 1)
         ]
 
+    def has(self, key: str) -> bool:
+        return any(line.key == key for line in self.lines)
+
     def matching(self, key: str, value: str) -> list[Line]:
         alike = [line for line in self.lines if line.key == key or {line.key, key} <= set(WORKSPACE_KEYS)]
         return [line for line in alike if subject(line.key, line.value) == subject(key, value)]

@@ -2,20 +2,19 @@
 
 import contextlib
 import fcntl
-import os
 import re
-from collections.abc import Iterator
 from pathlib import Path
 
 from ..system import kernel, processes
-from ..system.config import PLUGIN_DIR, RUN_DIR
-from ..system.files import digest, mount_points, remove_trees
+from ..system.config import PLUGIN_DIR
+from ..system.files import Busy, digest, lock, mount_points, remove_trees
 from ..system.roots_own import is_wholly_roots, need_only_roots
 from ..system.terminal import Failure
 from . import manifest, plugins
 
 # helpers/supervisor/workspaces.c lets a manifest name what is in here.
 COPIES = PLUGIN_DIR.resolve() / ".runtimes"
+LOCK = "runtime.copies"
 DIGEST = "[0-9a-f]{64}"
 # A copy, one that is set aside, or one that is being made.
 OUR_NAMES = re.compile(rf"{DIGEST}|\.\d+|\..+\.staging")
@@ -26,16 +25,9 @@ def is_copy(path: Path) -> bool:
     return path.is_relative_to(COPIES) or any(re.fullmatch(DIGEST, step) for step in path.parts)
 
 
-@contextlib.contextmanager
-def lock(kind: int) -> Iterator[None]:
-    with open(os.open(RUN_DIR / "runtime.copies.lock", os.O_RDONLY | os.O_CREAT, 0o600), "rb") as file:
-        fcntl.flock(file, kind)
-        yield
-
-
-def held() -> contextlib.AbstractContextManager[None]:
+def held() -> contextlib.AbstractContextManager[int]:
     """No copy is cleared meanwhile, as one may be about to get a manifest, or to get one back."""
-    return lock(fcntl.LOCK_SH)
+    return lock(LOCK, fcntl.LOCK_SH)
 
 
 def need_trusted_copies() -> None:
@@ -68,7 +60,7 @@ def clear_unused() -> None:
     """One with a mount in it stays. So do all, while a manifest cannot be read."""
     if not COPIES.is_dir():
         return
-    with contextlib.suppress(BlockingIOError, FileNotFoundError, manifest.Refused), lock(fcntl.LOCK_EX | fcntl.LOCK_NB):
+    with contextlib.suppress(Busy, FileNotFoundError, manifest.Refused), lock(LOCK, fcntl.LOCK_EX | fcntl.LOCK_NB):
         named = b"".join(manifest.read_text(name) or b"" for name in plugins.names())
         named += " ".join(processes.code_in_use("/runtime")).encode()
         named += b" ".join(bytes(point) for point in mount_points() if COPIES in point.parents)

@@ -3,16 +3,15 @@
 import contextlib
 import copy
 import fcntl
-import os
 import signal
 from collections.abc import Iterator
 from pathlib import Path
 
 from ..system import audit
-from ..system.config import PLUGIN_DIR, RUN_DIR
-from ..system.files import UNFINISHED, put_back_on_failure
+from ..system.config import PLUGIN_DIR
+from ..system.files import UNFINISHED, lock, put_back_on_failure
 from ..system.run import STOP_SIGNALS
-from ..system.terminal import Failure
+from ..system.terminal import Failure, say
 from . import folders, manifest, plugins, runtimes, serving, versions
 from .edit import Line, ManifestEdit
 
@@ -22,13 +21,8 @@ def unchanging(name: str) -> Iterator[int]:
     """Holds the plugin's lock shared, as helpers/shares.c does. A change waits for that, so keep it short."""
     folders.run_mounter("check", name)
     versions.need_trusted_store(name)
-    RUN_DIR.mkdir(parents=True, exist_ok=True)
-    with open(os.open(RUN_DIR / f"{name}.lock", os.O_RDONLY | os.O_CREAT, 0o600), "rb") as lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise Failure(f"another mcp-admin is working on {name}; try again when it is done") from None
-        yield lock.fileno()
+    with lock(name, fcntl.LOCK_SH | fcntl.LOCK_NB) as descriptor:
+        yield descriptor
 
 
 def clear_up(name: str) -> None:
@@ -45,8 +39,8 @@ def clear_up(name: str) -> None:
 @contextlib.contextmanager
 def locked(name: str) -> Iterator[None]:
     """It covers the manifest, the versions and the shares."""
-    with unchanging(name) as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    with unchanging(name) as descriptor:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
         runtimes.need_trusted_copies()
         clear_up(name)
         try:
@@ -115,8 +109,10 @@ def commit(operation: str, edit: ManifestEdit, version: Path | None = None) -> b
                 versions.activate(name, version, old_record)
     except (Failure, OSError):
         log(operation, edit, before, "undone")
-        with contextlib.suppress(Failure):
+        try:
             folders.sync_shares(name)
+        except Failure as fault:
+            say(f"its manifest is as it was, but a share of that is not mounted: {fault}")
         raise
     if interim.text != edit.text:
         with contextlib.suppress(OSError):  # only a comment is left, which the next upgrade writes

@@ -153,13 +153,15 @@ def staging(name: str) -> Iterator[Path]:
     stage = STORE / name / ".staging"
     open_store(STORE)
     remove_trees(stage)
+    # Until its link leads to a version, there is no telling which of the earlier ones are wanted.
+    earlier = set(stage.parent.glob("*"))
+    if current(name) and has_files(name):
+        clear_unused(name, set())  # a killed upgrade's files take room
     stage.mkdir(0o700, parents=True)
-    earlier = set(stage.parent.iterdir())
     try:
         yield stage
     finally:
         remove_trees(stage)  # the jail of a trial that was killed may not have let go of it yet
-        # Until its link leads to a version, there is no telling which of the earlier ones are wanted.
         clear_unused(name, set() if current(name) and has_files(name) else earlier)
 
 

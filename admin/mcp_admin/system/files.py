@@ -1,6 +1,7 @@
 """Changing files so that a crash, or a reader at that moment, finds them whole."""
 
 import contextlib
+import fcntl
 import glob
 import hashlib
 import os
@@ -12,11 +13,16 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from .config import RUN_DIR
 from .run import die_with_parent, run, started
 from .terminal import Failure, sudo
 
 ACL = "system.posix_acl_access"
 UNFINISHED = ".unfinished"
+
+
+class Busy(Failure):
+    """Another command holds the lock."""
 
 
 def keep_acl(path: Path, draft: int, mode: int) -> None:
@@ -73,6 +79,18 @@ def put_back_on_failure(path: Path) -> Iterator[None]:
     finally:
         if kept.exists():
             kept.unlink()
+
+
+@contextlib.contextmanager
+def lock(name: str, kind: int = fcntl.LOCK_EX) -> Iterator[int]:
+    """A plugin's lock has its name, so any other has a dot in it."""
+    RUN_DIR.mkdir(parents=True, exist_ok=True)
+    with open(os.open(RUN_DIR / f"{name}.lock", os.O_RDONLY | os.O_CREAT, 0o600), "rb") as file:
+        try:
+            fcntl.flock(file, kind)
+        except BlockingIOError:
+            raise Busy(f"another mcp-admin is working on {name}; try again when it is done") from None
+        yield file.fileno()
 
 
 def others_can_read(path: Path) -> bool:
