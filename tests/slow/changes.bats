@@ -563,8 +563,9 @@ killed_at() { ! strace -qq -o /dev/null -e "trace=$1" -e "inject=$1:signal=KILL:
 
 @test "an undo waits for an import that is writing a config" {
     echo '{}' >../mcp.json && exec {held}>/run/mcp-launcher/client.configs.lock && flock $held
-    mcp-admin import --undo ../mcp.json 3>&- {held}>&- &
-    eventually grep -q -- "-> FLOCK .*:$(stat -c %i /run/mcp-launcher/client.configs.lock) " /proc/locks
+    strace -qq -o trace -e trace=flock mcp-admin import --undo ../mcp.json 3>&- {held}>&- &
+    eventually grep -qs 'flock(' trace
+    lacks "$(<trace)" '= 0'
     exec {held}>&-
     wait $!
 }
