@@ -122,6 +122,17 @@ END
     has "$output" "no such file or directory, mkdir '/app/node_modules/@x'"
 }
 
+@test "nor does it find Node's cache of compiled code, which npm would run" {
+    shelve cargo && mkdir -p app/kept node_modules && ln -s /tmp/node-compile-cache node_modules/@x
+    echo '{"name": "kept", "version": "1.0.0"}' >app/kept/package.json
+    node_project '{dependencies: {cargo: "*", "@x/version": "file:app/kept"}}'
+    run add . --no-trial --runtime=/opt/runtimes/node22
+    lacks "$output" "mkdir '/app/node_modules/@x'"
+    echo "registry=$WITH_PASSWORD/private/npm/" >$REGISTRIES
+    run -1 add . --no-trial --runtime=/opt/runtimes/node22
+    has "$output" "no such file or directory, mkdir '/app/node_modules/@x'"
+}
+
 @test "a mirror's password reaches no install script, even with a space in it" {
     node_project '{scripts: {postinstall: "cat /tmp/npmrc"}}'
     echo 'electron_mirror = https://user:${PASSWORD}@www.lab.test/mirror/' >>$REGISTRIES

@@ -74,6 +74,7 @@ def test_members_of_a_workspace_come_after_those_they_need(app, listed):
         ("legacy-peer-deps=true", "legacy-peer-deps=true\n", []),
         ("registry=https://me:hunter2@a.test/", "", [2]),
         ("@s:registry=https://${HOST}/", "", [2]),
+        ('@s:registry="https://a.test/\\u0024{HOME}"', "", [2]),
         ("//a.test/:_authToken=hunter2", "", []),
         ("git=./program\rproxy=http://a.test", "", []),
         ("omit=${A}", "", []),

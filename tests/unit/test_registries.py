@@ -73,6 +73,11 @@ class Npm(Site):
         self.assertEqual(found.public().npm, {"disturl": A})
         self.warned(f"{OWN}:1")
 
+    def test_a_mirror_whose_password_is_cut_by_a_comment_is_left_out(self) -> None:
+        found = self.read("npm", {OWN: f"a_mirror = https://me:{SECRET}#1@a.test/\ndisturl = {LOGIN}"})
+        self.assertEqual(found.public().npm, {"disturl": A})
+        self.warned(f"{OWN}:1")
+
     def test_variables(self) -> None:
         text = "registry=https://${H}/${NONE?}\n//${H}/:_authToken=${T}\n//b/:_authToken=${NONE}"
         found = self.read("npm", {NPMRC: text}, H="a.test", T=SECRET)

@@ -110,6 +110,13 @@ def date_before(days: str) -> str:
     return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(time.time() - float(days) * 86400))
 
 
+def may_hide_password(value: str) -> bool:
+    """One with a # or a ; in it has lost its @ to the comment, and then reads as a bad port."""
+    if "://" in value:
+        return not settings.is_url(value) and not value.startswith("file://")
+    return "@" in value and not re.match(r"/(?!/)", value)
+
+
 def choose(found: list[Setting]) -> dict[str, str]:
     """Only keys that we know: the rest may name the operator's files, or a program to run."""
     chosen = {}
@@ -123,7 +130,7 @@ def choose(found: list[Setting]) -> dict[str, str]:
         elif CREDENTIAL.fullmatch(key) or OTHER.fullmatch(key):
             if "${" in one.value:
                 one.warn(f"this is not used, as a variable in it has no value; {settings.SET_VARIABLE}")
-            elif OTHER.fullmatch(key) and "@" in one.value and not re.fullmatch(r"/(?!/).*|\w+://\S*", one.value):
+            elif OTHER.fullmatch(key) and may_hide_password(one.value):
                 fix = "begin it with https://, and percent-encode the password"
                 one.warn(f"this is not used, as a password in it would not be recognised; {fix}")
             elif one.value:

@@ -5,9 +5,14 @@ import json
 import os
 import subprocess
 import sys
+import tempfile
 
 from .common import APP, Stop
 from .order import EXPLAINED, Answer, Order
+
+# A tool may leave a credential in these, or load code from them, and a package can have npm put a link at
+# any path that it can foresee.
+PLACES = "HOME", "TMPDIR", "XDG_CACHE_HOME", "npm_config_cache", "UV_CACHE_DIR"
 
 
 def prepare_environment(order: Order) -> None:
@@ -15,6 +20,8 @@ def prepare_environment(order: Order) -> None:
     # A build needs the runtime's own search paths, and more heap than a server.
     os.environ["NODE_OPTIONS"] = "--use-openssl-ca"
     os.environ.update(order.build_env)
+    if order.has_credentials:
+        os.environ.update({name: tempfile.mkdtemp() for name in PLACES}, NODE_DISABLE_COMPILE_CACHE="1")
 
 
 def main() -> int:

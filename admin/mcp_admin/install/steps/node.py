@@ -5,7 +5,6 @@ import contextlib
 import json
 import os
 import subprocess
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
@@ -71,8 +70,7 @@ def site_settings(order: Order) -> Iterator[tuple[dict[str, str], list[int]]]:
         yield {"npm_config_userconfig": "/tmp/npmrc"}, []
         return
     with readable_once(site_npmrc(order)) as reader:
-        # The cache may come to hold it too, so it has a name that no link of a package's can foresee.
-        yield {"npm_config_userconfig": f"/dev/fd/{reader}", "npm_config_cache": tempfile.mkdtemp()}, [reader]
+        yield {"npm_config_userconfig": f"/dev/fd/{reader}"}, [reader]
 
 
 def place_and_selection(order: Order) -> tuple[Path, list[str]]:

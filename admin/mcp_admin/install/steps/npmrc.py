@@ -4,7 +4,7 @@ program to run, or a proxy that gets to see it."""
 import re
 
 SAFE = re.compile(
-    r"""\s*( (@[\w.~-]+:)?registry \s*=\s* ["']?https?://[^\s@$]+
+    r"""\s*( (@[\w.~-]+:)?registry \s*=\s* ["']?https?://[^\s@$\\]+
            | (legacy-peer-deps|strict-peer-deps|engine-strict|install-strategy|package-lock|omit|before
               |min-release-age|fetch-retries) \s*=\s* ["'\w:.-]+
            )\s*([#;].*)?""",

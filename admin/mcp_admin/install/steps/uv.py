@@ -112,7 +112,9 @@ def config_for(needs: Needs, order: Order) -> str:
     for name, value in order.proxies.items():
         if "@" in value:
             settings[name.replace("_", "-")] = value
-    lines = [f"{key} = {json.dumps(value)}" for key, value in settings.items()]
+            settings["no-proxy"] = list(filter(None, re.split(r"[,\s]", order.proxies.get("no_proxy", ""))))
+    # uv quotes a line that it cannot read, so the project's links share none with the site's.
+    lines = [f"{key} = {json.dumps(value, indent=0)}" for key, value in settings.items()]
     for index in indexes_for(needs, order):
         lines += ["[[index]]", *(f"{key} = {json.dumps(value)}" for key, value in index.items())]
     return "\n".join(lines) + "\n"
