@@ -120,6 +120,7 @@ class Handler(http.server.BaseHTTPRequestHandler):
         self.send_header("WWW-Authenticate", 'Basic realm="lab"')
         self.send_header("Content-Type", "text/html" if kind in ("pypi", "index") else "application/json")
         self.send_header("Content-Length", str(len(body)))
+        self.send_header("Vary", "Authorization")  # npm then keeps that header in its cache
         self.end_headers()
         if self.command == "GET":
             self.wfile.write(body)

@@ -143,3 +143,39 @@ END
     has "$output" '"https://www.lab.test/mirror/"'
     lacks "$output" sesame
 }
+
+@test "npm's cache holds no token, even if a project has npm move it into the tree" {
+    shelve a && node_project '{dependencies: {a: "1.0.0"}}' && mkdir -p node_modules/a/node_modules
+    # npm sets the old a aside under this name, and then moves back the b that has not changed.
+    aside=.a-$(printf /app/node_modules/a | openssl sha1 -binary | base64 | tr -dc a-zA-Z0-9 | head -c8)
+    ln -s /tmp node_modules/a/all && ln -s ../../$aside/all node_modules/a/node_modules/b
+    echo '{"name": "a", "version": "0.9.0"}' >node_modules/a/package.json
+    jq --arg url $REGISTRY/private/npm/a/-/1.0.0.tgz '{name, lockfileVersion: 3, packages: {"": .,
+        "node_modules/a": {version: "1.0.0", resolved: $url, dependencies: {b: "*"}},
+        "node_modules/a/node_modules/b": {version: "1.0.0"}}}' package.json >package-lock.json
+    jq 'del(.packages[""]) | .packages["node_modules/a"] |= (.version = "0.9.0" | del(.resolved))' \
+        package-lock.json >node_modules/.package-lock.json
+    touch -d tomorrow node_modules/.package-lock.json
+    echo "registry=$WITH_PASSWORD/private/npm/" >$REGISTRIES
+    for version in 20 24; do
+        run -0 add . --no-trial --runtime=/opt/runtimes/node$version
+        [[ $(find /opt/plugins/new/ -name _logs) ]]
+        same "$(files_with_password)" ''
+    done
+}
+
+@test "no credential comes back once a package has run with a network, where it could meet a user" {
+    wheel $SHELF/pypi kit 1.0 && wheel built tool 1.0 && wheel built top 1.0 py3-none-any 'Requires-Dist: kit'
+    back_end() { # FOLDER NAME TOOLS
+        mkdir -p $1 && printf '%s\n' '[build-system]' "requires = [$3]" 'build-backend = "own"' 'backend-path = ["."]' \
+            '[project]' "name = '$2'" 'version = "1.0"' >$1/pyproject.toml
+        printf '%s\n' 'import os, shutil' 'def build_wheel(folder, *_, **__):' \
+            "    return os.path.basename(shutil.copy('/app/built/$2-1.0-py3-none-any.whl', folder))" >$1/own.py
+    }
+    echo "pypi-index-url=$WITH_PASSWORD/private/pypi/" >$REGISTRIES
+    touch server.py && back_end . top ''
+    run -0 add . --no-trial --entry=server.py
+    back_end tool tool '' && back_end . top '"tool @ file:///app/tool"'
+    run -1 add . --no-trial --entry=server.py
+    has "$output" 'without the registry credential, as a package has run with a network'
+}

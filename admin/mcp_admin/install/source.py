@@ -122,11 +122,11 @@ def parse(text: str, named_by: User | None = None, link_name: str = "") -> Sourc
     scheme, _, rest = text.partition(":")
     if scheme == "npm" and rest:
         if not (found := NPM.fullmatch(rest)):
-            raise Misuse(f"'{text}' is not npm:PACKAGE[@VERSION]")
+            raise Misuse(f"'{without_password(text)}' is not npm:PACKAGE[@VERSION]")
         return Source(Kind.NPM, rest, text, f"npm:{found[1]}")
     if scheme == "pypi" and rest:
         if not (found := PYPI.fullmatch(rest)):
-            raise Misuse(f"'{text}' is not pypi:PACKAGE[==VERSION]")
+            raise Misuse(f"'{without_password(text)}' is not pypi:PACKAGE[==VERSION]")
         return Source(Kind.PYPI, rest, text, "pypi:" + re.sub(r"[-_.]+", "-", found[1]).lower())
     found_here = parse_git(rest, named_by) if scheme == "git" and rest else parse_path(text, named_by, link_name)
     if re.search(r"[\r\n]", found_here.origin):

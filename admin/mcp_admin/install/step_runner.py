@@ -95,6 +95,7 @@ class Steps:
     source: Path | None = None  # if it is on this host
     is_upgrade: bool = False
     has_users_uv: bool = False  # a project's, or a user's who is not the operator
+    has_run_online: bool = False  # a package's code, which may have sent a user a descriptor of the tree
     copied: dict[Path, set[int]] = field(default_factory=dict)  # what has been read on this host, and its owners
     way: tuple[Path, ...] = ()  # the links and pointers that led to all that
 
@@ -217,6 +218,7 @@ class Steps:
 
     def online(self, what: str, step: str, site: Registries) -> Answer:
         """A package's code may run, so it gets no credential."""
+        self.has_run_online = True
         return self.carry_out(what, replace(self.order, step=step), site.public())
 
     def users_tool_in(self, step: str) -> str:
@@ -232,6 +234,9 @@ class Steps:
         if tool := self.users_tool_in(step):
             obstacle = f"that {tool} is a user's, or not open to all, and never runs"
             fix = f"install a {tool} that is root's, with no closed folder in it or above it"
+        elif self.has_run_online:
+            say("going on without the registry credential, as a package has run with a network")
+            return self.online("the download", step, site)
         else:
             if self.has_users_runtime:
                 say("beside a credential a user's Node never runs, so npm chooses versions for the host's")

@@ -11,6 +11,14 @@ function refuse() {
 children.ChildProcess.prototype.spawn = refuse; // spawn, exec, execFile and fork all end here
 children.spawnSync = children.execSync = children.execFileSync = refuse;
 
-// Nor may it pack a folder: a link in that can lead to npm's own cache, which holds the credential.
+// A package's links can have npm move any folder into its tree, so no request's headers may reach the cache.
+function withoutCache(fetch) {
+  return Object.assign((url, options) => fetch(url, { ...options, cache: "no-store" }), fetch);
+}
+
 const load = Module._load;
-Module._load = (name, ...rest) => (name === "npm-packlist" ? refuse : load.call(Module, name, ...rest));
+Module._load = (name, ...rest) => {
+  if (name === "npm-packlist") return refuse; // a link in a folder that it packs can lead anywhere
+  const loaded = load.call(Module, name, ...rest);
+  return name === "make-fetch-happen" ? withoutCache(loaded) : loaded;
+};
