@@ -254,7 +254,7 @@ for variable in iter(iter(found).__next__, None): print(variable.decode())' \
     has "$(mcp-admin list)" git:/srv/drop
     add "it's" --no-trial
     run -0 mcp-admin upgrade new --yes
-    eval "mcp-admin upgrade new --yes $(sed -n 's/.*if this is a member, add //p' <<<"$output")"
+    eval "mcp-admin upgrade new --yes $(sed -n 's/.*if this is a member, upgrade it alone, and add //p' <<<"$output")"
     has "$(mcp-admin list)" git:/srv/drop
 }
 

@@ -250,7 +250,7 @@ two_versions() { node_project && add . --as-is && sed -i s/first/second/ server.
 
 @test "a lost manifest is not replaced by one that allows every profile" {
     two_versions && rm $LINK.conf
-    for command in 'upgrade --all --yes' 'rollback new'; do
+    for command in 'upgrade --all --yes' 'rollback new' 'set new --nice=5'; do
         run -1 mcp-admin $command
         has "$output" 'the manifest of new is lost'
     done

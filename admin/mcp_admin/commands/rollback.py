@@ -5,10 +5,10 @@ import os
 from pathlib import Path
 
 from ..install import home_reuse
-from ..install.installer import START, need_manifest
 from ..plugin import manifest, plugins, transaction, versions
 from ..plugin.change import check_and_commit
 from ..plugin.edit import ManifestEdit
+from ..plugin.versions import START
 from ..system.terminal import Failure, say, sudo
 from .arguments import Parser
 
@@ -33,7 +33,7 @@ def main(words: list[str]) -> None:
         record = versions.read_record(version) if version else None
         if not version or not record or not versions.files_of(version).exists():
             raise Failure(f"no earlier version of {name} is kept; add the one that you want")
-        need_manifest(name)
+        versions.need_manifest(name)
         edit = ManifestEdit(name, manifest.read_text(name) or b"")
         edit.note(manifest.ORIGIN_MARK, f"{record.origin} {record.version}" if record.origin else "")
         fit_command(edit, versions.files_of(version))

@@ -8,7 +8,7 @@ import re
 from dataclasses import replace
 
 from ..install import home_reuse, request, source
-from ..install.installer import install, need_manifest
+from ..install.installer import install
 from ..install.request import Consent, Options, Request
 from ..install.review import DryRunOver
 from ..install.source import Source
@@ -81,7 +81,7 @@ def upgrade(name: str, given: argparse.Namespace, wanted: Grants) -> None:
         raise Failure(f"{name} has no recorded source; add it again with {sudo('mcp-admin', 'add', name, 'SOURCE')}")
     if not versions.is_whole(name):  # its options say whom to read it as, and what may run
         raise Failure(f"the files of {name}, or the record of its options, are lost; {versions.ADD_AGAIN}")
-    need_manifest(name)
+    versions.need_manifest(name)
     if not old.options:
         say(f"no options of {name} are on record, so it is built with only those that you give now")
     recorded, asked = request.options_among(old.options), request.options_among(vars(given))

@@ -55,7 +55,7 @@ def tell_of_workspace(folder: Opened, source: Source, is_upgrade: bool) -> None:
             can_be_added = "pnpm-workspace.yaml" not in marks and is_repository_of_the_same_user(top, folder)
             can_be_added &= not source.reader  # it would no longer be read as the user who led us here
             member = shlex.quote(f"git:{top}#subdirectory={os.path.relpath(folder.path, top)}")
-            how = f"add --source={member}" if is_upgrade else f"add {member} instead"
+            how = f"upgrade it alone, and add --source={member}" if is_upgrade else f"add {member} instead"
             fix = f"; if this is a member, {how}" * can_be_added
             say(f"{top} is a workspace, but its other members, lock file and registries are not used{fix}")
             return

@@ -1,6 +1,5 @@
 """Adding a plugin, from the request to the swap. Until that last step nothing has changed."""
 
-import os
 import re
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -11,7 +10,7 @@ from ..plugin.change import check_and_commit, warn_of_hosts
 from ..plugin.edit import ManifestEdit
 from ..plugin.grants import Grants
 from ..plugin.scratch import make_scratch_folders
-from ..plugin.versions import Record
+from ..plugin.versions import START, Record
 from ..system.files import digest, refuse_mounts
 from ..system.roots_own import is_wholly_roots
 from ..system.run import NOBODY
@@ -23,29 +22,11 @@ from .review import DryRunOver, Review
 from .runtime_copy import with_runtime
 from .source import Kind
 
-START = "/app/.mcp-start"
-
-
-def has_command(text: bytes) -> bool:
-    return bool(re.search(rb"(?im)^(\xef\xbb\xbf)?\s*command\s*:?=", text))
-
-
-def has_lost_manifest(name: str) -> bool:
-    """It cannot start like that. To give it only its command back would start it with no restriction."""
-    has_script = os.path.lexists(plugins.tree_path(name) / os.path.basename(START))
-    # A killed change to a native version has no command either, but it has left our comment.
-    return has_script and not manifest.origin(name) and not has_command(manifest.read_text(name) or b"")
-
-
-def need_manifest(name: str) -> None:
-    if has_lost_manifest(name):
-        raise Failure(f"the manifest of {name} is lost, or has no command; {versions.ADD_AGAIN}")
-
 
 def existing_manifest(name: str, needs_command: bool) -> ManifestEdit:
     """A manifest that was written beforehand may have `arg` lines, and leave the command to us."""
     text = manifest.read_text(name) or b""
-    if needs_command and text and not has_command(text):
+    if needs_command and text and not re.search(rb"(?im)^(\xef\xbb\xbf)?\s*command\s*:?=", text):
         text = text.removesuffix(b"\n") + f"\ncommand = {START}\n".encode()
     return ManifestEdit(name, text)
 
@@ -65,14 +46,14 @@ def edited_manifest(request: Request, server: Known, version: str = "") -> Manif
     """A new manifest, or the operator's with only what the command line asks for changed."""
     needs_command = not request.source.is_native
     edit = existing_manifest(request.name, needs_command)
-    is_first = not versions.link_path(request.name) or has_lost_manifest(request.name)
+    is_first = not versions.link_path(request.name) or versions.has_lost_manifest(request.name)
     is_new = is_first and not edit.lines
     if is_first:
         add_first_lines(edit, request, server)
     if needs_command:
         edit.put_unless_there("command", START)
     elif edit.remove("command", START) and edit.has("arg") and request.grants.arguments is None:
-        raise Failure("it is native now, and takes no arguments; end the command with -- to drop them")
+        raise Failure("a native plugin takes no arguments; end the command with -- to drop them", advises_option=True)
     request.grants.apply(edit)
     if is_new and not request.grants.values("profiles"):
         edit.put_first("profiles", manifest.usual_profile("", edit.parsed()))

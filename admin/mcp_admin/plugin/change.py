@@ -53,6 +53,7 @@ def changing(name: str) -> Iterator[ManifestEdit]:
     plugins.need_setup()
     with transaction.locked(name):
         plugins.need_plugin(name)
+        versions.need_manifest(name)
         edit = ManifestEdit(name, manifest.read_text(name) or b"")
         yield edit
         check_and_commit("set", edit)

@@ -26,15 +26,16 @@ from ..system.terminal import Failure, sudo
 from ..system.user_paths import Closed, opened
 from . import manifest
 from .listing import Listing
-from .plugins import library_path, tree_path
+from .plugins import library_path, manifest_path, tree_path
 
 STORE = PLUGIN_DIR / ".versions"
 # Format 1 kept the files that an upgrade replaced here, and built in the other.
 OLD_FOLDERS = PLUGIN_DIR / ".previous", PLUGIN_DIR / ".staging"
 TREE, LIBRARY, RECORD = "app", "plugin.so", "record.json"
+START = "/app/.mcp-start"
 # A folder that `add` did not fill has another name, so that it is still walked.
 ADOPTED = "adopted"
-ADD_AGAIN = "add it again, with the options that it had, or undo its import and repeat that"
+ADD_AGAIN = "add it again, with the options that it had, and with --imported-for=USER if it was imported"
 
 
 @dataclass(frozen=True)
@@ -140,6 +141,17 @@ def is_whole(name: str) -> bool:
     """It is not after a killed first add, a restore that skipped a part, or a link that was changed by hand."""
     link, version = link_path(name), current(name)
     return bool(link and link.exists() and (not link.is_symlink() or (version and read_record(version))))
+
+
+def has_lost_manifest(name: str) -> bool:
+    is_added = current(name) or os.path.lexists(tree_path(name) / os.path.basename(START))
+    return bool(is_added) and not os.path.lexists(manifest_path(name))
+
+
+def need_manifest(name: str) -> None:
+    """One that had only what a change writes would lack every restriction."""
+    if has_lost_manifest(name):
+        raise Failure(f"the manifest of {name} is lost; {ADD_AGAIN}")
 
 
 def write_record(version: Path, record: Record) -> None:
