@@ -41,7 +41,8 @@ def ignore_stop_signals() -> None:
 def main(words: list[str]) -> int:
     os.umask(0o022)
     for number in STOP_SIGNALS:
-        signal.signal(number, interrupt)
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
+            signal.signal(number, interrupt)
     if words[0] not in MODULES:
         say(f"no command '{words[0]}'; see mcp-admin --help")
         return 2

@@ -184,8 +184,8 @@ reaches() { launch "$1" new <<<"$REACH tcp,$2,7000" 2>/dev/null | grep -q open; 
         {left: ., file: (.envFile = ".env"), wrapped: {command: "env", args: [.command, .args[]]}})'
     run -0 mcp-admin import --yes $CONFIG
     for reason in envFile 'what env starts'; do advice "$reason" "use 'mcp-admin add'"; done
-    command=$(advice 'in no folder' "(?<=')mcp-admin add") option=$(advice 'in no folder' '--share')
-    run -0 $command left . --as-is $option=/srv/data -- /srv/data/db
+    command=$(advice 'in no folder' "(?<=')mcp-admin add")
+    run -0 $command left . --as-is --share=/srv/data -- /srv/data/db
 
     starts_with 'require("child_process").execSync("socat -u /dev/null TCP:www.lab.test:443")'
     entries '{new: {command: "node", args: ["/srv/js/server.js"]}}'

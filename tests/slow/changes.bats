@@ -471,6 +471,17 @@ killed_at() { ! strace -qq -o /dev/null -e "trace=$1" -e "inject=$1:signal=KILL:
     same "$(shares_of_new)" 0
 }
 
+@test "on a full disk, a name is not left with the origin of the package that had it before" {
+    cp -a $STATE "$BATS_TEST_TMPDIR/state" && mount -t tmpfs -o size=2m,mode=755 state $STATE
+    undo sh -c "mcp-admin remove --purge new; umount -l $STATE"
+    cp -a "$BATS_TEST_TMPDIR/state/." $STATE
+    node_project && add . --as-is --no-trial && ln $STATE/origins/new $STATE/still-takes-room
+    has "$(<$STATE/origins/new)" "$PWD"
+    run -1 mcp-admin exec new -- sh -c 'head -c 3M /dev/zero >~/full' </dev/null
+    cp -r . ../other && add ../other --as-is --no-trial
+    run ! grep -s "$PWD" $STATE/origins/new
+}
+
 @test "a swapped share is told as that, and no command mounts one after teardown" {
     users_folder && add /opt/plugins/sh.so --no-trial --share=$HOME_/p
     chown lab-colleague $HOME_/p
@@ -550,7 +561,7 @@ killed_at() { ! strace -qq -o /dev/null -e "trace=$1" -e "inject=$1:signal=KILL:
 }
 
 @test "a killed rollback to a native version is finished by another, and arguments are dropped as advised" {
-    folder /srv/native && cp /opt/plugins/pong.so /srv/native/plugin.so && add /srv/native --no-trial
+    folder /srv/native && cp /opt/plugins/pong.so /srv/native/plugin.so && cp -r /srv/native /opt/plugins/new
     node_project && add . --as-is --no-trial
     killed_at symlink,symlinkat 1 -P /opt/plugins/.new.link.unfinished mcp-admin rollback new
     run -0 mcp-admin rollback new

@@ -113,8 +113,8 @@ END
 
 @test "doctor says which plugins' callers leave a user out" {
     manifest sh "callers = $(id -u lab-member)"
-    lacks "$(mcp-admin doctor lab-member)" 'leaves out'
-    has "$(mcp-admin doctor lab-colleague)" 'plugin sh: its callers line leaves out lab-colleague'
+    lacks "$(mcp-admin doctor lab-member)" 'left out'
+    has "$(mcp-admin doctor lab-colleague)" 'plugin sh: lab-colleague is left out of its callers'
 }
 
 @test "a dpkg-statoverride without setuid is obeyed, and doctor names it as the fault" {

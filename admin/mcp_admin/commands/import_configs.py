@@ -23,7 +23,7 @@ from ..plugin.change import check_and_commit
 from ..system.config import LAUNCHER
 from ..system.files import lock
 from ..system.run import User
-from ..system.terminal import Declined, Failure, Misuse, confirm, say, show, sudo
+from ..system.terminal import Declined, Failure, Misuse, confirm, describe, say, show, sudo
 from ..system.user_paths import acting_as, way_to
 from ..system.users import user_name
 from .arguments import Parser
@@ -138,7 +138,8 @@ def add_each(candidates: dict[Place, Candidate], failed: set[str], yes: bool) ->
                 profile = manifest.usual_profile(request.name, manifest.read(request.name))
         except (Failure, Misuse, OSError) as fault:
             failed.add(request.name)
-            cause = "you did not agree" if isinstance(fault, Declined) else str(fault)
+            cause = describe(fault) if isinstance(fault, OSError) else str(fault)
+            cause = "you did not agree" if isinstance(fault, Declined) else cause
             say(f"{place[-1]} stays as it is: {cause}")
             if isinstance(fault, Failure) and fault.advises_option:
                 point_to_add(candidate)

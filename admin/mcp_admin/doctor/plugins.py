@@ -118,5 +118,5 @@ def check(report: Report, user: str, launch_error: str | None) -> None:
     uid = account.pw_uid if (account := find_user(user)) else 0
     for plugin in examined:
         if uid and plugin.manifest and plugin.manifest.callers and uid not in plugin.manifest.callers:
-            report.note(f"plugin {plugin.name}: its callers line leaves out {user}")
+            report.note(f"plugin {plugin.name}: {user} is left out of its callers")
         check_plugin(report, plugin, launch_error)

@@ -31,6 +31,7 @@ def remember_origin(name: str) -> None:
     """`add` does it too, as by the time of a `remove` the disk may be full."""
     if (origin := installed_origin(name)) and origin != remembered_origin(name):
         with contextlib.suppress(OSError):
+            (ORIGINS / name).unlink(missing_ok=True)  # if there is no room, none is better than a wrong one
             ORIGINS.mkdir(0o700, exist_ok=True)
             replace_file(ORIGINS / name, os.fsencode(origin), 0o600)
 

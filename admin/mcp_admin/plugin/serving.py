@@ -128,5 +128,5 @@ def stop(what: Served) -> None:
         systemctl("stop", f"{what.unit}.socket", f"{what.unit}@*.service")
     for file in what.copy_of_variables, *reversed(what.files):
         file.unlink(missing_ok=True)
-    if has_systemd():
-        systemctl("daemon-reload")
+    if has_systemd():  # it only tidies up, and refuses while its folder in /run is nearly full
+        run(["systemctl", "--quiet", "daemon-reload"])
