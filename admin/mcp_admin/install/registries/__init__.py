@@ -2,6 +2,7 @@
 
 import base64
 import contextlib
+import json
 from dataclasses import dataclass, field, replace
 from typing import Literal
 from urllib.parse import unquote
@@ -50,6 +51,7 @@ class Registries:
                 if len(user) >= 20:  # Some registries take the token in the name's place.
                     found.add(user)
         found |= {unquote(one) for one in found}
+        found |= {json.dumps(one, ensure_ascii=False)[1:-1] for one in found}
         return sorted(found - {""}, key=lambda one: (-len(one), one))
 
     def urls(self) -> list[str]:

@@ -59,6 +59,7 @@ def update_local_submodules(folder: Path, repository: Path) -> None:
 def clone(order: Order) -> Answer:
     need_program("git", "install it")
     os.environ.update(order.proxies, GIT_TERMINAL_PROMPT="0")
+    call(["git", "config", "--global", "core.hooksPath", os.devnull], APP)
     url = put_password_aside(order.git_url)
     if is_local := url.startswith("/"):
         forget_work_tree(Path(url))

@@ -29,6 +29,10 @@ def host_of(url: SplitResult) -> str:
     return url.netloc.rpartition("@")[2]
 
 
+def without_login(url: str) -> str:
+    return urlsplit(url)._replace(netloc=host_of(urlsplit(url))).geturl()
+
+
 def with_site_login(url: str, order: Order) -> str:
     """The project's index gets the site's credential only if it is the same server."""
     parts = urlsplit(url)
@@ -73,8 +77,10 @@ def index_of_pinned(needs: Needs, order: Order) -> str:
     copy of each pinned package's page from the one index that it may come from."""
     for name, index in needs.pinned.items():
         page = WORK / "pinned" / name / "index.html"
-        if not re.fullmatch(r"[a-z0-9-]+", name) or not index.startswith(("https://", "http://")):
-            raise Stop(f"{name} is to come from '{index}', which is no http or https URL")
+        if not re.fullmatch(r"[a-z0-9-]+", name):
+            raise Stop(f"'{name[:200]}' is no package's name; mend it")
+        if not index.startswith(("https://", "http://")):
+            raise Stop(f"{name[:200]} is to come from '{without_login(index)}', which is no http or https URL")
         if not page.exists():
             text = links_on_page(f"{index.rstrip('/')}/{name}/", order)
             page.parent.mkdir(parents=True, exist_ok=True)
@@ -101,6 +107,11 @@ def indexes_for(needs: Needs, order: Order) -> list[dict[str, Any]]:
     return found
 
 
+def toml_lines(table: dict[str, Any]) -> list[str]:
+    """uv quotes a line that it cannot read, so the project's links share none with the site's."""
+    return [f"{key} = {json.dumps(value, indent=0, ensure_ascii=False)}" for key, value in table.items()]
+
+
 def config_for(needs: Needs, order: Order) -> str:
     """Not variables, which a requirement's URL can quote, and no plain file, which an index's URL can name."""
     settings = dict(order.uv)
@@ -113,10 +124,9 @@ def config_for(needs: Needs, order: Order) -> str:
         if "@" in value:
             settings[name.replace("_", "-")] = value
             settings["no-proxy"] = list(filter(None, re.split(r"[,\s]", order.proxies.get("no_proxy", ""))))
-    # uv quotes a line that it cannot read, so the project's links share none with the site's.
-    lines = [f"{key} = {json.dumps(value, indent=0)}" for key, value in settings.items()]
+    lines = toml_lines(settings)
     for index in indexes_for(needs, order):
-        lines += ["[[index]]", *(f"{key} = {json.dumps(value)}" for key, value in index.items())]
+        lines += ["[[index]]", *toml_lines(index)]
     return "\n".join(lines) + "\n"
 
 
@@ -178,4 +188,4 @@ def fill(environment: Path, needs: Needs, order: Order, python: str) -> None:
 
 def tell_of_indexes(needs: Needs) -> None:
     for url in dict.fromkeys(filter(None, [*needs.pinned.values(), *needs.indexes, needs.default_index])):
-        note(f"the project takes packages from {urlsplit(url)._replace(netloc=host_of(urlsplit(url))).geturl()}")
+        note(f"the project takes packages from {without_login(url)}")
