@@ -272,3 +272,17 @@ two_versions() { node_project && add . --as-is && sed -i s/first/second/ server.
     run -1 mcp-admin rollback new
     has "$output" 'no earlier version'
 }
+
+@test "import writes no bare manifest in the place of a lost one" {
+    config=/home/lab-member/config.json && undo sh -c "rm -f $config*"
+    folder /srv/tool && cd /srv/tool && node_project
+    jq -n '{mcpServers: {new: {command: "node", args: ["/srv/tool/server.js"], env: {KEY: "x"}}}}' | as_member tee $config
+    add . --as-is --entry=server.js --imported-for=lab-member --callers=lab-member --env=KEY
+    mv $LINK.conf ../saved.conf && undo rm -f /srv/saved.conf
+    run -1 mcp-admin import --yes $config
+    has "$output" 'the manifest of new is lost'
+    [[ ! -e $LINK.conf ]]
+    mv ../saved.conf $LINK.conf
+    run -0 mcp-admin import --yes $config
+    has "$output" 'installed already'
+}

@@ -411,7 +411,7 @@ END
 
 @test "a plugin's relative link or pointer does not get past a closed folder, to what is mounted in its share" {
     folder /srv/closed && mkdir -p /srv/closed/{work/inner,vault} && cd /srv/closed
-    (cd vault && echo KEY=hunter2 >env && node_project && commit first) && chown -R lab-member: .
+    (cd vault && echo KEY=hunter2 >./env && node_project && commit first) && chown -R lab-member: .
     mount --bind vault work/inner && undo umount /srv/closed/work/inner
     undo mcp-admin remove --purge other
     mcp-admin add other /opt/plugins/sh.so --no-trial --share=$PWD/work:/project

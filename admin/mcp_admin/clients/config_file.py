@@ -1,6 +1,7 @@
 """One client's config. It is read and written as its user."""
 
 import codecs
+import contextlib
 import json
 import stat
 import tomllib
@@ -18,7 +19,7 @@ from . import jsonc
 from .formats import CLIENTS
 
 MAX_MB = 16
-MAX_TOML_MEMORY = 1 << 29  # a key takes memory by the square of its dots
+MAX_MEMORY = 1 << 30  # in TOML, a key takes memory by the square of its dots
 BACKUP_SUFFIX = ".before-mcp-launcher"
 MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be", b"": "utf-8"}
 
@@ -82,12 +83,10 @@ class Config:
 
     def values(self) -> object:
         try:
-            if not self.is_toml:
-                return jsonc.parse(self.text).value
-            with kernel.memory_limit(MAX_TOML_MEMORY):
-                return tomllib.loads(self.text)
+            with kernel.memory_limit(MAX_MEMORY):
+                return tomllib.loads(self.text) if self.is_toml else jsonc.parse(self.text).value
         except MemoryError:
-            raise Failure(f"{self.path} takes too much memory to read; shorten its dotted keys") from None
+            raise Failure(f"{self.path} takes too much memory to read; shorten it") from None
         except UnicodeError:
             raise Failure(f"{self.path} has a stray byte; save it as UTF-8") from None
         except json.JSONDecodeError as error:
@@ -102,7 +101,9 @@ class Config:
         return {(*table, name): dig(top, (*table, name)) for table in tables for name in dig(top, table)}
 
     def edited(self, changes: dict[Place, Start]) -> "Config":
-        text = (edit_toml if self.is_toml else edit_json)(self.text, changes) if changes else self.text
+        text = self.text
+        with contextlib.suppress(RecursionError):  # it then fails the comparison below
+            text = (edit_toml if self.is_toml else edit_json)(text, changes) if changes else text
         result = Config(self.path, self.user, self.mark + text.encode(MARKS[self.mark]), self.mode, self.is_toml)
         wanted = {
             place: entry | ({"command": changes[place][0], "args": changes[place][1]} if place in changes else {})

@@ -73,6 +73,8 @@ def show_plan(config: Config, others: list[Path], taken: dict[str, Request], yes
             continue
         found[place] = replace(candidate, request=plan.named(candidate.request, place[-1], taken))
         show(f"  {place[-1]}: {found[place]}")
+        if versions.is_whole(found[place].request.name):
+            show("      it is installed already, and is used as it is, with the grants that it has")
         if candidate.obstacle:
             show(f"      it will be refused: {candidate.obstacle}")
         for risk in candidate.risks:
@@ -118,7 +120,7 @@ def add_one(candidate: Candidate, title: str, yes: bool) -> None:
         say(f"adding {request.name}")
         install(request)
         return
-    say(f"{request.name} is installed already, and is used as it is")
+    versions.need_manifest(request.name)
     if request.importer:
         edit = transaction.as_saved(request.name)
         edit.note(manifest.IMPORTER_MARK, str(request.importer))

@@ -125,8 +125,6 @@ def only_safe_settings(file: Path) -> Iterator[None]:
 def install_packages(order: Order, root: Path, words: list[str]) -> None:
     with contextlib.ExitStack() as stack:
         if order.has_credentials:
-            os.environ.update(NOTHING_RUNS)
-            os.environ["NODE_OPTIONS"] += f" {ONLY_NPM_RUNS}"
             for folder in upwards(root):  # npm may take any of them for the project's top
                 stack.enter_context(only_safe_settings(folder / ".npmrc"))
         settings = stack.enter_context(site_settings(order))
@@ -159,6 +157,9 @@ def download_published(order: Order) -> Answer:
 def download(order: Order) -> Answer:
     need_program("npm", "install it, or give --runtime=PREFIX")
     os.environ.update(SETTINGS)
+    if order.has_credentials:
+        os.environ.update(NOTHING_RUNS)
+        os.environ["NODE_OPTIONS"] += f" {ONLY_NPM_RUNS}"
     if order.package:
         return download_published(order)
     root, selection = place_and_selection(order)
