@@ -273,6 +273,16 @@ print(json.dumps(tomllib.load(open(".codex/config.toml", "rb"))["mcp_servers"]["
     [[ -e /opt/plugins/b ]]
 }
 
+@test "so does a script that a server could write in its trial, though that failed" {
+    as_member cp -r js docs/js && as_member cp -r js broken && echo 'process.exit(1)' >broken/server.js
+    entry() { jq -n --args '{command: "node", args: $ARGS.positional}' "$@"; }
+    echo "{\"mcpServers\": {\"a\": $(entry $HOME_/broken/server.js $HOME_/docs), \"b\": $(entry $HOME_/docs/js/server.js),
+        \"c\": $(entry $HOME_/js/server.js)}}" | saved $CURSOR
+    run -1 import --yes
+    has "$output" 'which the plugin a can change'
+    [[ ! -e /opt/plugins/a && ! -e /opt/plugins/b && -e /opt/plugins/c ]]
+}
+
 @test "a small config cannot use up root's memory" {
     for pair in 100:0 50000:1; do
         { yes a. | head -${pair%:*} | tr -d '\n' && echo 'a = 1'; } | saved .codex/config.toml

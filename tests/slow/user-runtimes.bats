@@ -251,3 +251,13 @@ users_node() {
     has "${lines[-1]}" "name one that is root's and open to all"
     run -0 add . --no-trial --runtime=/opt/runtimes/node22
 }
+
+@test "upgrade asks before it builds with a runtime that a plugin may have changed" {
+    users_node $HOME_/work/node && chown lab-member: $HOME_/work && undo rm -r $HOME_/work && node_project
+    add . --runtime=$HOME_/work/node --share=$HOME_/work:/work
+    run -0 mcp-admin upgrade new --runtime=$HOME_/work/node </dev/null
+    mcp-admin exec new -- sh -c 'echo >>/work/node/lib/node_modules/npm/bin/npm-cli.js' </dev/null
+    run -1 mcp-admin upgrade new --runtime=$HOME_/work/node </dev/null
+    has "$output" "$HOME_/work/node may have been changed by the plugin new"
+    lacks "$output" downloading
+}

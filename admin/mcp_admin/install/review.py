@@ -15,7 +15,7 @@ from ..system.config import PROFILES
 from ..system.files import Mounted, mount_table, paths_of
 from ..system.run import NOBODY
 from ..system.terminal import Declined, Failure, confirm, quote, say, show
-from ..system.user_paths import shares_folder
+from ..system.user_paths import shares_folder, way_to
 from .known import Known
 from .request import Consent, Request
 from .trial import Trial
@@ -45,6 +45,10 @@ def writable_folders(name: str, found: Manifest | Failure, mounts: list[Mounted]
     return [path for folder in folders for path in all_paths_in(folder, mounts)]
 
 
+def overlap(one: Path, other: Path) -> bool:
+    return one.is_relative_to(other) or other.is_relative_to(one)
+
+
 def plugins_that_can_write(source: Path) -> list[str]:
     mounts = mount_table()
     paths = all_paths_in(source, mounts)
@@ -52,7 +56,7 @@ def plugins_that_can_write(source: Path) -> list[str]:
         name
         for name, found in manifest.read_each(plugins.names()).items()
         for folder in writable_folders(name, found, mounts)
-        if any(path.is_relative_to(folder) or folder.is_relative_to(path) for path in paths)
+        if any(overlap(path, folder) for path in paths)
     ]
 
 
@@ -89,9 +93,17 @@ class Review:
             self.ask(f"Several users, or a plugin, can now change the source of {name}, or a link leads there. Go on?")
         elif strangers:
             self.ask(f"The source of {name} is now uid {min(strangers)}'s, wholly or in part. Go on?")
-        if digest == self.old.source_digest:
-            return
-        for path in dict.fromkeys([self.request.source.path, *owners, *way]):
+        if digest != self.old.source_digest:
+            self.check_writers([self.request.source.path, *owners, *way])
+
+    def check_runtime(self, copy: Path | None) -> None:
+        """It runs the downloads and the install scripts."""
+        request = self.request
+        if request.runtime and request.consent != Consent.IMPLIED and copy != manifest.read(request.name).runtime:
+            self.check_writers([*way_to(Path(request.runtime)), *map(Path, request.options.runtime_prefixes)])
+
+    def check_writers(self, paths: list[Path | None]) -> None:
+        for path in dict.fromkeys(paths):
             if path and (writers := plugins_that_can_write(path)):
                 self.ask(f"{path} may have been changed by the plugin {writers[0]}, which may write there. Go on?")
                 return

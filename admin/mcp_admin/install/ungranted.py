@@ -35,7 +35,7 @@ def without_grants(granted: ManifestEdit, server: Known) -> ManifestEdit:
             edit.replace([line], line.key, [])
     for place in *parsed.workspaces, *parsed.shares:
         if not edit.matching("bind", place.path):
-            edit.put("bind", f"{empty_like(place.source or '')}:{place.path}")
+            edit.put(place.kind, f"{empty_like(place.source or '')}:{place.path}")
     for line in [line for line in edit.lines if line.key == "env" and line.value in parsed.set_env]:
         if line.value not in STEERING and os.fsdecode(line.text) not in server.settings:
             edit.put("env", f"{line.value}=dummy")
