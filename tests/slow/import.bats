@@ -275,8 +275,9 @@ print(json.dumps(tomllib.load(open(".codex/config.toml", "rb"))["mcp_servers"]["
 
 @test "so does a script that a server could write in its trial, though that failed" {
     as_member cp -r js docs/js && as_member cp -r js broken && echo 'process.exit(1)' >broken/server.js
+    folder /srv/view && mount --bind docs /srv/view && undo umount /srv/view
     entry() { jq -n --args '{command: "node", args: $ARGS.positional}' "$@"; }
-    echo "{\"mcpServers\": {\"a\": $(entry $HOME_/broken/server.js $HOME_/docs), \"b\": $(entry $HOME_/docs/js/server.js),
+    echo "{\"mcpServers\": {\"a\": $(entry $HOME_/broken/server.js $HOME_/docs), \"b\": $(entry /srv/view/js/server.js),
         \"c\": $(entry $HOME_/js/server.js)}}" | saved $CURSOR
     run -1 import --yes
     has "$output" 'which the plugin a can change'

@@ -260,4 +260,9 @@ users_node() {
     run -1 mcp-admin upgrade new --runtime=$HOME_/work/node </dev/null
     has "$output" "$HOME_/work/node may have been changed by the plugin new"
     lacks "$output" downloading
+
+    users_node $HOME_/node && rm -r $HOME_/node/lib/node_modules
+    as_member ln -s ../../work/node/lib/node_modules $HOME_/node/lib
+    run -1 mcp-admin upgrade new --runtime=$HOME_/node </dev/null
+    has "$output" "$HOME_/work/node/lib/node_modules may have been changed"
 }

@@ -17,14 +17,13 @@ from ..doctor.permissions import Permissions
 from ..install.installer import install
 from ..install.registries import without_password
 from ..install.request import Request, as_command
-from ..install.review import overlap, plugins_that_can_write
 from ..plugin import launch, manifest, plugins, transaction, versions
 from ..plugin.change import check_and_commit
 from ..system.config import LAUNCHER
 from ..system.files import lock
 from ..system.run import User
 from ..system.terminal import Declined, Failure, Misuse, confirm, describe, say, show, sudo
-from ..system.user_paths import acting_as, way_to
+from ..system.user_paths import acting_as
 from ..system.users import user_name
 from .arguments import Parser
 
@@ -98,30 +97,24 @@ def point_to_add(candidate: Candidate) -> None:
     say("other arguments, or another script, go in the config instead")
 
 
-def tampering(request: Request, failed: dict[str, Candidate]) -> list[str]:
-    """It is not known at the plan, as a plugin that was imported a moment ago has already run.
-    So may one that has failed."""
-    way = way_to(Path(request.source.location)) if request.source.path else []
-    writers = [name for step in way for name in plugins_that_can_write(step) if name != request.name]
-    for name, other in failed.items():
-        writers += [name for step in way for folder in other.grants.shares if overlap(step, folder)]
-    return [f"copy {request.source.path}, which the plugin {name} can change" for name in writers[:1]]
-
-
-def add_one(candidate: Candidate, title: str, failed: dict[str, Candidate], yes: bool) -> None:
+def add_one(candidate: Candidate, title: str, yes: bool) -> None:
     """A plugin that is there already is used if it is the same."""
+
+    def ask(risk: str) -> None:
+        if yes:
+            raise Failure(WITHOUT_YES.format(risk))
+        confirm(f"That could lead out of the jail: for {title}, {risk}?", False)
+
     request = candidate.request
     if plugins.exists(request.name) and not plan.is_same_plugin(request.name, request):
         raise Failure(f"another plugin has just been named {request.name}; import again")
     if not versions.is_whole(request.name):
         if candidate.obstacle:
             raise Failure(candidate.obstacle)
-        for risk in candidate.risks + tampering(request, failed):
-            if yes:
-                raise Failure(WITHOUT_YES.format(risk))
-            confirm(f"That could lead out of the jail: for {title}, {risk}?", False)
+        for risk in candidate.risks:
+            ask(risk)
         say(f"adding {request.name}")
-        install(request)
+        install(replace(request, ask_about_risk=ask))
         return
     versions.need_manifest(request.name)
     if request.importer:
@@ -130,7 +123,7 @@ def add_one(candidate: Candidate, title: str, failed: dict[str, Candidate], yes:
         check_and_commit("set", edit)
 
 
-def add_each(candidates: dict[Place, Candidate], failed: dict[str, Candidate], yes: bool) -> dict[Place, Start]:
+def add_each(candidates: dict[Place, Candidate], failed: set[str], yes: bool) -> dict[Place, Start]:
     """Several configs may have one server, which is tried, and asked about, only once."""
     changes = {}
     for place, candidate in candidates.items():
@@ -139,10 +132,10 @@ def add_each(candidates: dict[Place, Candidate], failed: dict[str, Candidate], y
             if request.name in failed:
                 raise Failure("see above")
             with transaction.locked(request.name):
-                add_one(candidate, place[-1], failed, yes)
+                add_one(candidate, place[-1], yes)
                 profile = manifest.usual_profile(request.name, manifest.read(request.name))
         except (Failure, Misuse, OSError) as fault:
-            failed[request.name] = candidate
+            failed.add(request.name)
             cause = describe(fault) if isinstance(fault, OSError) else str(fault)
             cause = "you did not agree" if isinstance(fault, Declined) else cause
             say(f"{place[-1]} stays as it is: {cause}")
@@ -166,13 +159,13 @@ def import_all(configs: list[Config], named: list[Path], options: argparse.Names
             fix = doctor if found.is_kept_to_root else f"{found.how_to_admit(user_name(user.uid))}, and import"
             raise Failure(f"the user of {config.path} could not launch these; {fix}")
     confirm("Add these, and rewrite their entries?", options.yes)
-    failed: dict[str, Candidate] = {}
+    failed: set[str] = set()
     for config, candidates in zip(configs, plans, strict=True):
         if changes := add_each(candidates, failed, options.yes):
             with lock(CONFIGS_LOCK):
                 rewrite.point_at_launcher(config, changes)
             say(f"rewrote {len(changes)} of the entries in {config.path}; restart its client, or --undo")
-    added = {one.request.name for found in plans for one in found.values()} - failed.keys()
+    added = {one.request.name for found in plans for one in found.values()} - failed
     for name in sorted(name for name in added if "*" in manifest.read(name).values("host")):
         say(f"{name} may reach any host; once it has been used, narrow that with 'sudo mcp-admin hosts {name} --keep'")
     return 1 if failed else 0

@@ -3,9 +3,10 @@
 import argparse
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, field, fields, replace
 from enum import Enum, auto
+from pathlib import Path
 from typing import Any
 
 from ..plugin import grants
@@ -59,6 +60,8 @@ class Request:
     variables: Mapping[str, str] = field(default_factory=dict)  # what a client would give the trial
     consent: Consent = Consent.IMPLIED
     importer: int = 0  # the user whose config named its variables, if any did
+    ask_about_risk: Callable[[str], None] | None = None  # import's own question, which --yes does not answer
+    runtime_way: tuple[Path, ...] = ()  # all that was read or followed for the copy of a runtime
 
     def __post_init__(self) -> None:
         if self.options.as_is and self.source.is_published:

@@ -15,11 +15,14 @@ from ..system.config import PROFILES
 from ..system.files import Mounted, mount_table, paths_of
 from ..system.run import NOBODY
 from ..system.terminal import Declined, Failure, confirm, quote, say, show
-from ..system.user_paths import shares_folder, way_to
+from ..system.user_paths import shares_folder
 from .known import Known
 from .request import Consent, Request
 from .trial import Trial
 from .ungranted import without_grants
+
+# What this command has started with its grants. One that then failed has left no manifest.
+TRIED: list[tuple[str, Manifest]] = []
 
 
 class DryRunOver(Exception):
@@ -45,18 +48,14 @@ def writable_folders(name: str, found: Manifest | Failure, mounts: list[Mounted]
     return [path for folder in folders for path in all_paths_in(folder, mounts)]
 
 
-def overlap(one: Path, other: Path) -> bool:
-    return one.is_relative_to(other) or other.is_relative_to(one)
-
-
 def plugins_that_can_write(source: Path) -> list[str]:
     mounts = mount_table()
     paths = all_paths_in(source, mounts)
     return [
         name
-        for name, found in manifest.read_each(plugins.names()).items()
+        for name, found in (*manifest.read_each(plugins.names()).items(), *TRIED)
         for folder in writable_folders(name, found, mounts)
-        if any(overlap(path, folder) for path in paths)
+        if any(path.is_relative_to(folder) or folder.is_relative_to(path) for path in paths)
     ]
 
 
@@ -100,17 +99,25 @@ class Review:
         """It runs the downloads and the install scripts."""
         request = self.request
         if request.runtime and request.consent != Consent.IMPLIED and copy != manifest.read(request.name).runtime:
-            self.check_writers([*way_to(Path(request.runtime)), *map(Path, request.options.runtime_prefixes)])
+            self.check_writers(list(request.runtime_way))
 
     def check_writers(self, paths: list[Path | None]) -> None:
-        for path in dict.fromkeys(paths):
-            if path and (writers := plugins_that_can_write(path)):
+        """To import, a plugin with the new one's name is only what an import that was killed has left."""
+        ask = self.request.ask_about_risk
+        for path in dict.fromkeys(filter(None, paths)):
+            writers = [name for name in plugins_that_can_write(path) if not ask or name != self.request.name]
+            if writers and ask:
+                ask(f"copy {path}, which the plugin {writers[0]} can change")
+            elif writers:
                 self.ask(f"{path} may have been changed by the plugin {writers[0]}, which may write there. Go on?")
+            if writers:
                 return
 
     def trial(self, edit: ManifestEdit, files: Path, has_grants: bool) -> Trial:
         limit, given = self.request.options.time_limit, self.request.variables
-        if not has_grants:
+        if has_grants:
+            TRIED.append((edit.name, edit.parsed()))
+        else:
             edit, given = without_grants(edit, self.server), {}
         return Trial(edit, files, given, limit or self.server.time_limit, bool(limit))
 

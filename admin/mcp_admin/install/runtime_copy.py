@@ -79,6 +79,7 @@ def copy_program(steps: Steps, named: Opened, name: str) -> Path | None:
         is_runtime = re.fullmatch(r"bin/(node|python3\.\d+t?)", f"{real.parent.name}/{real.name}")
         if not is_runtime or is_roots_and_public(found):
             return None
+        steps.way += program.way
         patterns = NODE_FILES if real.name == "node" else [one.format(name=real.name) for one in PYTHON_FILES]
         copy_names(steps, prefix, found_in(prefix, *patterns))
         copy_libraries(steps, prefix)
@@ -123,6 +124,7 @@ def with_runtime(request: Request) -> Request:
     is_the_sources = steps.is_in_source(Path(request.runtime).absolute().parent)
     with opened(request.runtime, trusts_roots_links=not is_the_sources) as named:
         path, prefixes = (named.path, []) if is_roots_and_public(named) else make_copy(steps, named)
+        way = *named.way, named.path, *steps.way, *steps.copied
     settings = [*request.grants.settings, ("ro-bind", f"{path}:/runtime")]
     options = replace(request.options, runtime_prefixes=prefixes)
-    return replace(request, grants=replace(request.grants, settings=settings), options=options)
+    return replace(request, grants=replace(request.grants, settings=settings), options=options, runtime_way=way)
