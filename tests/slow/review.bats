@@ -211,6 +211,22 @@ END
     done
     add git:/srv/repo#1234567 --as-is
     same "$(told edition)" second
+    git symbolic-ref HEAD refs/heads/$pin && add "git:/srv/repo#$pin" --as-is
+    same "$(told edition)" first
+}
+
+@test "nor does a submodule's default branch take the place of its commit" {
+    publish() { git clone -q --bare $1 $SHELF/git/$1 && git -C $SHELF/git/$1 update-server-info; }
+    mkdir inner top && cd inner && node_project && commit first && pin=$(git rev-parse HEAD)
+    sed -i s/first/second/ server.js && commit second && cd .. && publish inner
+    git -C inner checkout -q $pin && mv inner top && cd top
+    printf '[submodule "inner"]\npath = inner\nurl = %s\n' $REGISTRY/git/inner >.gitmodules
+    commit first && cd .. && publish top
+    add git:$REGISTRY/git/top --as-is --entry=inner/server.js
+    same "$(told edition)" first
+    git -C $SHELF/git/inner branch -m $pin && git -C $SHELF/git/inner update-server-info
+    run -1 add git:$REGISTRY/git/top --as-is --entry=inner/server.js
+    has "$output" 'a submodule is not at the commit'
 }
 
 @test "a new owner of one file is noticed, whoever the source is read as" {

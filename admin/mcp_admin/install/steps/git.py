@@ -56,6 +56,13 @@ def update_local_submodules(folder: Path, repository: Path) -> None:
             update_local_submodules(folder / path, held)
 
 
+def check_submodules() -> None:
+    """For a commit, git checks out a default branch that is named like its id."""
+    status = ask(["git", "submodule", "status", "--recursive"], APP)
+    if status is None or re.search(r"(?m)^[+U]", status):
+        raise Stop("a submodule is not at the commit that the repository names; find out why before you go on")
+
+
 def clone(order: Order) -> Answer:
     need_program("git", "install it")
     os.environ.update(order.proxies, GIT_TERMINAL_PROMPT="0")
@@ -65,10 +72,11 @@ def clone(order: Order) -> Answer:
         forget_work_tree(Path(url))
     call(["git", "clone", "--quiet", "--no-local", "--no-checkout", "--", url, "."], APP)
     commit = find_commit(order.git_ref or "HEAD")
-    call(["git", "checkout", "--quiet", "--detach", commit], APP)
+    call(["git", "checkout", "--quiet", "--detach", commit + "^{commit}"], APP)
     if is_local:
         update_local_submodules(APP, Path(url))
     call(["git", "submodule", "--quiet", "update", "--init", "--recursive"], APP)
+    check_submodules()
     # These record the URL. The rest of .git stays for builds that take their version from it.
     for name in "logs", "FETCH_HEAD", "modules":
         remove(APP / ".git" / name)
