@@ -266,7 +266,9 @@ print(json.dumps(tomllib.load(open(".codex/config.toml", "rb"))["mcp_servers"]["
     entry() { jq -n --args '{command: "node", args: $ARGS.positional}' "$@"; }
     echo "{\"mcpServers\": {\"a\": $(entry $HOME_/js/server.js $HOME_/docs), \"b\": $(entry $HOME_/docs/js/server.js),
         \"c\": $(entry $HOME_/js/server.js)}}" | saved $CURSOR
+    as_member truncate -s 400M docs/js/padding
     run -1 import --yes
+    rm docs/js/padding
     has "$output" "b stays as it is: it would copy $HOME_/docs/js, which the plugin a can change; import without --yes"
     [[ ! -e /opt/plugins/b && -e /opt/plugins/c ]]
     run -0 import <<<$'y\ny'

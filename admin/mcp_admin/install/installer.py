@@ -124,7 +124,7 @@ def build_and_review(request: Request, server: Known, edit: ManifestEdit, stage:
     review = Review(request, server, old)
     check_early(edit, request)
     review.check_build_variables()
-    review.check_runtime(edit.parsed().runtime)
+    review.check_before_build(edit.parsed().runtime)
     files, version = build.build(request, server, edit.parsed().runtime, stage, review.check_source)
     make_scratch_folders(edit, files)
     record = Record(request.source.origin, version, recorded_options(request, old))

@@ -2,7 +2,7 @@
 
 import itertools
 import os
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ..plugin import manifest, plugins, versions
@@ -15,7 +15,7 @@ from ..system.config import PROFILES
 from ..system.files import Mounted, mount_table, paths_of
 from ..system.run import NOBODY
 from ..system.terminal import Declined, Failure, confirm, quote, say, show
-from ..system.user_paths import shares_folder
+from ..system.user_paths import shares_folder, way_to
 from .known import Known
 from .request import Consent, Request
 from .trial import Trial
@@ -67,6 +67,7 @@ class Review:
     source_digest: str = ""
     source_owners: list[int] | None = None
     has_run_with_grants: bool = False
+    agreed: set[Path] = field(default_factory=set)  # although a plugin can write there
 
     def ask(self, question: str) -> None:
         if self.request.consent == Consent.DRY_RUN:
@@ -95,23 +96,28 @@ class Review:
         if digest != self.old.source_digest:
             self.check_writers([self.request.source.path, *owners, *way])
 
-    def check_runtime(self, copy: Path | None) -> None:
-        """It runs the downloads and the install scripts."""
+    def check_before_build(self, copy: Path | None) -> None:
+        """`copy` is the runtime, which runs the downloads and the install scripts."""
         request = self.request
+        if request.ask_about_risk and request.source.path:  # or a failed copy would advise an add, which does not ask
+            self.check_writers([request.source.path, *way_to(Path(request.source.location))])
         if request.runtime and request.consent != Consent.IMPLIED and copy != manifest.read(request.name).runtime:
             self.check_writers(list(request.runtime_way))
 
     def check_writers(self, paths: list[Path | None]) -> None:
-        """To import, a plugin with the new one's name is only what an import that was killed has left."""
-        ask = self.request.ask_about_risk
+        """One question stands for them all."""
+        name, ask = self.request.name, self.request.ask_about_risk
         for path in dict.fromkeys(filter(None, paths)):
-            writers = [name for name in plugins_that_can_write(path) if not ask or name != self.request.name]
-            if writers and ask:
+            # With no files, its own manifest is only what a killed import has left.
+            writers = [one for one in plugins_that_can_write(path) if one != name or versions.link_path(name)]
+            if not writers:
+                continue
+            if path not in self.agreed and ask:
                 ask(f"copy {path}, which the plugin {writers[0]} can change")
-            elif writers:
+            elif path not in self.agreed:
                 self.ask(f"{path} may have been changed by the plugin {writers[0]}, which may write there. Go on?")
-            if writers:
-                return
+            self.agreed.add(path)
+            return
 
     def trial(self, edit: ManifestEdit, files: Path, has_grants: bool) -> Trial:
         limit, given = self.request.options.time_limit, self.request.variables
