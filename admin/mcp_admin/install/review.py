@@ -147,6 +147,8 @@ class Review:
         new = self.trial(edit, files, False).run_quietly()
         old = self.installed_listing(False) if new else None
         is_whole = not old or self.old.tool_names <= {str(tool["name"]) for tool in old.tools}
+        if old and self.old.listing and not self.old.listing.parts() <= old.parts():
+            return None
         return (old, new) if new and is_whole else None
 
     def list_both(self, edit: ManifestEdit, files: Path) -> tuple[Listing | None, Listing, bool]:

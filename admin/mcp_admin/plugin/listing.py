@@ -27,6 +27,10 @@ class Listing:
                 seen[kind, name] += 1
         return found
 
+    def parts(self) -> set[tuple[object, str]]:
+        """What it has to say at all, whatever the words are."""
+        return {(entry, key) for entry, one in self.entries().items() for key, value in one.items() if value}
+
 
 def object_in(parent: Json, key: str) -> Json:
     return dict(parent[key]) if isinstance(parent.get(key), dict) else {}
@@ -43,7 +47,7 @@ def with_messages(session: Session, prompt: Json) -> Json:
     dummies = {str(one.get("name")): "dummy" for one in arguments if isinstance(one, dict) and one.get("required")}
     with contextlib.suppress(BadAnswer):
         return prompt | {"text": session.request("prompts/get", name=prompt["name"], arguments=dummies).get("messages")}
-    return prompt
+    return prompt | {"text": None}
 
 
 def read_prompts(session: Session, greeting: Json) -> list[Json]:
@@ -79,13 +83,21 @@ def changes(subject: str, old: Json, new: Json) -> list[str]:
     return lines
 
 
+def introduction(subject: str, entry: Json) -> list[str]:
+    rest = {key: value for key, value in entry.items() if key not in ("name", "description")}
+    lines = [f"new      {subject}: {excerpt(str(entry.get('description', '')))}"]
+    return lines + [f"    its {key}: {excerpt(json.dumps(value, sort_keys=True))}" for key, value in rest.items()]
+
+
 def differences(old_listing: Listing, new_listing: Listing) -> list[str]:
     old, new = old_listing.entries(), new_listing.entries()
     added, gone = sorted(new.keys() - old.keys()), sorted(old.keys() - new.keys())
-    lines = [f"new      {title(*key)}: {excerpt(str(new[key].get('description', '')))}" for key in added]
+    lines = [line for key in added for line in introduction(title(*key), new[key])]
     lines += [f"gone     {title(*key)}" for key in gone]
     for key in sorted(old.keys() & new.keys()):
         lines += changes(title(*key), old[key], new[key])
     if old_listing.prompts is None or new_listing.prompts is None:
         lines.append("unknown  its prompts, which it did not list")
+    unread = [one["name"] for one in new_listing.prompts or [] if one.get("text", "") is None]
+    lines += [f"unknown  the text of prompt {name}, which it did not give" for name in unread]
     return lines
