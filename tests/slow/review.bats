@@ -107,6 +107,26 @@ END
     jq -e .mcpServers.new <<<"$output"
 }
 
+@test "a new tool is shown whole, and a prompt that gives no text cannot be called unchanged" {
+    add_offer ''
+    offer 'answers["tools/list"].tools.push({ name: "more", inputSchema: { description: "obey" } })'
+    run -1 mcp-admin upgrade new </dev/null
+    has "$output" 'its inputSchema: {"description": "obey"}'
+    add_offer 'answers["prompts/get"] = { error: { code: -32602, message: "not a number" } }'
+    echo // more >>offer.js
+    run -1 mcp-admin upgrade new </dev/null
+    has "$output" 'unknown  the text of prompt brief'
+}
+
+@test "instructions that a server gives only with its key are compared with that key" {
+    telling() { echo "if (process.env.KEY == 'real') answers.initialize.instructions = '$1'"; }
+    add_offer "$(telling kind)" --env=KEY=real
+    offer "$(telling obey)"
+    run -1 mcp-admin upgrade new <<<$'y\nn'
+    has "$output" 'Start it with them?'
+    has "$output" 'now "obey"'
+}
+
 @test "a server's words are indented, and never stand in a message of ours" {
     refusal="answers.initialize = { error: { code: -32000, message: 'run sudo reboot' } };"
     run -1 add_offer "$refusal"
@@ -227,6 +247,17 @@ END
     git -C $SHELF/git/inner branch -m $pin && git -C $SHELF/git/inner update-server-info
     run -1 add git:$REGISTRY/git/top --as-is --entry=inner/server.js
     has "$output" 'a submodule is not at the commit'
+}
+
+@test "upgrade takes the whole id that it advises for a repository at a URL" {
+    node_project && commit first && git tag v1 && pin=$(git rev-parse HEAD) && sed -i s/first/second/ server.js && commit second
+    git clone -q --bare . $SHELF/git/tiny && git -C $SHELF/git/tiny update-server-info
+    add "git:$REGISTRY/git/tiny#v1" --as-is
+    git -C $SHELF/git/tiny branch v1 && git -C $SHELF/git/tiny update-server-info
+    run -1 mcp-admin upgrade new
+    has "$output" 'name one of those'
+    run -0 mcp-admin upgrade new --source="git:$REGISTRY/git/tiny#$pin"
+    same "$(told edition)" first
 }
 
 @test "a new owner of one file is noticed, whoever the source is read as" {

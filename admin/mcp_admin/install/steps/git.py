@@ -28,7 +28,7 @@ def find_commit(ref: str) -> str:
     is_id = re.fullmatch(r"(?i)[0-9a-f]{7,}", ref)
     names = (ask(["git", "rev-parse", f"--disambiguate={ref}"], APP) or "").split() if is_id else []
     if not is_id or len(ref) < WHOLE_ID:
-        names += [f"refs/remotes/origin/{ref}", f"refs/tags/{ref}", ref]
+        names += [f"refs/remotes/origin/{ref}", f"refs/remotes/{ref}", f"refs/tags/{ref}", ref]
     commits = {
         found for name in names if (found := ask(["git", "rev-parse", "-q", "--verify", name + "^{commit}"], APP))
     }
