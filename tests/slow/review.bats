@@ -119,7 +119,7 @@ END
 }
 
 @test "instructions that a server gives only with its key are compared with that key" {
-    telling() { echo "if (process.env.KEY == 'real') answers.initialize.instructions = '$1'"; }
+    telling() { echo "answers.initialize.instructions = process.env.KEY == 'real' ? '$1' : 'set KEY first'"; }
     add_offer "$(telling kind)" --env=KEY=real
     offer "$(telling obey)"
     run -1 mcp-admin upgrade new <<<$'y\nn'
@@ -256,6 +256,7 @@ END
     git -C $SHELF/git/tiny branch v1 && git -C $SHELF/git/tiny update-server-info
     run -1 mcp-admin upgrade new
     has "$output" 'name one of those'
+    run -2 mcp-admin upgrade new --source="git:$REGISTRY/git/tiny#$pin&subdirectory=other"
     run -0 mcp-admin upgrade new --source="git:$REGISTRY/git/tiny#$pin"
     same "$(told edition)" first
 }

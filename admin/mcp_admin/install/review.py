@@ -142,13 +142,13 @@ class Review:
         return self.trial(edit, files, has_grants).run_quietly() or self.old.listing
 
     def list_without_grants(self, edit: ManifestEdit, files: Path) -> tuple[Listing | None, Listing] | None:
-        """None if that shows too little: some servers hide their tools until they have a key."""
+        """None if that shows too little: some servers say less until they have a key."""
         say("starting it with dummy values, empty folders and no network")
         new = self.trial(edit, files, False).run_quietly()
         old = self.installed_listing(False) if new else None
         is_whole = not old or self.old.tool_names <= {str(tool["name"]) for tool in old.tools}
-        if old and self.old.listing and not self.old.listing.parts() <= old.parts():
-            return None
+        if old and self.old.listing:
+            is_whole = old.entries() == self.old.listing.entries()
         return (old, new) if new and is_whole else None
 
     def list_both(self, edit: ManifestEdit, files: Path) -> tuple[Listing | None, Listing, bool]:

@@ -27,10 +27,6 @@ class Listing:
                 seen[kind, name] += 1
         return found
 
-    def parts(self) -> set[tuple[object, str]]:
-        """What it has to say at all, whatever the words are."""
-        return {(entry, key) for entry, one in self.entries().items() for key, value in one.items() if value}
-
 
 def object_in(parent: Json, key: str) -> Json:
     return dict(parent[key]) if isinstance(parent.get(key), dict) else {}
