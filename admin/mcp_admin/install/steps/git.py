@@ -33,9 +33,8 @@ def find_commit(ref: str) -> str:
         found for name in names if (found := ask(["git", "rev-parse", "-q", "--verify", name + "^{commit}"], APP))
     }
     if len(commits) > 1:
-        raise Stop(
-            f"'{ref}' could mean {' or '.join(sorted(commits))}; name one of those in its place, in an upgrade with --source"
-        )
+        fix = "name one of those in its place, in an upgrade with --source"
+        raise Stop(f"'{ref}' could mean {' or '.join(sorted(commits))}; {fix}")
     if not commits:
         raise Stop(f"there is no branch, tag or commit '{ref}'")
     return commits.pop()
