@@ -46,8 +46,8 @@ def source_of(record: Record, options: Options, named: str) -> Source:
     if not named:
         fix = f"if that is right, add {shell_word('--source=' + record.origin)}"
         raise Failure(f"{record.origin} now means {found.origin}; {fix}", advises_option=True)
-    if record.origin.startswith("git:") and found.origin.partition("#")[0] == record.origin.partition("#")[0]:
-        if found.path or found.identity == home_reuse.identity_of(record.origin):
+    if found.kind == source.Kind.GIT and found.origin.partition("#")[0] == record.origin.partition("#")[0]:
+        if found.identity == home_reuse.identity_of(record.origin):
             return found  # with another ref
         raise Misuse("--source names another package of that repository; keep the recorded subdirectory")
     if record.origin.startswith("git:") and not named.startswith("git:"):  # its ref would be lost

@@ -2,6 +2,7 @@
 
 import itertools
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -96,28 +97,35 @@ class Review:
         if digest != self.old.source_digest:
             self.check_writers([self.request.source.path, *owners, *way])
 
-    def check_before_build(self, copy: Path | None) -> None:
-        """`copy` is the runtime, which runs the downloads and the install scripts."""
-        request = self.request
-        if request.ask_about_risk and request.source.path:  # or a failed copy would advise an add, which does not ask
-            self.check_writers([request.source.path, *way_to(Path(request.source.location))])
-        if request.runtime and request.consent != Consent.IMPLIED and copy != manifest.read(request.name).runtime:
-            self.check_writers(list(request.runtime_way))
+    def check_imported_source(self) -> None:
+        """Before the copy too, as its failure would advise an add, which does not ask."""
+        source = self.request.source
+        if self.request.ask_about_risk and source.path:
+            self.check_writers([source.path, *way_to(Path(source.location))])
 
-    def check_writers(self, paths: list[Path | None]) -> None:
+    def check_runtime(self, runtime: Path | None) -> None:
+        """It runs the downloads and the install scripts."""
+        request = self.request
+        if request.runtime and request.consent != Consent.IMPLIED and runtime != manifest.read(request.name).runtime:
+            self.check_writers(request.runtime_way)
+
+    def check_writers(self, paths: Iterable[Path | None]) -> None:
         """One question stands for them all."""
-        name, ask = self.request.name, self.request.ask_about_risk
+        name = self.request.name
         for path in dict.fromkeys(filter(None, paths)):
             # With no files, its own manifest is only what a killed import has left.
-            writers = [one for one in plugins_that_can_write(path) if one != name or versions.link_path(name)]
-            if not writers:
-                continue
-            if path not in self.agreed and ask:
-                ask(f"copy {path}, which the plugin {writers[0]} can change")
-            elif path not in self.agreed:
-                self.ask(f"{path} may have been changed by the plugin {writers[0]}, which may write there. Go on?")
-            self.agreed.add(path)
+            if writers := [one for one in plugins_that_can_write(path) if one != name or versions.link_path(name)]:
+                self.ask_about_writer(path, writers[0])
+                return
+
+    def ask_about_writer(self, path: Path, writer: str) -> None:
+        if path in self.agreed:
             return
+        if self.request.ask_about_risk:
+            self.request.ask_about_risk(f"copy {path}, which the plugin {writer} can change")
+        else:
+            self.ask(f"{path} may have been changed by the plugin {writer}, which may write there. Go on?")
+        self.agreed.add(path)
 
     def trial(self, edit: ManifestEdit, files: Path, has_grants: bool) -> Trial:
         limit, given = self.request.options.time_limit, self.request.variables
@@ -146,10 +154,7 @@ class Review:
         say("starting it with dummy values, empty folders and no network")
         new = self.trial(edit, files, False).run_quietly()
         old = self.installed_listing(False) if new else None
-        is_whole = not old or self.old.tool_names <= {str(tool["name"]) for tool in old.tools}
-        if old and self.old.listing:
-            is_whole = old.entries() == self.old.listing.entries()
-        return (old, new) if new and is_whole else None
+        return (old, new) if new and (not old or self.old.is_matched_by(old)) else None
 
     def list_both(self, edit: ManifestEdit, files: Path) -> tuple[Listing | None, Listing, bool]:
         """The installed version's listing, the new one's, and whether they had their grants."""

@@ -49,9 +49,11 @@ class Record:
     source_digest: str = ""  # of a source on this host, before it was built
     source_owners: list[int] | None = None
 
-    @property
-    def tool_names(self) -> set[str]:
-        return {str(tool["name"]) for tool in self.listing.tools} if self.listing else set(self.tools or ())
+    def is_matched_by(self, listing: Listing) -> bool:
+        """As far as it was recorded."""
+        if self.listing:
+            return listing.entries() == self.listing.entries()
+        return set(self.tools or ()) <= {str(tool["name"]) for tool in listing.tools}
 
 
 def open_store(folder: Path) -> None:

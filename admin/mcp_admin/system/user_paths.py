@@ -224,9 +224,10 @@ def opened(
             descriptors.callback(os.close, start.descriptor)
         found = walk(path, start, descriptors)
         is_named = not isinstance(origin, Opened)
-        if found.link and not trusts_roots_links and not (found if is_named else start).reader:
+        vouching = found.reader if is_named else start.reader
+        if found.link and not vouching and not trusts_roots_links:
             found = walk(path, replace(start, reader=NOBODY, link=found.link), descriptors)
-        elif found.by_roots_link and not trusts_roots_links and is_named:  # it may have passed a closed folder
+        elif found.by_roots_link and is_named and not trusts_roots_links:  # it may have passed a closed folder
             found = walk(found.path, replace(found, descriptor=start.descriptor), descriptors)
         if not found.reader and stat.S_ISDIR(found.status.st_mode):  # such as /tmp, which holds everyone's files
             found = replace(found, reader=other_writers(found.handle, None))

@@ -53,7 +53,7 @@ class Redirects(urllib.request.HTTPRedirectHandler):
 
 def links_on_page(url: str, order: Order) -> str:
     parts = urlsplit(with_site_login(url, order))
-    request = urllib.request.Request(parts._replace(netloc=host_of(parts)).geturl(), headers={"Accept": "text/html"})
+    request = urllib.request.Request(without_login(url), headers={"Accept": "text/html"})
     if "@" in parts.netloc:
         login = f"{unquote(parts.username or '')}:{unquote(parts.password or '')}"
         request.add_unredirected_header("Authorization", "Basic " + base64.b64encode(login.encode()).decode())
