@@ -184,14 +184,15 @@ END
     mkdir -p /etc/uv && undo rm /etc/uv/uv.toml && touch server.py
     printf '%s\n' '[[index]]' 'name = "ours"' "url = 'https://user:ses\"ame@www.lab.test:8443/pypi/'" >/etc/uv/uv.toml
     printf -- '--extra-index-url %s/\177/\nkit\n' $REGISTRY >requirements.txt
-    printf -- '--find-links https://other.lab.test/\177\n' >>requirements.txt
     run -1 add . --no-trial
     has "$output" 'TOML parse error'
+    has "$output" 'url = "https://user:***@'
     lacks "$output" ame@
     name=$(printf 'a%.0s' {1..990})é
     printf '%s\n' '[project]' 'name = "x"' 'version = "1"' "dependencies = ['$name']" '[tool.uv.sources]' \
-        "'$name' = {index = 'ours'}" >pyproject.toml
+        "'$name' = {index = 'ours'}" '[build-system]' 'requires = ["kit"]' >pyproject.toml
     rm requirements.txt
     run -1 add . --no-trial
+    has "$output" "is no package's name"
     lacks "$output" user:
 }
