@@ -14,6 +14,13 @@ shares_of_new() { grep -c "/.shares/new/" /proc/self/mountinfo || true; }
 # killed_at CALLS NTH COMMAND...: fails unless the command got that far.
 killed_at() { ! strace -qq -o /dev/null -e "trace=$1" -e "inject=$1:signal=KILL:when=$2" "${@:3}"; }
 
+# small_state_disk TMPFS-OPTION
+small_state_disk() {
+    cp -a $STATE "$BATS_TEST_TMPDIR/state" && mount -t tmpfs -o $1,mode=755 state $STATE
+    undo sh -c "mcp-admin remove --purge new; umount -l $STATE"
+    cp -a "$BATS_TEST_TMPDIR/state/." $STATE
+}
+
 @test "the same add or upgrade again is unchanged, and keeps the version to go back to" {
     node_project && add . --env=KEY=1 -- word && edition second
     run -0 add . --env=KEY=1 -- word
@@ -459,9 +466,7 @@ killed_at() { ! strace -qq -o /dev/null -e "trace=$1" -e "inject=$1:signal=KILL:
 }
 
 @test "a share is taken away although the plugin has used up the inodes of its home, and a failed change keeps it" {
-    cp -a $STATE "$BATS_TEST_TMPDIR/state" && mount -t tmpfs -o nr_inodes=200,mode=755 state $STATE
-    undo sh -c "mcp-admin remove --purge new; umount -l $STATE"
-    cp -a "$BATS_TEST_TMPDIR/state/." $STATE
+    small_state_disk nr_inodes=200
     users_folder && add /opt/plugins/sh.so --no-trial --share=$HOME_/p
     run -1 mcp-admin exec new -- sh -c 'cd; touch $(seq 200)' </dev/null
     run -1 mcp-admin set new --profile=local
@@ -472,9 +477,7 @@ killed_at() { ! strace -qq -o /dev/null -e "trace=$1" -e "inject=$1:signal=KILL:
 }
 
 @test "on a full disk, a name is not left with the origin of the package that had it before" {
-    cp -a $STATE "$BATS_TEST_TMPDIR/state" && mount -t tmpfs -o size=2m,mode=755 state $STATE
-    undo sh -c "mcp-admin remove --purge new; umount -l $STATE"
-    cp -a "$BATS_TEST_TMPDIR/state/." $STATE
+    small_state_disk size=2m
     node_project && add . --as-is --no-trial && ln $STATE/origins/new $STATE/still-takes-room
     has "$(<$STATE/origins/new)" "$PWD"
     run -1 mcp-admin exec new -- sh -c 'head -c 3M /dev/zero >~/full' </dev/null

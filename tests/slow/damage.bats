@@ -9,6 +9,13 @@ STORE=/opt/plugins/.versions
 run_advised() { eval "$(grep -oP "(?<=run 'sudo )[^']*" <<<"$output")"; }
 two_versions() { node_project && add . --as-is && sed -i s/first/second/ server.js && add . --as-is; }
 
+# tool_in_config [MEMBERS]: a user's $config gets an entry for a project, which becomes the working folder.
+tool_in_config() {
+    config=/home/lab-member/config.json && undo sh -c "rm -f $config*"
+    folder /srv/tool && cd /srv/tool && node_project
+    jq -n "{mcpServers: {new: ({command: \"node\", args: [\"/srv/tool/server.js\"]} + ${1:-null})}}" | as_member tee $config
+}
+
 @test "upgrade does not go on without the options, and the same add brings them back" {
     folder /srv/tool && cd /srv/tool && node_project '{scripts: {postinstall: "echo script ran"}}'
     options=(--ignore-scripts --no-trial)
@@ -57,9 +64,7 @@ two_versions() { node_project && add . --as-is && sed -i s/first/second/ server.
 }
 
 @test "import adds afresh a plugin of its own whose store is lost, unless that has grants beyond the plan" {
-    config=/home/lab-member/config.json && undo sh -c "rm -f $config*"
-    folder /srv/tool && cd /srv/tool && node_project
-    jq -n '{mcpServers: {new: {command: "node", args: ["/srv/tool/server.js"]}}}' | as_member tee $config
+    tool_in_config
     mcp-admin import --yes $config && mcp-admin import --undo $config
     rm -r $STORE
     run -0 mcp-admin import --yes $config
@@ -274,9 +279,7 @@ two_versions() { node_project && add . --as-is && sed -i s/first/second/ server.
 }
 
 @test "import writes no bare manifest in the place of a lost one" {
-    config=/home/lab-member/config.json && undo sh -c "rm -f $config*"
-    folder /srv/tool && cd /srv/tool && node_project
-    jq -n '{mcpServers: {new: {command: "node", args: ["/srv/tool/server.js"], env: {KEY: "x"}}}}' | as_member tee $config
+    tool_in_config '{env: {KEY: "x"}}'
     add . --as-is --entry=server.js --imported-for=lab-member --callers=lab-member --env=KEY
     mv $LINK.conf ../saved.conf && undo rm -f /srv/saved.conf
     run -1 mcp-admin import --yes $config

@@ -10,6 +10,7 @@ CONFIGS=(.cursor/mcp.json .config/{Claude/claude_desktop_config,Code/User/mcp,ze
 
 import() { SUDO_UID=$(id -u lab-member) PATH=$PATH:/opt/python/bin mcp-admin import "$@"; }
 saved() { as_member mkdir -p "${1%/*}" && as_member tee "$1" >/dev/null; }
+entry() { jq -n --args '{command: "node", args: $ARGS.positional}' "$@"; }
 
 # from_entry JSON: calls `tell` as the client would, from a rewritten entry.
 from_entry() {
@@ -263,7 +264,6 @@ print(json.dumps(tomllib.load(open(".codex/config.toml", "rb"))["mcp_servers"]["
 
 @test "a script that another plugin can write needs a yes of its own, even if both are in one config" {
     as_member cp -r js docs/js
-    entry() { jq -n --args '{command: "node", args: $ARGS.positional}' "$@"; }
     echo "{\"mcpServers\": {\"a\": $(entry $HOME_/js/server.js $HOME_/docs), \"b\": $(entry $HOME_/docs/js/server.js),
         \"c\": $(entry $HOME_/js/server.js)}}" | saved $CURSOR
     as_member truncate -s 400M docs/js/padding
@@ -278,7 +278,6 @@ print(json.dumps(tomllib.load(open(".codex/config.toml", "rb"))["mcp_servers"]["
 @test "so does a script that a server could write in its trial, though that failed" {
     as_member cp -r js docs/js && as_member cp -r js broken && echo 'process.exit(1)' >broken/server.js
     folder /srv/view && mount --bind docs /srv/view && undo umount /srv/view
-    entry() { jq -n --args '{command: "node", args: $ARGS.positional}' "$@"; }
     echo "{\"mcpServers\": {\"a\": $(entry $HOME_/broken/server.js $HOME_/docs), \"b\": $(entry /srv/view/js/server.js),
         \"c\": $(entry $HOME_/js/server.js)}}" | saved $CURSOR
     run -1 import --yes
