@@ -455,3 +455,35 @@ END
     same "$(start_of_code </opt/plugins/new.so)" 1
     [[ $(start_of_code </proc/$$/stat) != 1 ]]
 }
+
+@test "a plugin that renames a mount in its share does not get what is in it" {
+    undo sh -c "umount $MINE/code/*/vault $MINE/code/*/*/vault 2>/dev/null; rm -rf $MINE/*"
+    mkdir -p $MINE/code/{js,other/vault} && server_in $MINE/code/js && chown -R lab-member: $MINE/code
+    mount -t tmpfs -o "mode=700,uid=$(id -u lab-member)" vault $MINE/code/other/vault
+    as_member sh -c "umask 077; echo KEY=hunter2 >$MINE/code/other/vault/env"
+    add $MINE/code/js --as-is --share=$MINE/code:/project
+    mcp-admin exec new -- mv /project/other /project/js/ </dev/null
+    run -1 mcp-admin upgrade new --yes
+    has "$output" 'vault: Cannot open'
+    run -1 mcp-admin set new --env-file=$MINE/code/js/other/vault/env
+    has "$output" 'is closed to'
+    # The control: with no share, only its owner can have put it there.
+    mcp-admin set new --unset=share
+    run -0 mcp-admin upgrade new --yes
+    run -0 mcp-admin set new --env-file=$MINE/code/js/other/vault/env
+}
+
+@test "a plugin that renames a file for another of its owner's groups does not get it" {
+    undo sh -c "rm -rf $MINE/*"
+    mkdir -p $MINE/js/data/.env.d && server_in $MINE/js && chown -R lab-member: $MINE/js
+    install -o lab-colleague -g mcp-launch -m 640 /dev/stdin $MINE/js/data/.env.d/env <<<KEY=hunter2
+    add $MINE/js --as-is --share=$MINE/js/data:/project
+    mcp-admin exec new -- mv /project/.env.d /project/moved </dev/null
+    run -1 mcp-admin upgrade new --yes
+    has "$output" 'env: Cannot open'
+    run -1 mcp-admin set new --env-file=$MINE/js/data/moved/env
+    has "$output" 'is closed to'
+    mcp-admin set new --unset=share
+    run -0 mcp-admin upgrade new --yes
+    run -0 mcp-admin set new --env-file=$MINE/js/data/moved/env
+}

@@ -16,7 +16,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from .config import PROFILES, STATE_DIR, UID_OF
-from .files import ACL, mount_table, paths_of
+from .files import ACL, mount_points, mount_table, mounts_in, paths_of
 from .run import NOBODY, User, run, unless_root
 from .terminal import Failure
 
@@ -34,6 +34,12 @@ class ClosedBehindLink(Closed):
 def shares_folder(profile: str) -> Path:
     """As the mount table names it: the profile's folder may be a link to another disk."""
     return (STATE_DIR / profile).resolve() / ".shares"
+
+
+def is_in_share(path: Path) -> bool:
+    """What a plugin makes in a share belongs to the folder's owner, so the owner tells nothing there."""
+    places = [shares_folder(profile) for profile in PROFILES]
+    return any(one.is_relative_to(place) for one in paths_of(path, mount_table()) for place in places)
 
 
 @dataclass(frozen=True)
@@ -61,13 +67,7 @@ class Opened:
     @property
     def writer(self) -> User | None:
         """Stands for whoever can change its path or its bytes; None if only root can."""
-        return NOBODY if self.is_shared else in_common(self.reader, other_writers(self.handle, self.reader))
-
-    @property
-    def is_shared(self) -> bool:
-        """What a plugin makes in a share belongs to the folder's owner, so the owner tells nothing there."""
-        places = [shares_folder(profile) for profile in PROFILES]
-        return any(path.is_relative_to(place) for path in paths_of(self.path, mount_table()) for place in places)
+        return NOBODY if is_in_share(self.path) else in_common(self.reader, other_writers(self.handle, self.reader))
 
     @property
     def owners(self) -> set[int]:
@@ -105,7 +105,13 @@ def in_common(reader: User | None, other: User | None) -> User | None:
     """Ids that can read no more than either."""
     if not reader or not other or reader == other:
         return reader or other
-    return replace(NOBODY, groups=tuple(sorted(set(reader.groups) & set(other.groups))))
+    groups = tuple(sorted(set(reader.groups) & set(other.groups)))
+    return replace(reader if reader.uid == other.uid else NOBODY, groups=groups)
+
+
+def as_in_share(owner: User, has_mount: bool) -> User:
+    """A plugin can rename what its share keeps from it: a mount, and files for the owner's other groups."""
+    return NOBODY if has_mount else replace(owner, groups=tuple({owner.gid} & set(owner.groups)))
 
 
 @functools.cache
@@ -150,11 +156,21 @@ def readers_of_entries(folder: str, user: User | None) -> list[tuple[os.DirEntry
     return found
 
 
+def reader_of_shares_in(folder: Opened) -> User | None:
+    table, shares = mount_table(), mounts_in(*map(shares_folder, PROFILES))
+    inside = [path for share in shares for path in paths_of(share, table) if path.is_relative_to(folder.path)]
+    if not inside and not is_in_share(folder.path):
+        return folder.reader
+    has_mount = any(is_in_share(point.parent) for point in mounts_in(folder.path) if point != folder.path)
+    return as_in_share(folder.reader or NOBODY, has_mount)
+
+
 def reader_of_all_in(folder: Opened) -> User | None:
     """Others may have put things in a folder, unless it is closed to them all."""
+    reader = reader_of_shares_in(folder)
     if not all(others_who_may(os.X_OK, one, folder.reader) for one in (folder.path, *folder.path.parents)):
-        return folder.reader
-    reader = in_common(folder.reader, other_writers(folder.handle, folder.reader))
+        return reader
+    reader = in_common(reader, other_writers(folder.handle, folder.reader))
     folders = [(folder.handle, reader)]
     while folders and reader != NOBODY:
         for entry, inner in readers_of_entries(*folders.pop()):
@@ -191,6 +207,8 @@ def walk(path: str | Path, at: Opened, descriptors: contextlib.ExitStack) -> Ope
         # In a sticky folder only its owner can replace an entry.
         if stat.S_ISDIR(at.status.st_mode) and not at.status.st_mode & stat.S_ISVTX:
             at = replace(at, reader=in_common(at.reader, other_writers(at.handle, at.reader)))
+        if at.reader and is_in_share(at.path):
+            at = replace(at, reader=as_in_share(at.reader, at.path / name in mount_points()))
         entry = open_as(at, name, os.O_PATH | os.O_NOFOLLOW, path)
         descriptors.callback(os.close, entry)
         status = os.fstat(entry)
@@ -201,7 +219,7 @@ def walk(path: str | Path, at: Opened, descriptors: contextlib.ExitStack) -> Ope
             raise OSError(errno.ELOOP, os.strerror(errno.ELOOP), str(path))
         else:
             # A plugin's or a stranger's link in this folder starts from the top too.
-            target, is_shared = Path(os.readlink("", dir_fd=entry)), at.is_shared
+            target, is_shared = Path(os.readlink("", dir_fd=entry)), is_in_share(at.path)
             names[:0] = (at.path / target if is_shared or at.reader != earlier else target).parts
             at = replace(at, link=at.link or str(at.path / name), way=(*at.way, at.path / name))
             at = replace(at, reader=NOBODY if is_shared else at.reader, by_roots_link=at.by_roots_link or not at.reader)
