@@ -289,3 +289,13 @@ tool_in_config() {
     run -0 mcp-admin import --yes $config
     has "$output" 'installed already'
 }
+
+@test "a command in a chroot changes the plugins there, and not those outside" {
+    node_project && add . --as-is && cd /
+    folder /srv/image
+    run -0 unshare -m sh -ec 'mount --rbind / /srv/image; mount -t tmpfs -o mode=755 image /srv/image/opt/plugins
+        cp -a /opt/plugins/. /srv/image/opt/plugins
+        chroot /srv/image mcp-admin set new --memory-mb=600; cat /srv/image/opt/plugins/new.conf'
+    has "$output" 'memory-mb = 600'
+    lacks "$(cat /opt/plugins/new.conf)" memory-mb
+}

@@ -49,17 +49,20 @@ def unshare_mounts() -> None:
 @contextlib.contextmanager
 def private_mounts() -> Iterator[None]:
     """What the block mounts vanishes with it, even if we are killed."""
-    namespace, folder = os.open("/proc/self/ns/mnt", os.O_RDONLY), os.open(".", os.O_PATH)
+    namespace = os.open("/proc/self/ns/mnt", os.O_RDONLY)
+    root, folder = os.open("/", os.O_PATH), os.open(".", os.O_PATH)
     try:
         unshare_mounts()
         try:
             yield
         finally:
             checked(libc.setns(namespace, CLONE_NEWNS), "our own namespace")
+            os.fchdir(root)  # setns has left any chroot
+            os.chroot(".")
             os.fchdir(folder)
     finally:
-        os.close(namespace)
-        os.close(folder)
+        for descriptor in namespace, root, folder:
+            os.close(descriptor)
 
 
 def exchange(one: Path, other: Path) -> None:
