@@ -167,3 +167,12 @@ def test_each_client_gets_variables_in_its_own_way():
 def test_jsonc_refuses_what_is_not_closed(text):
     with pytest.raises(ValueError):
         jsonc.parse(text)
+
+
+def test_the_editing_of_a_config_is_held_to_the_memory_limit(monkeypatch):
+    config, change = config_of(TOML.encode(), True), {("mcp_servers", "a"): ("new", [])}
+    assert config.edited(change).data != config.data
+    editor = config_file.edit_toml
+    monkeypatch.setattr(config_file, "edit_toml", lambda *given: bytes(config_file.MAX_MEMORY) and editor(*given))
+    with pytest.raises(Failure, match="cannot be edited"):
+        config.edited(change)

@@ -102,7 +102,8 @@ class Config:
 
     def edited(self, changes: dict[Place, Start]) -> "Config":
         text = self.text
-        with contextlib.suppress(RecursionError):  # it then fails the comparison below
+        # It then fails the comparison below.
+        with contextlib.suppress(RecursionError, MemoryError), kernel.memory_limit(MAX_MEMORY):
             text = (edit_toml if self.is_toml else edit_json)(text, changes) if changes else text
         result = Config(self.path, self.user, self.mark + text.encode(MARKS[self.mark]), self.mode, self.is_toml)
         wanted = {
