@@ -143,9 +143,6 @@ def remove_stray_links(files: Path) -> None:
 def take_ownership(target: Path, keeps_times: bool = False) -> None:
     """No process of the build is left, and nothing here follows a link."""
     remove_trees(TREE / ".mcp-step", TREE / ".mcp-build", TREE / ".git")
-    result = run(["find", TREE, "!", "-type", "f", "!", "-type", "d", "!", "-type", "l", "-delete"])
-    if result.status != 0:
-        raise Failure(result.last_error)
     target.mkdir()
     unpack = ["tar", "--extract", "--warning=none", "--no-same-owner", f"--directory={target}"]
     unpack += [] if keeps_times else ["--touch"]
@@ -157,4 +154,8 @@ def take_ownership(target: Path, keeps_times: bool = False) -> None:
         lambda archive: started(unpack, stdin=archive, stdout=subprocess.DEVNULL, prepare=die_with_parent),
         target,
     )
+    # In root's copy, as a step may have handed on a descriptor of the tree.
+    result = run(["find", target, "!", "-type", "f", "!", "-type", "d", "!", "-type", "l", "-delete"])
+    if result.status != 0:
+        raise Failure(result.last_error)
     remove_stray_links(target)
