@@ -125,7 +125,7 @@ def test_least_network(known, arguments, variables, profile, hosts):
 def test_only_outermost_folders_are_shared(tree):
     top = tree({"a/b/file": "", "c/file": ""})
     (top / "link").symlink_to("c")
-    grants = minimal_grants.choose(None, [f"{top}/a/b", f"--in={top}/a/", f"{top}/link", f"{top}/none"], {})
+    grants = minimal_grants.choose(None, [f"{top}/a/b", f"--in={top}/a/", f"/{top}/link", f"{top}/none"], {})
     assert grants.shares == {top / "a": f"{top}/a", top / "c": f"{top}/link"}
     assert minimal_grants.path_out_of_reach(grants, [f"{top}/a/b/file"], {"HOME": str(top)}) is None
     assert minimal_grants.path_out_of_reach(grants, [], {"DB": f"{top}/c/file"}) == f"{top}/c/file"

@@ -31,11 +31,15 @@ def value_of(argument: str) -> str:
     return argument.partition("=")[2] if argument.startswith("-") else argument
 
 
+def normal(path: str) -> Path:
+    """normpath alone would keep two slashes at the start."""
+    return Path(os.path.normpath(re.sub("^/+", "/", path)))
+
+
 def folders_among(arguments: list[str]) -> dict[Path, str]:
-    named = [os.path.normpath(value) for value in map(value_of, arguments) if os.path.isabs(value)]
-    named = [one for one in named if os.path.isdir(one)]
-    outermost = [one for one in named if not any(one != other and Path(one).is_relative_to(other) for other in named)]
-    return {Path(os.path.realpath(one)): one for one in outermost}
+    paths = [normal(value) for value in map(value_of, arguments) if os.path.isabs(value)]
+    named = dict.fromkeys(filter(os.path.isdir, paths))
+    return {Path(os.path.realpath(one)): str(one) for one in named if not any(top in named for top in one.parents)}
 
 
 def local_host_in(text: str) -> str | None:
@@ -89,7 +93,7 @@ def path_out_of_reach(grants: MinimalGrants, arguments: list[str], variables: di
     """Such as its database. Its trial might pass, and it would then work without its data."""
     values = [value for name, value in variables.items() if name not in ("PATH", "HOME", "SHELL", "TMPDIR")]
     for value in [*map(value_of, arguments), *values]:
-        is_given = any(map(Path(os.path.normpath(value)).is_relative_to, ("/usr", *grants.shares.values())))
+        is_given = any(map(normal(value).is_relative_to, ("/usr", *grants.shares.values())))
         if value == "." or (os.path.isabs(value) and os.path.exists(value) and not is_given):
             return value
     return None

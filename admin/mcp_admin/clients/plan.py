@@ -138,9 +138,10 @@ def named(request: Request, title: str, taken: dict[str, Request]) -> Request:
     return candidate
 
 
-def obstacle_to_sharing(folder: Path, user: User) -> str:
-    if ":" in str(folder):
-        return f"cannot share '{folder}', as a manifest would end that path at its colon; rename it"
+def obstacle_to_sharing(folder: Path, named: str, user: User) -> str:
+    for path in str(folder), named:
+        if ":" in path:
+            return f"cannot share '{path}', as a manifest would end that path at its colon; rename it"
     with contextlib.suppress(OSError):  # it has just gone, as the mounter will say
         if folder.lstat().st_uid != user.uid:
             return f"{folder} is not that user's to share; {ADD_BY_HAND}"
@@ -177,7 +178,7 @@ def candidate_for(entry: dict[str, Any], user: User, home: Path, configs: list[P
             or minimal_grants.way_out(Path(grants.shares.get(folder, folder)), home, configs)
             for _, folder in folders
         }
-        obstacle = next(filter(None, (obstacle_to_sharing(folder, user) for folder in grants.shares)), "")
+        obstacle = next(filter(None, (obstacle_to_sharing(*share, user) for share in grants.shares.items())), "")
         if lost := minimal_grants.path_out_of_reach(grants, server.arguments, variables):
             raise Stays(f"it names {lost}, which is in no folder that it would get; {ADD_BY_HAND}")
     for folder, place in grants.shares.items():
