@@ -78,6 +78,8 @@ static int open_above(int shares, const char *plugin, const char *host_path) {
     for (const char *step; (step = strsep(&steps, "/"));) {
         must(mkdirat(at, step, 0755) == 0 || errno == EEXIST, "make a share's mount point");
         int next = open_own_folder(at, step);
+        if (next < 0 && errno == EXDEV)
+            refuse("%.400s nests with another share; drop one", host_path);
         must(next >= 0 && close(at) == 0, "open a share's mount point");
         at = next;
     }

@@ -268,7 +268,7 @@ reaches() { launch "$1" new <<<"$REACH tcp,$2,7000" 2>/dev/null | grep -q open; 
     run -1 add app
     advice "is not among the project's files" 'git:URL#subdirectory=PATH'
     run -1 add git:.
-    source=$(advice 'name a project in it' 'git:URL\S+') && source=${source/URL/.}
+    source=$(advice 'no project at its top' "git:URL[^']+") && source=${source/URL/.}
     run -1 add $source
     advice '.python-version asks' 'see --runtime'
     advice 'another Python' --runtime=PREFIX
@@ -639,4 +639,49 @@ with zipfile.ZipFile(sys.argv[1]) as old, zipfile.ZipFile("uv.whl", "w") as new:
     ((status == 0)) || obey "is not mcp-external's"
     run -0 mcp-admin doctor
     same "$(jailed external 'id -u')" 64000
+}
+
+@test "a project that lies deeper in its source is named as the command that was run takes it" {
+    next() { eval "printf %s $(advice 'no project at its top' "(?:as|add) \K(?:'|--|/).*" | sed "s|URL|${1-}|")"; }
+    publish() { rm -rf $SHELF/git/tiny && git clone -q --bare . $SHELF/git/tiny && git -C $SHELF/git/tiny update-server-info; }
+    node_project && commit first && publish
+    undo mcp-admin remove --purge folder near far
+    mcp-admin add folder . && mcp-admin add near git:.#main && mcp-admin add far git:$REGISTRY/git/tiny#main
+    mkdir 'in here' && mv server.js package.json 'in here' && commit second && publish
+    run -1 add "$PWD"
+    run -0 add "$(next)"
+    for name in folder near; do
+        run -1 mcp-admin upgrade $name --yes
+        run -0 mcp-admin upgrade $name --yes "$(next "$PWD")"
+    done
+    run -1 mcp-admin upgrade far --yes
+    run -0 mcp-admin add far "$(next $REGISTRY/git/tiny)" --keep-homes
+    has "$output" '#main&subdirectory=in here'
+}
+
+@test "import's advice on a password is spelt for the config" {
+    undo sh -c "rm -f $CONFIG*; mcp-admin remove --purge locked"
+    mkdir -p $SHELF/git && node_project '{bin: {kit: "server.js"}}' && commit first
+    git clone -q --bare . $SHELF/git/tiny && git -C $SHELF/git/tiny update-server-info
+    from() { entries "{locked: {command: \"uvx\", args: [\"--from\", \"$1\", \"kit\"]}}"; }
+    from git+$REGISTRY/private/git/tiny
+    run -1 mcp-admin import --yes $CONFIG
+    from "$(advice 'wants a password' 'git\S+' | sed 's|USER:PASSWORD@HOST/PATH|user:sesame@www.lab.test:8443/private/git/tiny|')"
+    run -0 mcp-admin import --yes $CONFIG
+    from https://user:sesame@www.lab.test/kit.whl
+    run -0 mcp-admin import --dry-run $CONFIG
+    has "$output" 'is at a URL'
+    lacks "$output" sesame
+}
+
+@test "shares that nest are told as such in either order" {
+    mine=/home/lab-member && undo rm -rf $mine/docs
+    as_member mkdir -p $mine/docs/inner
+    for pair in docs:docs/inner docs/inner:docs; do
+        add /opt/plugins/sh.so --no-trial --share=$mine/${pair%:*}:/one
+        run -1 mcp-admin set new --share=$mine/${pair#*:}:/other
+        advice nests 'drop one'
+        run -0 mcp-admin set new --unset=share --share=$mine/${pair#*:}:/other
+        mcp-admin remove new
+    done
 }

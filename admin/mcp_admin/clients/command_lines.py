@@ -46,6 +46,8 @@ def python_source(package: str) -> str:
     if found := re.fullmatch(r"git\+(https?://[^#]+?)(?:@([^/@#]+))?(?:#(subdirectory=.*))?", package):
         fragment = "&".join(filter(None, found.groups()[1:]))
         return f"git:{found[1]}" + (f"#{fragment}" if fragment else "")
+    if "://" in package:  # it is not repeated, as it may hold a password
+        raise Stays("its package is at a URL, which add takes only as git+https://HOST/PATH")
     return "pypi:" + package.removesuffix("@latest").replace("@", "==")
 
 

@@ -94,8 +94,8 @@ def point_to_add(candidate: Candidate) -> None:
     if without_password(request.source.location) != request.source.location:
         origin = origin.replace("://", "://USER:PASSWORD@", 1)
     say(f"give that option to {as_command(request, origin)}{more}, and import again")
-    if request.source.path:  # a later entry may yet get that folder
-        say("add asks nothing, so do not run it if by then another server has had a folder that holds these files")
+    if request.source.path:  # a later entry, too, may yet get that folder
+        say("add asks nothing, so do not run it if any server, even this one in its trial, could write these files")
     say("other arguments, or another script, go in the config instead")
 
 

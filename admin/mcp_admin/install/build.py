@@ -21,7 +21,7 @@ from . import copying
 from .known import Known
 from .local_git import copy_repository
 from .registries import read_registries
-from .request import Consent, Options, Request
+from .request import Options, Request
 from .source import Kind, Source
 from .step_runner import REPOSITORY, TOOLS, TREE, Steps
 from .steps.order import Order
@@ -69,7 +69,7 @@ def copy_project(steps: Steps, source: Source, options: Options) -> str:
         if not options.as_is and os.path.lexists(TREE / "package.json"):
             copying.copy_safe_npmrc(steps, folder)
         if not options.as_is:
-            tell_of_workspace(folder, source, steps.is_upgrade)
+            tell_of_workspace(folder, source, steps.command == "upgrade")
         steps.order.moved[str(folder.path)] = "/app"
     return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
 
@@ -116,8 +116,8 @@ def build_node(steps: Steps, options: Options) -> str:
 
 def provide_uv(steps: Steps) -> None:
     """uv is only ever run in the jail, so it may come from the operator's own PATH."""
-    if steps.runtime and (steps.runtime / "bin/uv").is_file():
-        return
+    if steps.runtime and (own := steps.runtime / "bin/uv").is_file() and own.resolve() == own:
+        return  # a link may lead nowhere in the jail
     sudo_user = find_user(os.environ.get("SUDO_USER", "root"))
     home = sudo_user.pw_dir if sudo_user else "/root"
     folders = f"{os.environ.get('PATH', '')}:{SYSTEM_PATH}:{home}/.local/bin".split(":")
@@ -164,6 +164,25 @@ def build_executable(steps: Steps, source: Source) -> str:
     return version
 
 
+def way_to_name_part(steps: Steps, source: Source, inner: str) -> str:
+    if source.kind == Kind.FOLDER:
+        return steps.way_to_name(os.path.join(source.location, inner))
+    ref = f"{source.ref}&" if source.ref and steps.command != "import" else ""  # a config has that in its URL
+    part = f"git:URL#{ref}subdirectory={inner}"
+    if source.kind == Kind.GIT and steps.command == "upgrade":
+        return f"that is another package, so add it as {shlex.quote(part)}"
+    return steps.way_to_name(part)
+
+
+def language_of(steps: Steps, source: Source) -> str:
+    answer = steps.offline("reading the project", "project_review.language")
+    if inner := answer.get("inner"):
+        fix = way_to_name_part(steps, source, inner)
+        cause = f"there is no project at its top, but one in {inner}"
+        raise Failure(f"{cause}; {fix}", advises_option=fix.startswith("add --"))
+    return answer.get("language", "")
+
+
 def build_tree(steps: Steps, source: Source, options: Options, check_source: SourceCheck) -> str:
     if source.kind == Kind.EXECUTABLE:
         check_source(version := build_executable(steps, source), steps.copied, steps.way)
@@ -176,7 +195,7 @@ def build_tree(steps: Steps, source: Source, options: Options, check_source: Sou
         return version
     if options.as_is:
         steps.offline("finding what to start", "as_is.prepare")
-    elif steps.offline("reading the project", "project_review.language").get("language") == "python":
+    elif language_of(steps, source) == "python":
         build_python(steps, options)
     else:
         build_node(steps, options)
@@ -211,7 +230,7 @@ def build(
         options.time_limit or known.time_limit,
         options.size_limit or known.size_limit,
         source.path,
-        is_upgrade=request.consent != Consent.IMPLIED,
+        request.command,
     )
     steps.prepare()
     version = build_tree(steps, source, options, check_source)

@@ -63,6 +63,10 @@ class Request:
     ask_about_risk: Callable[[str], None] | None = None  # import's own question, which --yes does not answer
     runtime_way: tuple[Path, ...] = ()  # all that was read or followed for the copy of a runtime
 
+    @property
+    def command(self) -> str:
+        return "import" if self.ask_about_risk else "add" if self.consent == Consent.IMPLIED else "upgrade"
+
     def __post_init__(self) -> None:
         if self.options.as_is and self.source.is_published:
             raise Misuse("--as-is is for a folder or a repository")

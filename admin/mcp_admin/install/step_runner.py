@@ -5,6 +5,7 @@ import contextlib
 import json
 import os
 import re
+import shlex
 import shutil
 import subprocess
 from collections.abc import Iterator
@@ -47,6 +48,7 @@ ANSWERS = {
     "language": "node|python",
     "builds": "yes|no",
     "libraries": r"[A-Za-z0-9_.+ -]*",
+    "inner": r"[^\0]{1,512}",
     "more": "yes",
     "alarming": "yes",
 }
@@ -93,7 +95,7 @@ class Steps:
     time_limit: int
     size_limit: int
     source: Path | None = None  # if it is on this host
-    is_upgrade: bool = False
+    command: str = "add"  # or "upgrade" or "import", for which advice is spelt differently
     has_users_uv: bool = False  # a project's, or a user's who is not the operator
     has_run_online: bool = False  # a package's code, which may have sent a user a descriptor of the tree
     copied: dict[Path, set[int]] = field(default_factory=dict)  # what has been read on this host, and its owners
@@ -144,6 +146,11 @@ class Steps:
     def too_large(self) -> str:
         return f"its files do not fit; raise --size-limit from {self.size_limit} MB"
 
+    def way_to_name(self, source: str) -> str:
+        if self.command == "import":
+            return f"name it in its config as {re.sub('^git:', 'git+', source)}"
+        return ("add --source=" if self.command == "upgrade" else "name it as ") + shlex.quote(source)
+
     def hand_over(self, tree: Path, script: str, profile: str) -> None:
         """No process of the last step is left, and nothing here follows a link."""
         remove_trees(tree / ".mcp-step")
@@ -186,8 +193,8 @@ class Steps:
         if is_tree_full() or re.search(advice.NO_SPACE, text):
             return self.too_large()
         if order.step == "git.clone" and re.search(advice.NO_LOGIN, text):
-            fix = "add --source=" if self.is_upgrade else "name it as "
-            return f"the repository wants a password, and none is recorded; {fix}git:https://USER:PASSWORD@HOST/PATH"
+            fix = self.way_to_name("git:https://USER:PASSWORD@HOST/PATH")
+            return f"the repository wants a password, and none is recorded; {fix}"
         urls = [*(site.urls() if site else []), order.git_url]
         if order.has_credentials and self.has_users_runtime and "EBADENGINE" in text:
             return "it asks for another Node than the host's; with --runtime, name one that is root's and open to all"

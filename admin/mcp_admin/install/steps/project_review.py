@@ -29,13 +29,9 @@ def language(order: Order) -> Answer:
         return {"language": "python"}
     if has_node:
         return {"language": "node"}
-    inner = [shown(one) for depth in ("*", "*/*") for one in sorted(folder.glob(depth)) if is_project(one)]
-    fix = (
-        f"name a project in it, as with git:URL#subdirectory={inner[0]}"
-        if inner
-        else "if it needs no build, add --as-is"
-    )
-    raise Stop(f"it has no package.json, pyproject.toml or requirements.txt at its top; {fix}")
+    if inner := [one for depth in ("*", "*/*") for one in sorted(folder.glob(depth)) if is_project(one)]:
+        return {"inner": shown(inner[0])}
+    raise Stop("it has no package.json, pyproject.toml or requirements.txt; if it needs no build, add --as-is")
 
 
 def script_lines(folder: Path, order: Order) -> Iterator[str]:
