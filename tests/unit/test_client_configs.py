@@ -1,14 +1,17 @@
 """Reading, editing and writing the configs of MCP clients."""
 
 import codecs
+import contextlib
 import json
 import os
+import re
 import tomllib
 from pathlib import Path
 
 import pytest
 
 from mcp_admin.clients import config_file, formats, jsonc, rewrite
+from mcp_admin.system import bounds
 from mcp_admin.system.config import LAUNCHER
 from mcp_admin.system.run import User
 from mcp_admin.system.terminal import Failure
@@ -173,6 +176,19 @@ def test_the_editing_of_a_config_is_held_to_the_memory_limit(monkeypatch):
     config, change = config_of(TOML.encode(), True), {("mcp_servers", "a"): ("new", [])}
     assert config.edited(change).data != config.data
     editor = config_file.edit_toml
-    monkeypatch.setattr(config_file, "edit_toml", lambda *given: bytes(config_file.MAX_MEMORY) and editor(*given))
-    with pytest.raises(Failure, match="cannot be edited"):
+    monkeypatch.setattr(config_file, "edit_toml", lambda *given: bytes(bounds.MAX_MEMORY) and editor(*given))
+    with pytest.raises(Failure, match="too much memory"):
         config.edited(change)
+
+
+def test_parsing_that_has_no_end_is_given_up(monkeypatch):
+    monkeypatch.setattr(bounds, "MAX_CPU_SECONDS", 0.01)
+    with pytest.raises(Failure, match="too much time"), bounds.parsing("file"):
+        re.match("(a+)+b", "a" * 100)
+
+
+def test_a_file_that_only_the_editor_refuses_is_left_alone():
+    config = config_of(f"[[p]]\n[q]\n[p.r]\n{TOML}[[p]]\n[p.r]\n".encode(), True)
+    with contextlib.suppress(Failure):  # a later tomlkit may take it
+        config = config.edited({("mcp_servers", "a"): ("new", [])})
+    assert config.values()["p"] == [{"r": {}}, {"r": {}}]

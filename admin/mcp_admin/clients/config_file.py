@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ..system import kernel
+from ..system import bounds
 from ..system.config import UID_OF
 from ..system.files import replace_file
 from ..system.run import User, is_operator, unless_root
@@ -19,7 +19,6 @@ from . import jsonc
 from .formats import CLIENTS
 
 MAX_MB = 16
-MAX_MEMORY = 1 << 30  # in TOML, a key takes memory by the square of its dots
 BACKUP_SUFFIX = ".before-mcp-launcher"
 MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be", b"": "utf-8"}
 
@@ -55,7 +54,10 @@ def edit_toml(text: str, changes: dict[Place, Start]) -> str:
         import tomlkit
     except ImportError:
         raise Failure("editing TOML needs Python's tomlkit; install python3-tomlkit") from None
-    document = tomlkit.loads(text)
+    try:
+        document = tomlkit.loads(text)
+    except tomlkit.exceptions.TOMLKitError:  # it refuses some valid files, which then count as not editable
+        return text
     for place, (command, arguments) in changes.items():
         entry: Any = document
         for key in place:
@@ -83,10 +85,8 @@ class Config:
 
     def values(self) -> object:
         try:
-            with kernel.memory_limit(MAX_MEMORY):
+            with bounds.parsing(self.path):
                 return tomllib.loads(self.text) if self.is_toml else jsonc.parse(self.text).value
-        except MemoryError:
-            raise Failure(f"{self.path} takes too much memory to read; shorten it") from None
         except UnicodeError:
             raise Failure(f"{self.path} has a stray byte; save it as UTF-8") from None
         except json.JSONDecodeError as error:
@@ -102,8 +102,7 @@ class Config:
 
     def edited(self, changes: dict[Place, Start]) -> "Config":
         text = self.text
-        # It then fails the comparison below.
-        with contextlib.suppress(RecursionError, MemoryError), kernel.memory_limit(MAX_MEMORY):
+        with contextlib.suppress(RecursionError), bounds.parsing(self.path):  # it then fails the comparison below
             text = (edit_toml if self.is_toml else edit_json)(text, changes) if changes else text
         result = Config(self.path, self.user, self.mark + text.encode(MARKS[self.mark]), self.mode, self.is_toml)
         wanted = {

@@ -16,7 +16,7 @@ from .formats import CLIENTS, PROJECT_FILES
 
 USUAL_PORTS = {"http": 80, "https": 443, "ws": 80, "wss": 443, "postgres": 5432, "postgresql": 5432}
 USUAL_PORTS |= {"mysql": 3306, "redis": 6379, "mongodb": 27017}
-SECRET_ARGUMENT = re.compile(r"://[^/\s]*:[^/\s]*@|(^|[=\s])(sk|ghp|github_pat|xox[bp]|glpat)[-_]|Bearer\s")
+SECRET_ARGUMENT = re.compile(r"://[^/\s:]*:[^/\s]*@|(^|[=\s])(sk|ghp|github_pat|xox[bp]|glpat)[-_]|Bearer\s")
 
 
 @dataclass

@@ -20,6 +20,7 @@ from ..system.user_paths import acting_as, opened
 from . import command_lines, minimal_grants
 from .command_lines import Stays
 
+MAX_COMMAND_LINE = 64 * 1024
 # The ways in which clients let an entry name the user's home.
 HOME = re.compile(r"(?:^~|\$HOME|\$\{(?:HOME|env:HOME|userHome)\})(?=/|$)")
 # Every jail has /usr and the like, and the folder above a file may be a whole home.
@@ -70,11 +71,17 @@ def read_entry(entry: dict[str, Any], home: Path) -> tuple[str, list[str], dict[
         raise Stays("it is turned off")
     if "envFile" in entry:
         raise Stays("the names in its envFile are not known; use 'mcp-admin add'")
+    if sum(len(word) + 1 for word in (command, *arguments)) > MAX_COMMAND_LINE:
+        raise Stays("its command line is longer than a manifest can hold")
     command, *arguments = (HOME.sub(lambda _: str(home), word) for word in (command, *arguments))
     if any(re.search(r"\$[{A-Z_]|[\r\n\0]", word) for word in (command, *arguments)):
         raise Stays("its command line has a variable or a line break in it, which a manifest cannot hold")
-    variables = dict.fromkeys(named, "dummy") | {name: str(value) for name, value in variables.items()}
-    if re.search("[\ud800-\udfff]", "".join([command, *arguments, *variables.values(), str(entry.get("cwd"))])):
+    try:
+        variables = dict.fromkeys(named, "dummy") | {name: str(value) for name, value in variables.items()}
+        cwd = str(entry.get("cwd"))
+    except ValueError:
+        raise Stays("it has a number that is too long") from None
+    if re.search("[\ud800-\udfff]", "".join([command, *arguments, *variables.values(), cwd])):
         raise Stays("it has half of a surrogate pair, which is no text")
     return command, arguments, variables
 

@@ -31,7 +31,7 @@ def restored(config: Config) -> Config:
     ours = imported(config, backup)
     if backup.edited(ours).data == config.data:
         return backup
-    return config.edited({place: start_of(backup.entries()[place]) for place in ours})
+    return config.edited({place: start_of(entry) for place, entry in backup.entries().items() if place in ours})
 
 
 def point_at_launcher(planned: Config, changes: dict[Place, Start]) -> None:

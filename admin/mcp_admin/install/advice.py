@@ -135,7 +135,7 @@ def for_variables(text: str, manifest: Manifest, dummies: list[str], is_upgrade:
 def for_trial(
     text: str, manifest: Manifest, files: Path, dummies: list[str], has_network: bool, is_upgrade: bool
 ) -> str:
-    if usage := re.search(r"(?im)^\s*usage:", text):
+    if usage := re.search(r"(?im)^[ \t]*usage:", text):
         # A usage text speaks of everything. The cause is above it, or on a line of its own below.
         said = [*text[: usage.start()].splitlines(), *re.findall(r"(?im)^(?:\S+: )?error\b.*", text[usage.end() :])]
         text = "\n".join(said).strip()

@@ -12,6 +12,7 @@ from contextlib import AbstractContextManager
 from dataclasses import replace
 from pathlib import Path
 
+from ..system import bounds
 from ..system.files import remove_trees
 from ..system.run import NOBODY, Stream, User, become_unseen, die_with_parent, run, started
 from ..system.terminal import Failure, say
@@ -83,13 +84,15 @@ def copy_safe_npmrc(steps: Steps, folder: Opened) -> None:
     except (FileNotFoundError, NotADirectoryError):
         if os.path.islink(f"{folder.handle}/.npmrc"):
             raise Failure(f"{folder.path}/.npmrc is a link that leads nowhere; mend it, or remove it") from None
-    safe, lost = npmrc.safe_part(text)
+    with bounds.parsing(folder.path / ".npmrc"):
+        safe, lost = npmrc.safe_part(text)
+        has_credential = re.search(r"(?m)^[ \t]*(//.*:)?_(auth|password)", text)
     if lost:
         raise Failure(
             f"{folder.path}/.npmrc:{lost[0]}: this registry has a password or a variable in it; "
             "write a plain URL, and see Registries in mcp-admin(8) for its credential"
         )
-    if re.search(r"(?m)^\s*(//.*:)?_(auth|password)", text):
+    if has_credential:
         say(f"the credential in {folder.path}/.npmrc is not used; see Registries in mcp-admin(8)")
     if safe:
         with (TREE / ".npmrc").open("x") as file:

@@ -16,7 +16,7 @@ PLAIN_FILE = re.compile(rb"(?:(?:#[ -\[\]-~]*|[A-Za-z_]\w*=[\w@%+=:,./-]*)?(?:\n
 
 def unquoted(value: str, place: str) -> str:
     if not value.lstrip().startswith(("'", '"')):
-        return re.sub(r"\s+#.*", "", value).lstrip()
+        return re.split(r"\s#", value)[0].strip()
     found = QUOTED.fullmatch(value.lstrip())
     if not found:
         raise Failure(f"{place}: a quote is not closed; a value must be on one line")

@@ -3,7 +3,6 @@
 import contextlib
 import ctypes
 import os
-import resource
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -89,14 +88,3 @@ def replace_command_line(text: str) -> None:
     start, end = int(fields[45]), int(fields[46])
     ctypes.memset(start, 0, end - start)
     ctypes.memmove(start, text.encode(), min(len(text), end - start - 1))
-
-
-@contextlib.contextmanager
-def memory_limit(size: int) -> Iterator[None]:
-    """Past it, Python raises MemoryError."""
-    soft, hard = resource.getrlimit(resource.RLIMIT_DATA)
-    resource.setrlimit(resource.RLIMIT_DATA, (size if soft == resource.RLIM_INFINITY else min(size, soft), hard))
-    try:
-        yield
-    finally:
-        resource.setrlimit(resource.RLIMIT_DATA, (soft, hard))

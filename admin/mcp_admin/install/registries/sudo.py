@@ -4,7 +4,7 @@ import os
 import pwd
 from pathlib import Path
 
-from ...system import config, run, terminal
+from ...system import bounds, config, run, terminal
 from . import npm, pip, settings, uv
 from .settings import Setting
 
@@ -14,9 +14,10 @@ FILES = {"npm": (".npmrc",), "uv": (".pip/pip.conf", ".config/pip/pip.conf", ".c
 def registries_in(path: Path, user: run.User) -> list[Setting]:
     try:
         text = settings.read_text(path, user)
-        if path.name == ".npmrc":
-            return [one for one in npm.parse(path, text) if npm.REGISTRY.fullmatch(one.key)]
-        found = uv.parse(path, text) if path.name == "uv.toml" else [one for _, one in pip.parse(path, text)]
+        with bounds.parsing(path):
+            if path.name == ".npmrc":
+                return [one for one in npm.parse(path, text) if npm.REGISTRY.fullmatch(one.key)]
+            found = uv.parse(path, text) if path.name == "uv.toml" else [one for _, one in pip.parse(path, text)]
     except (terminal.Failure, RecursionError, ValueError):
         settings.warn(f"{path}: add does not use this file under sudo, and cannot tell if it names a registry")
         return []
