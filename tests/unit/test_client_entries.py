@@ -35,6 +35,8 @@ def understood(tree):
         ("/usr/bin/npx --package=p -- bin a", Server("npm:p", ["a"], "bin")),
         ("uvx p@latest", Server("pypi:p", [])),
         ("uvx -q --from p@1.2 bin a", Server("pypi:p==1.2", ["a"], "bin")),
+        ("uvx git+https://me:pw@a.test/r@feature/x", Server("git:https://me:pw@a.test/r#feature/x", [])),
+        ("uvx git+https://me:pw@a.test/r", Server("git:https://me:pw@a.test/r", [])),
         ("uvx git+https://a.test/r@v1#subdirectory=s", Server("git:https://a.test/r#v1&subdirectory=s", [])),
         ("pipx run --spec p bin", Server("pypi:p", [], "bin")),
         ("uv tool run p a", Server("pypi:p", ["a"])),

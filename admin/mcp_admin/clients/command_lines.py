@@ -43,7 +43,7 @@ def from_npx(words: list[str]) -> Server:
 
 
 def python_source(package: str) -> str:
-    if found := re.fullmatch(r"git\+(https?://[^#]+?)(?:@([^/@#]+))?(?:#(subdirectory=.*))?", package):
+    if found := re.fullmatch(r"git\+(https?://[^/#]+/[^#]*?)(?:@([^@#]+))?(?:#(subdirectory=.*))?", package):
         fragment = "&".join(filter(None, found.groups()[1:]))
         return f"git:{found[1]}" + (f"#{fragment}" if fragment else "")
     if "://" in package:  # it is not repeated, as it may hold a password
