@@ -19,6 +19,7 @@ from .terminal import Failure, sudo
 
 ACL = "system.posix_acl_access"
 UNFINISHED = ".unfinished"
+PATHS_AT_ONCE = 500  # callers can make more homes than a command line holds
 
 
 class Busy(Failure):
@@ -161,7 +162,9 @@ def remove_trees(*paths: Path) -> None:
     """Every deletion of a folder comes here. rm follows no link, and copes with any depth that a plugin has made."""
     if present := [path for path in paths if os.path.lexists(path)]:
         refuse_mounts(*present)
-        if (result := run(["rm", "-rf", "--one-file-system", "--", *present], prepare=die_with_parent)).status != 0:
+    for start in range(0, len(present), PATHS_AT_ONCE):
+        some = present[start : start + PATHS_AT_ONCE]
+        if (result := run(["rm", "-rf", "--one-file-system", "--", *some], prepare=die_with_parent)).status != 0:
             raise Failure(result.last_error)
 
 
