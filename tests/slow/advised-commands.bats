@@ -655,18 +655,20 @@ with zipfile.ZipFile(sys.argv[1]) as old, zipfile.ZipFile("uv.whl", "w") as new:
         run -0 mcp-admin upgrade $name --yes "$(next "$PWD")"
     done
     run -1 mcp-admin upgrade far --yes
-    run -0 mcp-admin add far "$(next $REGISTRY/git/tiny)" --keep-homes
+    advice 'no project at its top' 'under a new name'
+    run -0 add "$(next $REGISTRY/git/tiny)" --keep-homes
     has "$output" '#main&subdirectory=in here'
 }
 
-@test "import's advice on a password is spelt for the config" {
+@test "import's advice on a password fits the config" {
     undo sh -c "rm -f $CONFIG*; mcp-admin remove --purge locked"
     mkdir -p $SHELF/git && node_project '{bin: {kit: "server.js"}}' && commit first
     git clone -q --bare . $SHELF/git/tiny && git -C $SHELF/git/tiny update-server-info
     from() { entries "{locked: {command: \"uvx\", args: [\"--from\", \"$1\", \"kit\"]}}"; }
     from git+$REGISTRY/private/git/tiny
     run -1 mcp-admin import --yes $CONFIG
-    from "$(advice 'wants a password' 'git\S+' | sed 's|USER:PASSWORD@HOST/PATH|user:sesame@www.lab.test:8443/private/git/tiny|')"
+    advice 'wants a password' 'USER:PASSWORD@ before the host'
+    from git+https://user:sesame@www.lab.test:8443/private/git/tiny
     run -0 mcp-admin import --yes $CONFIG
     from https://user:sesame@www.lab.test/kit.whl
     run -0 mcp-admin import --dry-run $CONFIG
@@ -684,4 +686,23 @@ with zipfile.ZipFile(sys.argv[1]) as old, zipfile.ZipFile("uv.whl", "w") as new:
         run -0 mcp-admin set new --unset=share --share=$mine/${pair#*:}:/other
         mcp-admin remove new
     done
+}
+
+@test "neither a link nor a dependency is advised as the project, and an odd name is spelt out" {
+    mkdir -p node_modules/dep .tool a/b/deep && ln -s a/b/deep link
+    for one in node_modules/dep .tool a/b/deep; do (cd $one && node_project); done
+    run -1 add .
+    advice 'no package.json' --as-is
+    mv a/b/deep $'caf\xe9'
+    run -1 add .
+    eval "run -0 add $(advice 'no project at its top' 'as \K.*')"
+}
+
+@test "an upgrade that fails does not advise an add under its own name" {
+    node_project && add .
+    node_project '{dependencies: {kit: "workspace:*"}}'
+    run -1 mcp-admin upgrade new
+    has "$output" 'use a new name'
+    run -1 add .
+    lacks "$output" 'use a new name'
 }

@@ -69,7 +69,7 @@ files_with_password() { grep -rla -e sesame -e "$(printf user:sesame | base64)" 
     has "$output" 'add --source=git:https://USER:PASSWORD@'
     run -0 mcp-admin upgrade new --source=git:$WITH_PASSWORD/private/git/tiny
     run -1 add git:$REGISTRY/private/git/tiny
-    has "$output" 'name it as git:https://USER:PASSWORD@'
+    has "$output" 'put USER:PASSWORD@ before the host'
     run -0 add git:$WITH_PASSWORD/private/git/tiny
 }
 

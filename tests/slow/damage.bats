@@ -299,3 +299,17 @@ tool_in_config() {
     has "$output" 'memory-mb = 600'
     lacks "$(cat /opt/plugins/new.conf)" memory-mb
 }
+
+@test "remove --purge takes more homes than fit on a command line" {
+    add /opt/plugins/sh.so --no-trial && cd /var/lib/mcp-launcher/disconnected
+    seq -f '1001.new.%048.0f' 3000 | xargs mkdir
+    run -0 prlimit --stack=1048576 mcp-admin remove --purge new
+    same "$(find . -maxdepth 1 -name '*.new.*')" ''
+}
+
+@test "a native folder's own .mcp-start does not become its command at a rollback" {
+    cp /opt/plugins/pong.so plugin.so && install /bin/true .mcp-start
+    add . --no-trial && touch more && add . --no-trial
+    run -0 mcp-admin rollback new
+    lacks "$(cat /opt/plugins/new.conf)" 'command ='
+}

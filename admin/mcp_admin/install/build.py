@@ -3,18 +3,17 @@
 import contextlib
 import os
 import re
-import shlex
 import shutil
 import time
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from ..plugin.versions import LIBRARY
+from ..plugin.versions import LIBRARY, START
 from ..plugin.versions import TREE as TREE_NAME
 from ..system.files import digest, remove_trees
 from ..system.run import NOBODY, SYSTEM_PATH, User
-from ..system.terminal import Failure, say
+from ..system.terminal import Failure, say, shell_word
 from ..system.user_paths import Opened, opened, read_file
 from ..system.users import find_user
 from . import copying
@@ -54,7 +53,7 @@ def tell_of_workspace(folder: Opened, source: Source, is_upgrade: bool) -> None:
         if marks := [name for name in WORKSPACE_FILES if is_workspace_file(top / name, folder.reader)]:
             can_be_added = "pnpm-workspace.yaml" not in marks and is_repository_of_the_same_user(top, folder)
             can_be_added &= not source.reader  # it would no longer be read as the user who led us here
-            member = shlex.quote(f"git:{top}#subdirectory={os.path.relpath(folder.path, top)}")
+            member = shell_word(f"git:{top}#subdirectory={os.path.relpath(folder.path, top)}")
             how = f"upgrade it alone, and add --source={member}" if is_upgrade else f"add {member} instead"
             fix = f"; if this is a member, {how}" * can_be_added
             say(f"{top} is a workspace, but its other members, lock file and registries are not used{fix}")
@@ -69,7 +68,7 @@ def copy_project(steps: Steps, source: Source, options: Options) -> str:
         if not options.as_is and os.path.lexists(TREE / "package.json"):
             copying.copy_safe_npmrc(steps, folder)
         if not options.as_is:
-            tell_of_workspace(folder, source, steps.command == "upgrade")
+            tell_of_workspace(folder, source, steps.order.command == "upgrade")
         steps.order.moved[str(folder.path)] = "/app"
     return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
 
@@ -164,20 +163,20 @@ def build_executable(steps: Steps, source: Source) -> str:
     return version
 
 
-def way_to_name_part(steps: Steps, source: Source, inner: str) -> str:
-    if source.kind == Kind.FOLDER:
-        return steps.way_to_name(os.path.join(source.location, inner))
-    ref = f"{source.ref}&" if source.ref and steps.command != "import" else ""  # a config has that in its URL
-    part = f"git:URL#{ref}subdirectory={inner}"
-    if source.kind == Kind.GIT and steps.command == "upgrade":
-        return f"that is another package, so add it as {shlex.quote(part)}"
-    return steps.way_to_name(part)
+def way_to_name_part(source: Source, inner: str, command: str) -> str:
+    part = os.path.join(source.location, inner)
+    if source.kind != Kind.FOLDER:
+        ref = f"{source.ref}&" if source.ref else ""
+        part = f"git+URL#subdirectory={inner}" if command == "import" else f"git:URL#{ref}subdirectory={inner}"
+    if command == "upgrade" and source.kind == Kind.GIT:
+        return f"that is another package, so add it under a new name, as {shell_word(part)}"
+    return ("add --source=" if command == "upgrade" else "name it as ") + shell_word(part)
 
 
 def language_of(steps: Steps, source: Source) -> str:
     answer = steps.offline("reading the project", "project_review.language")
     if inner := answer.get("inner"):
-        fix = way_to_name_part(steps, source, inner)
+        fix = way_to_name_part(source, inner, steps.order.command)
         cause = f"there is no project at its top, but one in {inner}"
         raise Failure(f"{cause}; {fix}", advises_option=fix.startswith("add --"))
     return answer.get("language", "")
@@ -192,6 +191,7 @@ def build_tree(steps: Steps, source: Source, options: Options, check_source: Sou
     version = get_source(steps, source, options)
     check_source(digest(TREE) if source.kind == Kind.FOLDER else version, steps.copied, steps.way)
     if source.is_native:
+        remove_trees(TREE / os.path.basename(START))  # by which a rollback knows a version that is not
         return version
     if options.as_is:
         steps.offline("finding what to start", "as_is.prepare")
@@ -213,6 +213,7 @@ def build(
             check_source(version, {file.path: file.owners}, file.way)
             return stage / LIBRARY, version
     order = Order(
+        command=request.command,
         package=source.location if source.is_published else "",
         subdirectory=source.subdirectory,
         entry=options.entry,
@@ -230,7 +231,6 @@ def build(
         options.time_limit or known.time_limit,
         options.size_limit or known.size_limit,
         source.path,
-        request.command,
     )
     steps.prepare()
     version = build_tree(steps, source, options, check_source)

@@ -52,8 +52,9 @@ def copy_repository(steps: Steps, top: Opened) -> str:
     with acting_as(top.reader):
         has_inner, is_bare = os.path.exists(f"{top.handle}/.git"), os.path.isfile(f"{top.handle}/HEAD")
     if not has_inner and not is_bare:
-        is_new = steps.command != "upgrade"
-        fix = "name that, or leave out git:" if is_new else "find out who took its .git, and put that back"
+        fix = "name that, or leave out git:"
+        if steps.order.command == "upgrade":
+            fix = "if it was, find out who took its .git, and put that back"
         raise Failure(f"{top.path} is not the top of a repository; {fix}")
     with (
         followed(top, ".git", ".git" if has_inner else ".") as own,

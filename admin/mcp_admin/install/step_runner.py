@@ -5,7 +5,6 @@ import contextlib
 import json
 import os
 import re
-import shlex
 import shutil
 import subprocess
 from collections.abc import Iterator
@@ -52,6 +51,7 @@ ANSWERS = {
     "more": "yes",
     "alarming": "yes",
 }
+ANOTHER_SOURCE = re.compile("add the (folder|whole repository|repository)")
 MUST_RUN_CODE = re.compile(
     r"no program may run|/bin/false|git error|git dep|Git operation failed|"
     r"(?i:no-build|building (from )?source (distributions )?(for \S+ )?is disabled|no usable wheels)"
@@ -95,7 +95,6 @@ class Steps:
     time_limit: int
     size_limit: int
     source: Path | None = None  # if it is on this host
-    command: str = "add"  # or "upgrade" or "import", for which advice is spelt differently
     has_users_uv: bool = False  # a project's, or a user's who is not the operator
     has_run_online: bool = False  # a package's code, which may have sent a user a descriptor of the tree
     copied: dict[Path, set[int]] = field(default_factory=dict)  # what has been read on this host, and its owners
@@ -146,11 +145,6 @@ class Steps:
     def too_large(self) -> str:
         return f"its files do not fit; raise --size-limit from {self.size_limit} MB"
 
-    def way_to_name(self, source: str) -> str:
-        if self.command == "import":
-            return f"name it in its config as {re.sub('^git:', 'git+', source)}"
-        return ("add --source=" if self.command == "upgrade" else "name it as ") + shlex.quote(source)
-
     def hand_over(self, tree: Path, script: str, profile: str) -> None:
         """No process of the last step is left, and nothing here follows a link."""
         remove_trees(tree / ".mcp-step")
@@ -193,7 +187,9 @@ class Steps:
         if is_tree_full() or re.search(advice.NO_SPACE, text):
             return self.too_large()
         if order.step == "git.clone" and re.search(advice.NO_LOGIN, text):
-            fix = self.way_to_name("git:https://USER:PASSWORD@HOST/PATH")
+            fix = "put USER:PASSWORD@ before the host in its URL"
+            if order.command == "upgrade":
+                fix = "add --source=git:https://USER:PASSWORD@HOST/PATH"
             return f"the repository wants a password, and none is recorded; {fix}"
         urls = [*(site.urls() if site else []), order.git_url]
         if order.has_credentials and self.has_users_runtime and "EBADENGINE" in text:
@@ -218,6 +214,8 @@ class Steps:
         fix = self.fix_for(status, transcript.text, order, profile, site)
         advised = transcript.text.rpartition("\n")[2] if status == EXPLAINED else fix
         text = f"{what} failed {how}, so nothing was changed; {fix or 'see above'}"
+        if order.command == "upgrade" and ANOTHER_SOURCE.search(advised):
+            text += "; use a new name for that, as an add would get this one's grants and ask nothing"
         raise StepFailed(text, transcript.text, "--" in advised.replace(AS_IS, ""))
 
     def offline(self, what: str, step: str) -> Answer:

@@ -23,7 +23,7 @@ def put_password_aside(url: str) -> str:
     return parts._replace(netloc=host).geturl()
 
 
-def find_commit(ref: str) -> str:
+def find_commit(ref: str, is_upgrade: bool) -> str:
     """Whoever can push a branch or a tag must not thereby take the place of another, or of a commit."""
     is_id = re.fullmatch(r"(?i)[0-9a-f]{7,}", ref)
     names = (ask(["git", "rev-parse", f"--disambiguate={ref}"], APP) or "").split() if is_id else []
@@ -33,7 +33,7 @@ def find_commit(ref: str) -> str:
         found for name in names if (found := ask(["git", "rev-parse", "-q", "--verify", name + "^{commit}"], APP))
     }
     if len(commits) > 1:
-        fix = "name one of those in its place, in an upgrade with --source"
+        fix = "name one of those in its place" + ", with --source" * is_upgrade
         raise Stop(f"'{ref}' could mean {' or '.join(sorted(commits))}; {fix}")
     if not commits:
         raise Stop(f"there is no branch, tag or commit '{ref}'")
@@ -72,7 +72,7 @@ def clone(order: Order) -> Answer:
     if is_local := url.startswith("/"):
         forget_work_tree(Path(url))
     call(["git", "clone", "--quiet", "--no-local", "--no-checkout", "--", url, "."], APP)
-    commit = find_commit(order.git_ref or "HEAD")
+    commit = find_commit(order.git_ref or "HEAD", order.command == "upgrade")
     call(["git", "checkout", "--quiet", "--detach", commit + "^{commit}"], APP)
     if is_local:
         update_local_submodules(APP, Path(url))

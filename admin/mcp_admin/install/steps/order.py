@@ -14,6 +14,7 @@ Answer = dict[str, str]
 @dataclass(frozen=True)
 class Order:
     step: str = ""
+    command: str = "add"  # or "upgrade" or "import", for which advice is spelt differently
     package: str = ""  # as the registry knows it, or nothing for a project
     subdirectory: str = ""
     entry: str = ""

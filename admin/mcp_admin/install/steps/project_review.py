@@ -20,6 +20,12 @@ def is_project(folder: Path) -> bool:
     return any((folder / name).is_file() for name in ("package.json", *PYTHON_FILES))
 
 
+def is_own_project(folder: Path) -> bool:
+    """Root will advise it by name, and on the host a link may lead elsewhere."""
+    is_odd = re.search(r"(^|/)(\.|node_modules(/|$))|&subdirectory=", shown(folder))
+    return not is_odd and folder.resolve() == folder and is_project(folder)
+
+
 def language(order: Order) -> Answer:
     """Either kind of project may have the other's file, just for its tools."""
     folder = project_folder(order)
@@ -29,7 +35,8 @@ def language(order: Order) -> Answer:
         return {"language": "python"}
     if has_node:
         return {"language": "node"}
-    if inner := [one for depth in ("*", "*/*") for one in sorted(folder.glob(depth)) if is_project(one)]:
+    inner = [one for depth in ("*", "*/*") for one in sorted(folder.glob(depth)) if is_own_project(one)]
+    if inner and not (folder / order.entry).is_file():
         return {"inner": shown(inner[0])}
     raise Stop("it has no package.json, pyproject.toml or requirements.txt; if it needs no build, add --as-is")
 
