@@ -487,3 +487,14 @@ END
     run -0 mcp-admin upgrade new --yes
     run -0 mcp-admin set new --env-file=$MINE/js/data/moved/env
 }
+
+@test "a group is not private to a uid without an account just because it has the same number" {
+    groupadd -g 4242 devs && undo groupdel devs && usermod -aG devs lab-colleague
+    folder /srv/orphan && cd /srv/orphan && mkdir -m 700 private && mkdir team
+    (cd private && node_project && commit first)
+    echo 'gitdir: /srv/orphan/private/.git' >team/.git && chown -R 4242:4242 private team
+    run -0 add git:team --as-is
+    chmod -R g+w team
+    run -1 add git:team --as-is
+    has "$output" 'is closed to the others'
+}

@@ -19,6 +19,7 @@ from .config import PROFILES, STATE_DIR, UID_OF
 from .files import ACL, mount_points, mount_table, mounts_in, paths_of
 from .run import NOBODY, User, run, unless_root
 from .terminal import Failure
+from .users import user_name
 
 MAX_LINKS = 40
 
@@ -117,12 +118,12 @@ def as_in_share(owner: User, has_mount: bool) -> User:
 @functools.cache
 def is_private_group(gid: int, uid: int) -> bool:
     """Its name counts too, as a directory service may not list its accounts."""
+    name, members = user_name(uid), {one.pw_name for one in pwd.getpwall() if one.pw_gid == gid}
     try:
-        group, name = grp.getgrgid(gid), pwd.getpwuid(uid).pw_name
+        group = grp.getgrgid(gid)
     except KeyError:
-        return gid == uid
-    members = {*group.gr_mem, *(one.pw_name for one in pwd.getpwall() if one.pw_gid == gid)}
-    return group.gr_name == name and members <= {name}
+        return gid == uid and members <= {name}
+    return group.gr_name == name and {*members, *group.gr_mem} <= {name}
 
 
 def others_who_may(right: int, path: str | Path, reader: User | None) -> User | None:
@@ -144,15 +145,13 @@ def other_writers(path: str, reader: User | None) -> User | None:
 def readers_of_entries(folder: str, user: User | None) -> list[tuple[os.DirEntry[str], User | None]]:
     """Among a user's, only the folders: tools leave files that all may write, but those let nobody add a name."""
     found = []
-    try:
-        with acting_as(user):
-            for entry in list(os.scandir(folder)):
+    left_to_tar = contextlib.suppress(OSError) if user else contextlib.nullcontext()  # which will report it
+    with acting_as(user), left_to_tar:
+        for entry in list(os.scandir(folder)):
+            with left_to_tar:
                 if not entry.is_symlink() and (entry.is_dir() or not user):
                     owner = in_common(user, rights_of(entry.stat().st_uid))
                     found.append((entry, in_common(owner, other_writers(entry.path, owner))))
-    except OSError:
-        if not user:  # what a user cannot list, packing will report
-            raise
     return found
 
 
