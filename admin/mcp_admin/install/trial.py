@@ -22,6 +22,7 @@ from .transcript import Transcript
 IDLE_SECONDS = 10
 BUSY_CPU_SECONDS = 0.2
 MAX_NAMES_TOLD = 100
+MAX_VALUES = 1_000_000  # later commands read them back from the record
 
 
 class TimeIsUp(Exception):
@@ -70,6 +71,8 @@ def converse(pipes: Pipes) -> Listing:
         raise BadAnswer("it closed stdout before it listed its tools") from None
     with contextlib.suppress(TimeIsUp, Ended, BadAnswer):  # its tools are of use even so
         listing.prompts = read_prompts(session, greeting)
+    if session.values > MAX_VALUES:
+        raise BadAnswer(f"what it lists has more than {MAX_VALUES} values")
     if session.stray_line:
         say("it prints other things than messages on stdout, which some clients refuse:")
         quote(session.stray_line)

@@ -5,6 +5,7 @@ import itertools
 import json
 from typing import Any
 
+from ..system import bounds
 from ..system.config import VERSION
 from ..system.pipes import Pipes, TooLong
 from ..system.terminal import quote
@@ -42,13 +43,16 @@ class ErrorAnswer(BadAnswer):
         return "see above"
 
 
-def check_depth(message: Json) -> None:
+def count_values(message: Json) -> int:
     level: list[object] = [message]
+    count = 0
     for _ in range(MAX_DEPTH):
         parts = (one.values() if isinstance(one, dict) else one for one in level if isinstance(one, dict | list))
         level = list(itertools.chain.from_iterable(parts))
+        count += len(level)
     if level:
         raise BadAnswer(f"it sent a message that is nested more than {MAX_DEPTH} deep")
+    return count
 
 
 class Session:
@@ -56,6 +60,7 @@ class Session:
         self.pipes = pipes
         self.ids = itertools.count(1)
         self.extra: Json = {}
+        self.values = 0  # in all that it has sent
         self.stray_line = ""  # the first on stdout that was no message
         self.refusal: BadAnswer | None = None  # of `initialize`, while it is not known why
 
@@ -71,11 +76,12 @@ class Session:
             if line is None:
                 raise Ended
             try:
-                message = json.loads(line)
+                with bounds.parsing("its answer"):
+                    message = json.loads(line)
             except (ValueError, RecursionError):
                 message = None
             if isinstance(message, dict):
-                check_depth(message)
+                self.values += count_values(message)
                 return message
             self.stray_line = self.stray_line or line[:200].decode(errors="replace").strip()
 
