@@ -48,7 +48,7 @@ def may_launch(user: User) -> bool:
 def sudo_user(found: Manifest) -> User | None:
     """So that it has the home that it has under that user's client."""
     uid = os.environ.get("SUDO_UID", "")
-    if not uid.isdecimal() or (found.callers and int(uid) not in found.callers):
+    if not uid.isdecimal() or int(uid) == 0 or (found.callers and int(uid) not in found.callers):
         return None
     user = User.with_uid(int(uid))
     return user if may_launch(user) else None
