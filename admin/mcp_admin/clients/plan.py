@@ -79,8 +79,8 @@ def read_entry(entry: dict[str, Any], home: Path) -> tuple[str, list[str], dict[
     try:
         variables = dict.fromkeys(named, "dummy") | {name: str(value) for name, value in variables.items()}
         cwd = str(entry.get("cwd"))
-    except ValueError:
-        raise Stays("it has a number that is too long") from None
+    except (ValueError, RecursionError):
+        raise Stays("its env or cwd is not in the usual form") from None
     if re.search("[\ud800-\udfff]", "".join([command, *arguments, *variables.values(), cwd])):
         raise Stays("it has half of a surrogate pair, which is no text")
     return command, arguments, variables

@@ -120,11 +120,11 @@ def parse_path(text: str, named_by: User | None, link_name: str) -> Source:
 
 def parse(text: str, named_by: User | None = None, link_name: str = "") -> Source:
     scheme, _, rest = text.partition(":")
-    if scheme == "npm" and rest:
+    if text.startswith("npm:"):
         if not (found := NPM.fullmatch(rest)):
             raise Misuse(f"'{without_password(text)}' is not npm:PACKAGE[@VERSION]")
         return Source(Kind.NPM, rest, text, f"npm:{found[1]}")
-    if scheme == "pypi" and rest:
+    if text.startswith("pypi:"):
         if not (found := PYPI.fullmatch(rest)):
             raise Misuse(f"'{without_password(text)}' is not pypi:PACKAGE[==VERSION]")
         return Source(Kind.PYPI, rest, text, "pypi:" + re.sub(r"[-_.]+", "-", found[1]).lower())

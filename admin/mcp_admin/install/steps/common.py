@@ -57,7 +57,7 @@ def remove(path: Path) -> None:
 
 def write_afresh(path: Path, text: str) -> None:
     remove(path)
-    path.write_text(text)
+    path.write_bytes(os.fsencode(text))
 
 
 @contextlib.contextmanager
