@@ -706,3 +706,50 @@ with zipfile.ZipFile(sys.argv[1]) as old, zipfile.ZipFile("uv.whl", "w") as new:
     run -1 add .
     lacks "$output" 'use a new name'
 }
+
+@test "a submodule's want of a password is not blamed on its repository, and a clone with both does" {
+    mkdir inner top && (cd inner && touch file && commit first)
+    git clone -q --bare inner $SHELF/git/inner && git -C $SHELF/git/inner update-server-info
+    cd top && node_project && git init -q -b main
+    git -c protocol.file.allow=always submodule -q add ../inner inner
+    git config -f .gitmodules submodule.inner.url $REGISTRY/private/git/inner && commit first
+    git clone -q --bare . $SHELF/git/top && git -C $SHELF/git/top update-server-info
+    run -1 add git:$REGISTRY/git/top
+    advice 'a submodule wants' 'clone both'
+    lacks "$output" USER:PASSWORD
+    git clone -q . ../clone && cd ../clone
+    run -1 add git:.
+    update=$(advice 'a submodule is missing' "(?<=')git [^']+")
+    git config submodule.inner.url $SHELF/git/inner
+    git -c protocol.file.allow=always ${update#git }
+    run -0 add git:.
+}
+
+@test "import's advice on a project that lies deeper keeps the ref" {
+    undo sh -c "rm -f $CONFIG*; mcp-admin remove --purge deep"
+    mkdir sub && (cd sub && node_project) && commit first && git branch stable/1 && pin=$(git rev-parse HEAD)
+    touch later && commit second && git clone -q --bare . $SHELF/git/tiny && git -C $SHELF/git/tiny update-server-info
+    from() { entries "{deep: {command: \"uvx\", args: [\"$1\"]}}"; }
+    from git+$REGISTRY/git/tiny@refs/heads/stable/1
+    run -1 mcp-admin import --yes $CONFIG
+    from "$(advice 'no project at its top' 'git\S+' | sed "s|URL|$REGISTRY/git/tiny|")"
+    run -0 mcp-admin import --yes $CONFIG
+    has "$(mcp-admin list)" $pin
+}
+
+@test "a lock file that npm cannot read makes add, but not upgrade, advise an add" {
+    node_project && touch pnpm-lock.yaml
+    run -0 add .
+    advice 'npm cannot read' --as-is
+    run -0 mcp-admin upgrade new
+    has "$output" 'npm cannot read'
+    lacks "$output" --as-is
+}
+
+@test "a repository that lies in too many folders is taken as a clone of its own" {
+    node_project && commit first
+    for number in {1..33}; do mkdir .git/lender$number && echo "$PWD/.git/lender$number"; done >.git/objects/info/alternates
+    run -1 add git:.
+    git clone -q "$(advice 'more than 32 folders' '--\S+')" . ../clone
+    run -0 add git:../clone
+}

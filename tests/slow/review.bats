@@ -420,3 +420,19 @@ for number in range(1200): os.symlink(str(number + 1), f"/srv/links/{number}")'
     node_project && add . --as-is && echo >>server.js
     run -0 mcp-admin upgrade new </dev/null
 }
+
+@test "a new ref alone keeps the subdirectory" {
+    mkdir a && (cd a && node_project) && cp a/* . && sed -i s/first/top/ server.js && commit first
+    add 'git:.#main&subdirectory=a' --as-is
+    run -0 mcp-admin upgrade new "--source=git:.#$(git rev-parse HEAD)"
+    same "$(told edition)" first
+}
+
+@test "a listing that would weigh on every later command is refused" {
+    cp "$SOURCE/tests/servers/offering.js" server.js && touch $'caf\xe9.txt'
+    for pair in 1000:0 1000000:1; do
+        echo "answers['tools/list'].tools[0].more = Array(${pair%:*}).fill(0)" >offer.js
+        run -${pair#*:} add . --as-is --entry=server.js
+    done
+    has "$output" 'more than 1000000 values'
+}

@@ -26,8 +26,11 @@ from .arguments import Parser, split_at_dashes
 def source_of(record: Record, options: Options, named: str) -> Source:
     """The recorded one, or the one that --source names in its place. Either is read as the recorded user."""
     place = "git:PATH" if record.origin.startswith("git:") else "PATH"
-    if named.startswith("git:") and "#" not in named and record.origin.startswith("git:"):
-        named += "".join(record.origin.partition("#")[1:])  # its ref and subdirectory
+    if named.startswith("git:") and record.origin.startswith("git:") and (kept := record.origin.partition("#")[2]):
+        if "#" not in named:
+            named += f"#{kept}"
+        elif (part := source.FRAGMENT.fullmatch(kept)) and not source.FRAGMENT.fullmatch(named.partition("#")[2]):
+            named += f"&subdirectory={part[2]}"
     try:
         found = source.parse(named or record.origin, options.reading_user, options.link_name)
     except Closed as fault:

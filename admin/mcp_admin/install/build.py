@@ -152,7 +152,7 @@ def build_python(steps: Steps, options: Options) -> str:
 
 
 def build_executable(steps: Steps, source: Source) -> str:
-    name = (source.link_name or os.path.basename(source.location)).lstrip(".")
+    name = (source.link_name or os.path.basename(source.location)).lstrip(".") or "program"
     with source.opened() as file:
         if file.status.st_size > steps.size_limit << 20:
             raise Failure(f"{source.origin}: {steps.too_large()}", advises_option=True)
@@ -166,8 +166,10 @@ def build_executable(steps: Steps, source: Source) -> str:
 def way_to_name_part(source: Source, inner: str, command: str) -> str:
     part = os.path.join(source.location, inner)
     if source.kind != Kind.FOLDER:
-        ref = f"{source.ref}&" if source.ref else ""
-        part = f"git+URL#subdirectory={inner}" if command == "import" else f"git:URL#{ref}subdirectory={inner}"
+        with_ref, plain = ("git+URL@{}#", "git+URL#") if command == "import" else ("git:URL#{}&", "git:URL#")
+        part = (with_ref.format(source.ref) if source.ref else plain) + f"subdirectory={inner}"
+    if command == "import":
+        return f"name it in its config, as {part}"
     if command == "upgrade" and source.kind == Kind.GIT:
         return f"that is another package, so add it under a new name, as {shell_word(part)}"
     return ("add --source=" if command == "upgrade" else "name it as ") + shell_word(part)

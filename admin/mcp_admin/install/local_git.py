@@ -13,6 +13,7 @@ from . import copying
 from .step_runner import REPOSITORY, Steps
 
 MAX_POINTER = 1 << 16
+MAX_PARTS = 32
 MAX_DEPTH = 5  # as in git
 
 
@@ -37,6 +38,8 @@ def copy_borrowed(steps: Steps, objects: Opened, depth: int = 0) -> None:
         with opened(*pointer) as lender:
             if lender.path in steps.copied:
                 continue
+            if len(steps.copied) > MAX_PARTS:
+                raise Failure(f"it lies in more than {MAX_PARTS} folders; name a clone made with --dissociate")
             copying.copy_folder(steps, lender, REPOSITORY, [r"--transform=s,^\.,./objects,", "--exclude=./info"], ["."])
             copy_borrowed(steps, lender, depth + 1)
 

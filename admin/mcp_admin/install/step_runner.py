@@ -187,6 +187,8 @@ class Steps:
         if is_tree_full() or re.search(advice.NO_SPACE, text):
             return self.too_large()
         if order.step == "git.clone" and re.search(advice.NO_LOGIN, text):
+            if "into submodule path" in text:  # its author chose that, and it may be any of the operator's
+                return "a submodule wants a password; if the plugin may have it, clone both, and add the repository"
             fix = "put USER:PASSWORD@ before the host in its URL"
             if order.command == "upgrade":
                 fix = "add --source=git:https://USER:PASSWORD@HOST/PATH"

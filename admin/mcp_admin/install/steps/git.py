@@ -29,6 +29,7 @@ def find_commit(ref: str, is_upgrade: bool) -> str:
     names = (ask(["git", "rev-parse", f"--disambiguate={ref}"], APP) or "").split() if is_id else []
     if not is_id or len(ref) < WHOLE_ID:
         names += [f"refs/remotes/origin/{ref}", f"refs/remotes/{ref}", f"refs/tags/{ref}", ref]
+        names += [ref.replace("refs/heads/", "refs/remotes/origin/", 1)]
     commits = {
         found for name in names if (found := ask(["git", "rev-parse", "-q", "--verify", name + "^{commit}"], APP))
     }
@@ -76,7 +77,11 @@ def clone(order: Order) -> Answer:
     call(["git", "checkout", "--quiet", "--detach", commit + "^{commit}"], APP)
     if is_local:
         update_local_submodules(APP, Path(url))
-    call(["git", "submodule", "--quiet", "update", "--init", "--recursive"], APP)
+    update = ["git", "submodule", "--quiet", "update", "--init", "--recursive"]
+    if not is_local:
+        call(update, APP)
+    elif ask(update, APP) is None:
+        raise Stop("a submodule is missing; if you trust .gitmodules, run 'git submodule update --init --recursive'")
     check_submodules()
     # These record the URL. The rest of .git stays for builds that take their version from it.
     for name in "logs", "FETCH_HEAD", "modules":

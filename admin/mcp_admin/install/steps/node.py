@@ -79,7 +79,7 @@ def place_and_selection(order: Order) -> tuple[Path, list[str]]:
     return root, [*flags, "--include-workspace-root"] if members else []
 
 
-def check_project(root: Path, folder: Path) -> None:
+def check_project(root: Path, folder: Path, is_upgrade: bool) -> None:
     if any((above / "pnpm-workspace.yaml").is_file() for above in upwards(root)[1:]):
         raise Stop(f"it is part of a pnpm workspace; {AS_IS}")
     for project in root, folder:
@@ -91,7 +91,8 @@ def check_project(root: Path, folder: Path) -> None:
     for name in "pnpm-lock.yaml", "bun.lock", "bun.lockb", "yarn.lock":
         # npm does read the lock file of Yarn 1.
         if (root / name).is_file() and "# yarn lockfile v1" not in read_text(root / name)[:200]:
-            note(f"npm cannot read {name}, so it may take newer versions; to have the locked ones, {AS_IS}")
+            fix = "" if is_upgrade else f"; to have the locked ones, {AS_IS}"  # that add would ask nothing
+            note(f"npm cannot read {name}, so it may take newer versions{fix}")
 
 
 def locked_versions(root: Path) -> dict[str, str]:
@@ -163,7 +164,7 @@ def download(order: Order) -> Answer:
     if order.package:
         return download_published(order)
     root, selection = place_and_selection(order)
-    check_project(root, project_folder(order))
+    check_project(root, project_folder(order), order.command == "upgrade")
     before = locked_versions(root)
     install_packages(order, root, selection)
     changed = [path for path, version in locked_versions(root).items() if before.get(path) != version]
