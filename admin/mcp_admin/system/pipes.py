@@ -63,6 +63,7 @@ class Pipes:
     def close_input(self) -> None:
         while self.unsent:
             self.advance()
+            self.output.clear()
         self.stdin.close()
 
     def read_line(self, limit: int) -> bytes | None:
