@@ -719,10 +719,12 @@ with zipfile.ZipFile(sys.argv[1]) as old, zipfile.ZipFile("uv.whl", "w") as new:
     lacks "$output" USER:PASSWORD
     git clone -q . ../clone && cd ../clone
     run -1 add git:.
-    update=$(advice 'a submodule is missing' "(?<=')git [^']+")
-    git config submodule.inner.url $SHELF/git/inner
-    git -c protocol.file.allow=always ${update#git }
-    run -0 add git:.
+    advice 'must hold that submodule' .git/modules
+    git config submodule.inner.url $SHELF/git/inner && git worktree add -q ../worktree
+    for tree in ../worktree .; do
+        git -C $tree -c protocol.file.allow=always submodule -q update --init
+        run -0 add git:$tree --keep-homes
+    done
 }
 
 @test "import's advice on a project that lies deeper keeps the ref" {

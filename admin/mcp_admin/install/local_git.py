@@ -38,7 +38,7 @@ def copy_borrowed(steps: Steps, objects: Opened, depth: int = 0) -> None:
         with opened(*pointer) as lender:
             if lender.path in steps.copied:
                 continue
-            if len(steps.copied) > MAX_PARTS:
+            if len(steps.copied) >= MAX_PARTS:
                 raise Failure(f"it lies in more than {MAX_PARTS} folders; name a clone made with --dissociate")
             copying.copy_folder(steps, lender, REPOSITORY, [r"--transform=s,^\.,./objects,", "--exclude=./info"], ["."])
             copy_borrowed(steps, lender, depth + 1)
@@ -67,6 +67,8 @@ def copy_repository(steps: Steps, top: Opened) -> str:
         copying.copy_folder(
             steps, common, REPOSITORY, ["--exclude=objects/info/alternates", "--exclude=./hooks"], ["."]
         )
-        copying.copy_folder(steps, own, REPOSITORY, [], ["./HEAD"])
+        with acting_as(own.reader):
+            has_submodules = own.path != common.path and os.path.lexists(f"{own.handle}/modules")
+        copying.copy_folder(steps, own, REPOSITORY, [], ["./HEAD", *["./modules"] * has_submodules])
         copy_borrowed(steps, objects)
     return "/mcp-source"

@@ -2,6 +2,7 @@
 
 import os
 import re
+import subprocess
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -77,11 +78,12 @@ def clone(order: Order) -> Answer:
     call(["git", "checkout", "--quiet", "--detach", commit + "^{commit}"], APP)
     if is_local:
         update_local_submodules(APP, Path(url))
-    update = ["git", "submodule", "--quiet", "update", "--init", "--recursive"]
-    if not is_local:
-        call(update, APP)
-    elif ask(update, APP) is None:
-        raise Stop("a submodule is missing; if you trust .gitmodules, run 'git submodule update --init --recursive'")
+    try:
+        call(["git", "submodule", "--quiet", "update", "--init", "--recursive"], APP)
+    except subprocess.CalledProcessError:
+        if not is_local:
+            raise
+        raise Stop("a repository on this host must hold that submodule itself, in .git/modules") from None
     check_submodules()
     # These record the URL. The rest of .git stays for builds that take their version from it.
     for name in "logs", "FETCH_HEAD", "modules":
