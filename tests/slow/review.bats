@@ -421,11 +421,16 @@ for number in range(1200): os.symlink(str(number + 1), f"/srv/links/{number}")'
     run -0 mcp-admin upgrade new </dev/null
 }
 
-@test "a new ref alone keeps the subdirectory" {
+@test "a new ref alone keeps the subdirectory, and a subdirectory alone the ref" {
     mkdir a && (cd a && node_project) && cp a/* . && sed -i s/first/top/ server.js && commit first
     add 'git:.#main&subdirectory=a' --as-is
     run -0 mcp-admin upgrade new "--source=git:.#$(git rev-parse HEAD)"
     same "$(told edition)" first
+    sed -i s/top/later/ server.js && commit later
+    run -0 mcp-admin upgrade new '--source=git:.#subdirectory=.'
+    same "$(told edition)" top
+    run -0 mcp-admin upgrade new '--source=git:.#HEAD'
+    same "$(told edition)" later
 }
 
 @test "a listing that would weigh on every later command is refused" {
@@ -435,4 +440,15 @@ for number in range(1200): os.symlink(str(number + 1), f"/srv/links/{number}")'
         run -${pair#*:} add . --as-is --entry=server.js
     done
     has "$output" 'more than 1000000 values'
+}
+
+@test "an upgrade that fails before its question says which plugin can write the source" {
+    folder /srv/code && cd /srv/code && node_project && commit first && chown -R lab-member: .
+    add git:. --as-is --share=/srv/code:/code && cd /
+    mcp-admin exec new -- sh -c 'echo /nowhere >/code/.git/objects/info/alternates' </dev/null
+    run -1 mcp-admin upgrade new
+    has "$output" 'the plugin new can write /srv/code'
+    mcp-admin set new --unset=share
+    run -1 mcp-admin upgrade new
+    lacks "$output" 'can write'
 }

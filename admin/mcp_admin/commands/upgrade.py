@@ -4,13 +4,14 @@ version gets no variable, folder or network. An option is kept as if add had bee
 except --no-trial, and a value for a variable that the client passes."""
 
 import argparse
-import re
+import contextlib
+from collections.abc import Iterator
 from dataclasses import replace
 
 from ..install import home_reuse, request, source
 from ..install.installer import install
 from ..install.request import Consent, Options, Request
-from ..install.review import DryRunOver
+from ..install.review import DryRunOver, plugins_that_can_write
 from ..install.source import Source
 from ..plugin import grants, launch, manifest, plugins, transaction, versions
 from ..plugin.grants import Grants
@@ -18,7 +19,7 @@ from ..plugin.versions import Record
 from ..system import kernel
 from ..system.roots_own import is_wholly_roots
 from ..system.run import NOBODY
-from ..system.terminal import Failure, Misuse, describe, say, shell_word, sudo
+from ..system.terminal import Declined, Failure, Misuse, describe, say, shell_word, sudo
 from ..system.user_paths import Closed, ClosedBehindLink
 from .arguments import Parser, split_at_dashes
 
@@ -26,11 +27,7 @@ from .arguments import Parser, split_at_dashes
 def source_of(record: Record, options: Options, named: str) -> Source:
     """The recorded one, or the one that --source names in its place. Either is read as the recorded user."""
     place = "git:PATH" if record.origin.startswith("git:") else "PATH"
-    if named.startswith("git:") and record.origin.startswith("git:") and (kept := record.origin.partition("#")[2]):
-        if "#" not in named:
-            named += f"#{kept}"
-        elif (part := source.FRAGMENT.fullmatch(kept)) and not source.FRAGMENT.fullmatch(named.partition("#")[2]):
-            named += f"&subdirectory={part[2]}"
+    named = source.with_rest_of(record.origin, named)
     try:
         found = source.parse(named or record.origin, options.reading_user, options.link_name)
     except Closed as fault:
@@ -55,7 +52,7 @@ def source_of(record: Record, options: Options, named: str) -> Source:
         raise Misuse("--source names another package of that repository; keep the recorded subdirectory")
     if record.origin.startswith("git:") and not named.startswith("git:"):  # its ref would be lost
         raise Misuse("its source is a repository, so --source starts with git:")
-    if not found.path or not re.match(r"/|git:(/(?!/)|file:)", record.origin):
+    if not found.path or not source.recorded_path(record.origin):
         raise Misuse("--source is for one that has moved on this host, or wants a password; for another, use add")
     return found
 
@@ -81,6 +78,20 @@ def can_roll_back(name: str) -> bool:
     return is_wholly_roots(files) and not has_arguments_in_the_way
 
 
+@contextlib.contextmanager
+def warning_of_writers(origin: str) -> Iterator[None]:
+    """A plugin can make an upgrade fail before its question, and so choose the advice."""
+    try:
+        yield
+    except (Failure, OSError) as fault:
+        path = source.recorded_path(origin)
+        if isinstance(fault, Declined) or not path or not (writers := plugins_that_can_write(path)):
+            raise
+        say(f"the plugin {writers[0]} can write {path}, so the failure below may be its doing")
+        say("see what it has changed before you run anything there, or name a copy, which would not be asked about")
+        raise
+
+
 def upgrade(name: str, given: argparse.Namespace, wanted: Grants) -> None:
     plugins.need_plugin(name)
     old, installed = versions.installed_record(name), versions.current(name)
@@ -98,9 +109,11 @@ def upgrade(name: str, given: argparse.Namespace, wanted: Grants) -> None:
     values, wanted = take_clients_values(name, wanted)
     variables = {**launch.own_variables(name), **values}
     consent = Consent.DRY_RUN if given.dry_run else Consent.YES if given.yes else Consent.ASK
-    origin = source_of(old, options, given.source)
     keeps_homes = True  # the installed files, which came from this source, have them already
-    new, has_changed = install(Request(name, origin, options, wanted, keeps_homes, given.runtime, variables, consent))
+    with warning_of_writers(old.origin):
+        origin = source_of(old, options, given.source)
+        asked_for = Request(name, origin, options, wanted, keeps_homes, given.runtime, variables, consent)
+        new, has_changed = install(asked_for)
     if not has_changed:
         say(f"{name} stays at {old.version}, unchanged: that is what {new.origin} gives")
     elif versions.current(name) == installed:

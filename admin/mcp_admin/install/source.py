@@ -71,10 +71,32 @@ def path_in(location: str) -> str:
     return os.fsdecode(unquote_to_bytes(path)) if path != location and "%23" in path else path
 
 
+def ref_and_subdirectory(fragment: str) -> tuple[str, str]:
+    found = FRAGMENT.fullmatch(fragment)
+    return (found[1] or "", found[2]) if found else (fragment, "")
+
+
+def with_rest_of(recorded: str, named: str) -> str:
+    """A repository keeps its ref and its subdirectory, each unless another is named."""
+    if not named.startswith("git:") or not recorded.startswith("git:"):
+        return named
+    location, _, fragment = named.partition("#")
+    pairs = zip(ref_and_subdirectory(fragment), ref_and_subdirectory(recorded.partition("#")[2]), strict=True)
+    ref, subdirectory = (new or old for new, old in pairs)
+    fragment = "&".join(filter(None, (ref, subdirectory and f"subdirectory={subdirectory}")))
+    return f"{location}#{fragment}" if fragment else location
+
+
+def recorded_path(origin: str) -> Path | None:
+    """None unless it is on this host."""
+    path = path_in(origin.removeprefix("git:").partition("#")[0]) if origin.startswith("git:") else origin
+    return Path(path) if re.match("/(?!/)", path) else None
+
+
 def parse_git(text: str, named_by: User | None) -> Source:
     location, _, fragment = text.partition("#")
-    found = FRAGMENT.fullmatch(fragment)
-    ref, subdirectory = (found[1] or "", found[2].strip("/")) if found else (fragment, "")
+    ref, subdirectory = ref_and_subdirectory(fragment)
+    subdirectory = subdirectory.strip("/")
     if ref.startswith("-"):
         raise Misuse(f"'{ref}' is no branch, tag or commit")
     if ".." in PurePosixPath(subdirectory).parts:
