@@ -73,7 +73,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 def uid_of(name: str) -> str:
     try:
-        return name if name.isdecimal() else str(pwd.getpwnam(name).pw_uid)
+        return name if re.fullmatch(r"[0-9]{1,10}", name) and int(name) < 2**32 - 1 else str(pwd.getpwnam(name).pw_uid)
     except KeyError:
         raise Misuse(f"there is no user '{name}'") from None
 
