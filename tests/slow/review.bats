@@ -442,13 +442,14 @@ for number in range(1200): os.symlink(str(number + 1), f"/srv/links/{number}")'
     has "$output" 'more than 1000000 values'
 }
 
-@test "an upgrade that fails before its question says which plugin can write the source" {
-    folder /srv/code && cd /srv/code && node_project && commit first && chown -R lab-member: .
-    add git:. --as-is --share=/srv/code:/code && cd /
-    mcp-admin exec new -- sh -c 'echo /nowhere >/code/.git/objects/info/alternates' </dev/null
-    run -1 mcp-admin upgrade new
-    has "$output" 'the plugin new can write /srv/code'
-    mcp-admin set new --unset=share
-    run -1 mcp-admin upgrade new
-    lacks "$output" 'can write'
+@test "a copy of the source is asked about, unless it is the same" {
+    folder /srv/code && cd /srv/code && node_project && commit first && add git:. --as-is
+    folder /srv/same && git clone -q . /srv/same
+    run -0 mcp-admin upgrade new --source=git:/srv/same </dev/null
+    sed -i s/first/second/ server.js && commit second
+    run -1 mcp-admin upgrade new --source=git:/srv/code </dev/null
+    has "$output" 'before it moved'
+    same "$(told edition)" first
+    run -0 mcp-admin upgrade new --source=git:/srv/code <<<y
+    same "$(told edition)" second
 }

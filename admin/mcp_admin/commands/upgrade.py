@@ -4,14 +4,12 @@ version gets no variable, folder or network. An option is kept as if add had bee
 except --no-trial, and a value for a variable that the client passes."""
 
 import argparse
-import contextlib
-from collections.abc import Iterator
 from dataclasses import replace
 
 from ..install import home_reuse, request, source
 from ..install.installer import install
 from ..install.request import Consent, Options, Request
-from ..install.review import DryRunOver, plugins_that_can_write
+from ..install.review import DryRunOver
 from ..install.source import Source
 from ..plugin import grants, launch, manifest, plugins, transaction, versions
 from ..plugin.grants import Grants
@@ -19,7 +17,7 @@ from ..plugin.versions import Record
 from ..system import kernel
 from ..system.roots_own import is_wholly_roots
 from ..system.run import NOBODY
-from ..system.terminal import Declined, Failure, Misuse, describe, say, shell_word, sudo
+from ..system.terminal import Failure, Misuse, describe, say, shell_word, sudo
 from ..system.user_paths import Closed, ClosedBehindLink
 from .arguments import Parser, split_at_dashes
 
@@ -78,20 +76,6 @@ def can_roll_back(name: str) -> bool:
     return is_wholly_roots(files) and not has_arguments_in_the_way
 
 
-@contextlib.contextmanager
-def warning_of_writers(origin: str) -> Iterator[None]:
-    """A plugin can make an upgrade fail before its question, and so choose the advice."""
-    try:
-        yield
-    except (Failure, OSError) as fault:
-        path = source.recorded_path(origin)
-        if isinstance(fault, Declined) or not path or not (writers := plugins_that_can_write(path)):
-            raise
-        say(f"the plugin {writers[0]} can write {path}, so the failure below may be its doing")
-        say("see what it has changed before you run anything there, or name a copy, which would not be asked about")
-        raise
-
-
 def upgrade(name: str, given: argparse.Namespace, wanted: Grants) -> None:
     plugins.need_plugin(name)
     old, installed = versions.installed_record(name), versions.current(name)
@@ -109,11 +93,9 @@ def upgrade(name: str, given: argparse.Namespace, wanted: Grants) -> None:
     values, wanted = take_clients_values(name, wanted)
     variables = {**launch.own_variables(name), **values}
     consent = Consent.DRY_RUN if given.dry_run else Consent.YES if given.yes else Consent.ASK
+    origin = source_of(old, options, given.source)
     keeps_homes = True  # the installed files, which came from this source, have them already
-    with warning_of_writers(old.origin):
-        origin = source_of(old, options, given.source)
-        asked_for = Request(name, origin, options, wanted, keeps_homes, given.runtime, variables, consent)
-        new, has_changed = install(asked_for)
+    new, has_changed = install(Request(name, origin, options, wanted, keeps_homes, given.runtime, variables, consent))
     if not has_changed:
         say(f"{name} stays at {old.version}, unchanged: that is what {new.origin} gives")
     elif versions.current(name) == installed:

@@ -19,6 +19,7 @@ from ..system.terminal import Declined, Failure, confirm, quote, say, show
 from ..system.user_paths import shares_folder, way_to
 from .known import Known
 from .request import Consent, Request
+from .source import recorded_path
 from .trial import Trial
 from .ungranted import without_grants
 
@@ -96,6 +97,13 @@ class Review:
             self.ask(f"The source of {name} is now uid {min(strangers)}'s, wholly or in part. Go on?")
         if digest != self.old.source_digest:
             self.check_writers([self.request.source.path, *owners, *way])
+            self.check_move()
+
+    def check_move(self) -> None:
+        """A plugin that can write the source can make an upgrade fail, so that a copy is named in its place."""
+        path = self.request.source.path
+        if self.request.command == "upgrade" and path != recorded_path(self.old.origin):
+            self.ask(f"{path} differs from what is installed, and a plugin may have changed it before it moved. Go on?")
 
     def check_imported_source(self) -> None:
         """Before the copy too, as its failure would advise an add, which does not ask."""
