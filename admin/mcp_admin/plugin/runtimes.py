@@ -25,6 +25,10 @@ def is_copy(path: Path) -> bool:
     return path.is_relative_to(COPIES) or any(re.fullmatch(DIGEST, step) for step in path.parts)
 
 
+def stage_of(name: str) -> Path:
+    return COPIES / f".{name}.staging"
+
+
 def held() -> contextlib.AbstractContextManager[int]:
     """No copy is cleared meanwhile, as one may be about to get a manifest, or to get one back."""
     return lock(LOCK, fcntl.LOCK_SH)
