@@ -448,8 +448,22 @@ for number in range(1200): os.symlink(str(number + 1), f"/srv/links/{number}")'
     run -0 mcp-admin upgrade new --source=git:/srv/same </dev/null
     sed -i s/first/second/ server.js && commit second
     run -1 mcp-admin upgrade new --source=git:/srv/code </dev/null
-    has "$output" 'before it moved'
+    has "$output" 'If it is a copy'
     same "$(told edition)" first
     run -0 mcp-admin upgrade new --source=git:/srv/code <<<y
     same "$(told edition)" second
+}
+
+@test "a program or a native folder that has become a project is asked about before anything is fetched" {
+    for make in 'install /bin/true tool' 'install -D /opt/plugins/pong.so tool/plugin.so'; do
+        $make && add tool --no-trial && rm -r tool && mkdir tool && (cd tool && node_project)
+        run -1 mcp-admin upgrade new </dev/null
+        has "$output" 'has become a project'
+        lacks "$output" downloading
+        run -0 mcp-admin upgrade new --yes
+        touch tool/more
+        run -1 mcp-admin upgrade new </dev/null
+        lacks "$output" 'has become a project'
+        mcp-admin remove --purge new && rm -r tool
+    done
 }

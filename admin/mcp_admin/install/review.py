@@ -19,7 +19,7 @@ from ..system.terminal import Declined, Failure, confirm, quote, say, show
 from ..system.user_paths import shares_folder, way_to
 from .known import Known
 from .request import Consent, Request
-from .source import recorded_path
+from .source import Kind, recorded_path
 from .trial import Trial
 from .ungranted import without_grants
 
@@ -98,12 +98,21 @@ class Review:
         if digest != self.old.source_digest:
             self.check_writers([self.request.source.path, *owners, *way])
             self.check_move()
+            self.check_becomes_project()
 
     def check_move(self) -> None:
         """A plugin that can write the source can make an upgrade fail, so that a copy is named in its place."""
         path = self.request.source.path
         if self.request.command == "upgrade" and path != recorded_path(self.old.origin):
-            self.ask(f"{path} differs from what is installed, and a plugin may have changed it before it moved. Go on?")
+            self.ask(f"{path} differs from what is installed. If it is a copy, a plugin may have changed it. Go on?")
+
+    def check_becomes_project(self) -> None:
+        """Its owner could then have any package fetched with the site's credentials."""
+        request, start = self.request, plugins.tree_path(self.request.name) / os.path.basename(versions.START)
+        is_built = request.source.kind == Kind.FOLDER and not request.source.is_native and not request.options.as_is
+        was_one_file = self.old.version.startswith("sha256:")
+        if is_built and request.command == "upgrade" and (was_one_file or not start.exists()):
+            self.ask(f"The source of {request.name} has become a project, whose packages would be fetched. Go on?")
 
     def check_imported_source(self) -> None:
         """Before the copy too, as its failure would advise an add, which does not ask."""
