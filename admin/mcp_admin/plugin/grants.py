@@ -73,7 +73,8 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 def uid_of(name: str) -> str:
     try:
-        return name if re.fullmatch(r"[0-9]{1,10}", name) and int(name) < 2**32 - 1 else str(pwd.getpwnam(name).pw_uid)
+        is_number = re.fullmatch(r"[0-9]{1,10}", name) and int(name) < 2**32 - 1
+        return str(int(name) if is_number else pwd.getpwnam(name).pw_uid)
     except KeyError:
         raise Misuse(f"there is no user '{name}'") from None
 

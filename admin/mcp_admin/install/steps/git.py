@@ -68,7 +68,7 @@ def check_submodules() -> None:
 
 def clone(order: Order) -> Answer:
     need_program("git", "install it")
-    os.environ.update(order.proxies, GIT_TERMINAL_PROMPT="0")
+    os.environ.update(order.proxies, GIT_TERMINAL_PROMPT="0", GIT_NO_LAZY_FETCH="1")
     call(["git", "config", "--global", "core.hooksPath", os.devnull], APP)
     url = put_password_aside(order.git_url)
     if is_local := url.startswith("/"):
