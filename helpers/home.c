@@ -22,5 +22,5 @@ void make_home(const char *home) {
         return;
     if (errno == ENOSPC || errno == EDQUOT)
         refuse("cannot make %s: %m; free some space there", home);
-    refuse("cannot make %s: %m; run 'sudo mcp-admin setup'", home);
+    refuse("cannot make %s: %m; run 'sudo mcp-admin %s'", home, exists ? "doctor" : "setup");
 }

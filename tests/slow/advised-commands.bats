@@ -755,3 +755,33 @@ with zipfile.ZipFile(sys.argv[1]) as old, zipfile.ZipFile("uv.whl", "w") as new:
     git clone -q "$(advice 'more than 32 folders' '--\S+')" . ../clone
     run -0 add git:../clone
 }
+
+@test "a rollback is advised only if the old files had the same manifest" {
+    node_project && touch data && add . --as-is && touch more
+    run -0 mcp-admin upgrade new
+    advice upgraded 'rollback new'
+    rm data
+    run -0 mcp-admin upgrade new --scratch=/app/data
+    lacks "$output" rollback
+}
+
+@test "a home that is a link, or another's, is mended as the launcher and doctor advise" {
+    add /opt/plugins/sh.so --no-trial && launch disconnected new </dev/null
+    home=$(echo $STATE/disconnected/*.new.default)
+    folder /srv/disk && mv $home /srv/disk/home && chown -R root: /srv/disk/home && ln -s /srv/disk/home $home
+    run -125 launch disconnected new </dev/null
+    run -1 $(advice 'cannot make' "(?<='sudo )[^']+")
+    advice 'is a link' 'put the folder itself there'
+    rm $home && mv /srv/disk/home $home
+    run -1 mcp-admin doctor
+    obey 'is not mcp-disconnected'
+    run -0 launch disconnected new </dev/null
+}
+
+@test "a deeper project is not advised while a tool of the source's would then pass for root's" {
+    mkdir -p inner bin && (cd inner && node_project)
+    PATH=$PATH:$PWD/bin run -1 add .
+    advice 'no project at its top' 'no folder on your PATH'
+    run -1 add .
+    advice 'no project at its top' 'name it as ./inner'
+}

@@ -68,14 +68,6 @@ def take_clients_values(name: str, wanted: Grants) -> tuple[dict[str, str], Gran
     return values, replace(wanted, settings=settings)
 
 
-def can_roll_back(name: str) -> bool:
-    if not (version := versions.previous(name)):
-        return False
-    files = versions.files_of(version)
-    has_arguments_in_the_way = (files / versions.LIBRARY).exists() and manifest.read(name).values("arg")
-    return is_wholly_roots(files) and not has_arguments_in_the_way
-
-
 def upgrade(name: str, given: argparse.Namespace, wanted: Grants) -> None:
     plugins.need_plugin(name)
     old, installed = versions.installed_record(name), versions.current(name)
@@ -102,7 +94,9 @@ def upgrade(name: str, given: argparse.Namespace, wanted: Grants) -> None:
         say(f"changed the manifest of {name}; its files are as they were")
     else:
         undo = f"; {sudo('mcp-admin', 'rollback', name)} brings the old files back"
-        can_undo = not given.runtime and can_roll_back(name)
+        # The old files may not fit a line that has changed.
+        before = versions.previous(name) if wanted == Grants() and not given.runtime else None
+        can_undo = before is not None and is_wholly_roots(versions.files_of(before))
         say(f"upgraded {name} from {old.version} to {new.version}" + undo * can_undo)
 
 

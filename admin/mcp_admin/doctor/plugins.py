@@ -53,6 +53,8 @@ def check_uids(report: Report, plugin: Plugin) -> None:
         if not find_user(caller):
             fix = f"run {sudo('mv', '-T', home, home.with_name(f'UID.{rest}'))} with the user's new uid, or delete it"
             report.fail(f"{topic}: its home {home} is for uid {caller}, which has no account", fix)
+        elif home.is_symlink():  # chown and remove would reach only the link
+            report.fail(f"{topic}: its home {home} is a link", "put the folder itself there")
         elif home.lstat().st_uid != UID_OF[home.parent.name]:
             fix = f"run {stranded.owning_commands(home, home)}"
             report.fail(f"{topic}: its home {home} is not mcp-{home.parent.name}'s", fix)
@@ -64,7 +66,9 @@ def check_host_records(report: Report) -> None:
     """A restore under another uid leaves them where the relay cannot write."""
     for profile, uid in UID_OF.items():
         folder = STATE_DIR / profile / ".hosts"
-        if os.path.lexists(folder) and folder.lstat().st_uid != uid:
+        if folder.is_symlink():
+            report.fail(f"hosts: {folder} is a link", "put the folder itself there")
+        elif folder.exists() and folder.stat().st_uid != uid:
             report.fail(f"hosts: {folder} is not mcp-{profile}'s", f"run {stranded.owning_commands(folder, folder)}")
 
 

@@ -179,6 +179,9 @@ def language_of(steps: Steps, source: Source) -> str:
     answer = steps.offline("reading the project", "project_review.language")
     if inner := answer.get("inner"):
         fix = way_to_name_part(source, inner, steps.order.command)
+        tools = [Path(one) for one in (steps.runtime, *os.get_exec_path()) if one]
+        if source.kind == Kind.FOLDER and any(map(steps.is_in_source, tools)):  # they would pass for root's
+            fix = "first use no runtime, and no folder on your PATH, that came with it"
         cause = f"there is no project at its top, but one in {inner}"
         raise Failure(f"{cause}; {fix}", advises_option=fix.startswith("add --"))
     return answer.get("language", "")

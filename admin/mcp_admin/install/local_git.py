@@ -36,10 +36,13 @@ def followed(folder: Opened, name: str, otherwise: str) -> contextlib.AbstractCo
 def copy_borrowed(steps: Steps, objects: Opened, depth: int = 0) -> None:
     for pointer in pointers(objects, "info/alternates") if depth < MAX_DEPTH else ():
         with opened(*pointer) as lender:
-            if lender.path in steps.copied:
+            if lender.path in steps.copied or not stat.S_ISDIR(lender.status.st_mode):
                 continue
             if len(steps.copied) >= MAX_PARTS:
-                raise Failure(f"it lies in more than {MAX_PARTS} folders; name a clone made with --dissociate")
+                fix = "name a clone made with --dissociate"
+                if steps.order.command == "upgrade":
+                    fix = "find out who listed those as its alternates"
+                raise Failure(f"it lies in more than {MAX_PARTS} folders; {fix}")
             copying.copy_folder(steps, lender, REPOSITORY, [r"--transform=s,^\.,./objects,", "--exclude=./info"], ["."])
             copy_borrowed(steps, lender, depth + 1)
 
