@@ -313,10 +313,3 @@ tool_in_config() {
     run -0 mcp-admin rollback new
     lacks "$(cat /opt/plugins/new.conf)" 'command ='
 }
-
-@test "remove frees what a killed first add has left of a runtime" {
-    run -1 mcp-admin remove new
-    mkdir -p /opt/plugins/.runtimes/.new.staging/bin
-    run -0 mcp-admin remove new
-    [[ ! -e /opt/plugins/.runtimes/.new.staging ]]
-}

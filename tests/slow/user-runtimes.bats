@@ -266,3 +266,13 @@ users_node() {
     run -1 mcp-admin upgrade new --runtime=$HOME_/node </dev/null
     has "$output" "$HOME_/work/node/lib/node_modules may have been changed"
 }
+
+@test "remove frees the copy that a killed first add has left, finished or not" {
+    users_node $HOME_/.local && node_project
+    for call in syncfs:1 syncfs:2; do
+        run ! strace -qq -o /dev/null -e "inject=${call%:*}:signal=KILL:when=${call#*:}" mcp-admin add new . --as-is --runtime=$HOME_/.local
+        [[ $(ls -A $COPIES) ]]
+        run -0 mcp-admin remove new
+        same "$(ls -A $COPIES)" ''
+    done
+}

@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 
 from ..install import home_reuse
-from ..plugin import folders, host_record, plugins, runtimes, sandboxes, serving, transaction, versions
+from ..plugin import folders, host_record, plugins, sandboxes, serving, transaction, versions
 from ..plugin.edit import ManifestEdit
 from ..system.config import PROFILES, RUN_DIR, STATE_DIR
 from ..system.files import refuse_mounts, remove_trees
@@ -21,7 +21,7 @@ def mark_of(name: str) -> Path:
 def has_remains(name: str, purge: bool) -> bool:
     """Such as an interrupted remove leaves."""
     beside_homes = [STATE_DIR / profile / folder / name for profile in PROFILES for folder in (".shares", ".hosts")]
-    places = [*versions.places_of(name), *beside_homes, folders.OWNERS / name, runtimes.stage_of(name), mark_of(name)]
+    places = [*versions.places_of(name), *beside_homes, folders.OWNERS / name, mark_of(name)]
     return any(map(os.path.lexists, places)) or bool(purge and plugins.homes(name))
 
 

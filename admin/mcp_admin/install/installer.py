@@ -147,11 +147,11 @@ def install(request: Request) -> tuple[Record, bool]:
     refuse_mounts(*versions.places_of(name))
     had_homes = bool(plugins.homes(name))
     home_reuse.check(request)
-    request = with_runtime(request) if request.runtime else with_earlier_runtime(request)
-    edit = edited_manifest(request, server)
-    known.suggest(server, edit.parsed())
-    warn_of_hosts(edit, is_saved=False)
-    with versions.staging(name) as stage:
+    with versions.staging(name) as stage:  # by which `remove` knows that a killed add has left something
+        request = with_runtime(request) if request.runtime else with_earlier_runtime(request)
+        edit = edited_manifest(request, server)
+        known.suggest(server, edit.parsed())
+        warn_of_hosts(edit, is_saved=False)
         with staging.workshop():
             files, record = build_and_review(request, server, edit, stage)
         if not had_homes:  # a launch during the build may have made one

@@ -97,7 +97,7 @@ def make_copy(steps: Steps, named: Opened) -> tuple[Path, list[str]]:
     """Returns the copy, and the prefixes that it stands for."""
     say(f"copying the runtime in {named.path}")
     programs = found_in(named, "bin/node") + python_in(named)
-    stage = runtimes.stage_of(steps.name)
+    stage = runtimes.COPIES / f".{steps.name}.staging"
     versions.open_store(runtimes.COPIES)
     with staging.workshop():
         steps.prepare()

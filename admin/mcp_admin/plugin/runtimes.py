@@ -25,10 +25,6 @@ def is_copy(path: Path) -> bool:
     return path.is_relative_to(COPIES) or any(re.fullmatch(DIGEST, step) for step in path.parts)
 
 
-def stage_of(name: str) -> Path:
-    return COPIES / f".{name}.staging"
-
-
 def held() -> contextlib.AbstractContextManager[int]:
     """No copy is cleared meanwhile, as one may be about to get a manifest, or to get one back."""
     return lock(LOCK, fcntl.LOCK_SH)
@@ -69,6 +65,6 @@ def clear_unused() -> None:
         named += " ".join(processes.code_in_use("/runtime")).encode()
         named += b" ".join(bytes(point) for point in mount_points() if COPIES in point.parents)
         ours = [one for one in COPIES.iterdir() if OUR_NAMES.fullmatch(one.name)]
-        for copy in [one for one in ours if one.name.encode() not in named]:
+        for copy in [one for one in ours if b"/" + one.name.encode() not in named]:
             # If we are killed, what is left of it must not pass for the whole.
             remove_trees(copy if copy.name.startswith(".") else set_aside(copy))
