@@ -467,3 +467,12 @@ for number in range(1200): os.symlink(str(number + 1), f"/srv/links/{number}")'
         mcp-admin remove --purge new && rm -r tool
     done
 }
+
+@test "nor does a folder become a project by hiding its library for a moment, or by a scratch folder's name" {
+    node_project && cp /opt/plugins/pong.so plugin.so && add . --no-trial --scratch=/app/.mcp-start
+    mv plugin.so ..
+    run -1 held_at unshare 1 'mv ../plugin.so .' mcp-admin upgrade new </dev/null
+    has "$output" 'has become a project'
+    lacks "$output" downloading
+    run -0 mcp-admin upgrade new </dev/null
+}

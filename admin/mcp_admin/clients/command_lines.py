@@ -133,4 +133,6 @@ def understand(command: str, words: list[str], cwd: Path | None, home: Path) -> 
     found = command if "/" in command else shutil.which(command, path=f"{home}/.local/bin:{SYSTEM_PATH}")
     if not found:
         raise Stays(f"there is no program {command}; give its full path")
-    return Server(str(existing(found, cwd)), words)
+    if os.path.isdir(program := existing(found, cwd)):
+        raise Stays(f"its command {program} is a folder")
+    return Server(str(program), words)

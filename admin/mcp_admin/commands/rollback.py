@@ -15,7 +15,7 @@ from .arguments import Parser
 
 def fit_command(edit: ManifestEdit, files: Path) -> None:
     """One version may be native, and the other have our start script."""
-    if os.path.lexists(files / os.path.basename(START)):
+    if (files / os.path.basename(START)).is_file():
         edit.put_unless_there("command", START)
     elif edit.remove("command", START) and edit.has("arg"):
         fix = sudo("mcp-admin", "set", edit.name, "--unset=arg")

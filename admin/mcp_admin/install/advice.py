@@ -101,7 +101,7 @@ def for_step(text: str, profile: str, urls: Iterable[str], runs_scripts: bool) -
 
 def is_absent_or_empty(files: Path, folder: PurePosixPath) -> bool:
     """The server has chosen that path, so it may not lead out of its files, nor through a link or a file."""
-    if folder.is_absolute() or ".." in folder.parts or len(bytes(folder)) > MAX_NAME:
+    if folder.is_absolute() or ".." in folder.parts or len(bytes(folder)) > MAX_NAME or str(folder).startswith(".mcp-"):
         return False
     if any((files / one).is_symlink() or (files / one).is_file() for one in (*reversed(folder.parents[:-1]), folder)):
         return False

@@ -98,6 +98,7 @@ class Review:
         if digest != self.old.source_digest:
             self.check_writers([self.request.source.path, *owners, *way])
             self.check_move()
+        if self.request.command == "upgrade":
             self.check_becomes_project()
 
     def check_move(self) -> None:
@@ -108,10 +109,10 @@ class Review:
 
     def check_becomes_project(self) -> None:
         """Its owner could then have any package fetched with the site's credentials."""
-        request, start = self.request, plugins.tree_path(self.request.name) / os.path.basename(versions.START)
+        request = self.request
         is_built = request.source.kind == Kind.FOLDER and not request.source.is_native and not request.options.as_is
-        was_one_file = self.old.version.startswith("sha256:")
-        if is_built and request.command == "upgrade" and (was_one_file or not start.exists()):
+        was_native = not manifest.read(request.name).values("command")
+        if is_built and (was_native or self.old.version.startswith("sha256:")):  # as one file's version does
             self.ask(f"The source of {request.name} has become a project, whose packages would be fetched. Go on?")
 
     def check_imported_source(self) -> None:
