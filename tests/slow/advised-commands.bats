@@ -772,6 +772,9 @@ with zipfile.ZipFile(sys.argv[1]) as old, zipfile.ZipFile("uv.whl", "w") as new:
     run -125 launch disconnected new </dev/null
     run -1 $(advice 'cannot make' "(?<='sudo )[^']+")
     advice 'is a link' 'put the folder itself there'
+    run -0 mcp-admin set new --profile=external
+    lacks "$output" chown
+    mcp-admin set new --profile=disconnected
     rm $home && mv /srv/disk/home $home
     run -1 mcp-admin doctor
     obey 'is not mcp-disconnected'
@@ -784,4 +787,16 @@ with zipfile.ZipFile(sys.argv[1]) as old, zipfile.ZipFile("uv.whl", "w") as new:
     advice 'no project at its top' 'no folder on your PATH'
     run -1 add .
     advice 'no project at its top' 'name it as ./inner'
+}
+
+@test "a .git that loses its protection, but is still shared, is pointed out" {
+    undo rm -rf /home/lab-member/project && as_member mkdir -p /home/lab-member/project/.git
+    export SUDO_USER=lab-member
+    add /opt/plugins/sh.so --no-trial '--share=~/project:/project' --protect=/project/.git '--share=~/project:/work'
+    run -0 mcp-admin set new --unset=share=/project --unset=protect=/project/.git
+    obey 'whose hooks'
+    run -1 mcp-admin exec new -- touch /work/.git/hook </dev/null
+    has "$output" 'Read-only'
+    run -0 mcp-admin set new '--unset=share=~/project' --unset=protect
+    lacks "$output" hooks
 }

@@ -2,7 +2,7 @@
 lines stay. The result is checked before it replaces the manifest.
 Each ARG after -- replaces the server's arguments."""
 
-from ..plugin import grants, plugins
+from ..plugin import folders, grants, plugins
 from ..plugin.change import changing
 from ..plugin.edit import REPEATING_KEYS, SINGLE_KEYS, ManifestEdit
 from ..system import kernel
@@ -15,6 +15,8 @@ def checked_unset(word: str) -> tuple[str, str | None]:
     key = "profiles" if key == "profile" else key
     if key not in (*REPEATING_KEYS, *SINGLE_KEYS):
         raise Misuse(f"--unset: there is no key '{key}'")
+    if key in grants.SHARE_KEYS and value.startswith("~"):
+        value = folders.in_full(value)
     return key, value if sign else None
 
 

@@ -232,7 +232,9 @@ class Steps:
         """The host's npm can download for a user's Node, but nothing can stand in for a Python."""
         if step.startswith("node."):
             return "Node" if self.has_users_runtime and not shutil.which("npm", path=SYSTEM_PATH) else ""
-        return "Python" if self.has_users_runtime else "uv" if self.has_users_uv else ""
+        if self.runtime and self.has_users_runtime:
+            return "Python" if any(self.runtime.glob("bin/python*")) else "runtime"
+        return "uv" if self.has_users_uv else ""
 
     def download(self, step: str, site: Registries) -> Answer:
         """No code of a package's or a user's runs while it has a credential."""

@@ -78,14 +78,14 @@ def point_out_in(edit: ManifestEdit, workspace: Mount, reader: User | None) -> N
         say(f"it can read {file}; move any secret that it should not have")
 
 
-def point_out(edit: ManifestEdit) -> None:
-    """In each folder that has just been granted."""
+def point_out(edit: ManifestEdit, has_lost_protection: bool = False) -> None:
+    """In each folder that has just been granted. One `protect` line may have covered several."""
     parsed = edit.parsed()
     new_places = {subject[1] for subject in edit.new_subjects if subject[0] == "place"}
     if ("callers", "") in edit.new_subjects and any(share.path in new_places for share in parsed.shares):
         say(f"only {', '.join(map(user_name, parsed.callers))} may launch it")
     for workspace in (*parsed.workspaces, *parsed.shares):
-        if workspace.path in new_places:
+        if workspace.path in new_places or has_lost_protection:
             is_share = workspace in parsed.shares
             with contextlib.suppress(Failure):  # it has just gone, but the change is made
                 uid = owner_of(workspace.source or "") if is_share else UID_OF[usual_profile(edit.name, parsed)]

@@ -25,7 +25,7 @@ def about_homes(name: str, manifest: Manifest) -> list[str]:
     notes = {}  # of several that would go to one place, only one can
     for home in plugins.homes(name):
         place = STATE_DIR / usual_profile(name, manifest) / home.name
-        if home.parent.name not in manifest.usable_profiles and not place.exists():
+        if home.parent.name not in manifest.usable_profiles and not place.exists() and not home.is_symlink():
             notes[place] = f"its home {home} is no longer used; to go on with it, run {owning_commands(home, place)}"
     return list(notes.values())[:MAX_TOLD]
 
