@@ -153,6 +153,8 @@ static int sync_plugin(const char *plugin, bool reads) {
     static struct brief brief;
     const char *path = format(MANIFEST_PATH, plugin);
     int fd = reads ? open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY) : -1, status = 0;
+    /* A manifest that cannot be opened may come back with the same lines. */
+    bool is_known = reads && (fd >= 0 || errno == ENOENT);
     read_manifest(&brief.manifest, path, fd);
     read_permissions(&brief);
     read_own_settings(&brief);
@@ -163,7 +165,7 @@ static int sync_plugin(const char *plugin, bool reads) {
     for (size_t i = 0; i < COUNT(PROFILES); i++)
         if (!may_run(&brief, &PROFILES[i]) && !in_parent(&status))
             exit(sync_profile(plugin, &brief, &PROFILES[i]));
-    if (reads && !is_trial && status == 0) /* or else the manifest may be put back */
+    if (is_known && !is_trial && status == 0) /* or else the manifest may be put back */
         forget_other_owners(plugin, &brief.shares);
     return status;
 }

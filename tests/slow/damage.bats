@@ -313,3 +313,12 @@ tool_in_config() {
     run -0 mcp-admin rollback new
     lacks "$(cat /opt/plugins/new.conf)" 'command ='
 }
+
+@test "a manifest that cannot be opened does not make setup forget which folder a share was" {
+    folder /srv/docs && chown lab-member: /srv/docs && add /opt/plugins/sh.so --no-trial --share=/srv/docs
+    mv /opt/plugins/new.conf /srv/docs/kept && ln -s /srv/docs/kept /opt/plugins/new.conf
+    mcp-admin setup
+    has "$(cat /var/lib/mcp-launcher/share-owners/new)" /srv/docs
+    mcp-admin remove new
+    [[ ! -e /var/lib/mcp-launcher/share-owners/new ]]
+}
