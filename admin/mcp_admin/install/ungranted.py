@@ -7,6 +7,7 @@ from pathlib import Path
 from ..plugin import manifest
 from ..plugin.edit import WORKSPACE_KEYS, ManifestEdit
 from ..plugin.staging import WORK
+from ..system import kernel
 from ..system.config import UID_OF
 from .known import Known
 
@@ -16,7 +17,7 @@ STEERING = "PWD", "PATH", "HOME", "LD_LIBRARY_PATH", "LD_PRELOAD", "NODE_OPTIONS
 
 def empty_like(source: str) -> Path:
     folder = Path(tempfile.mkdtemp(dir=WORK))
-    folder.chmod(0o755)
+    kernel.mount_tmpfs(folder, "mode=755,size=100m")
     empty = folder / "empty"
     empty.touch() if os.path.isfile(source) else empty.mkdir()
     os.chown(empty, UID_OF["disconnected"], UID_OF["disconnected"])
