@@ -38,6 +38,8 @@ class Candidate:
         grants, variables = self.grants, self.request.grants.values("env")
         parts = [f"{self.request.source.origin} as {self.request.name}", grants.profile]
         parts += [f"host {host}" for host in grants.hosts] + [f"share {folder}" for folder in grants.shares]
+        if self.request.source.kind == source.Kind.FOLDER and not self.request.options.as_is:
+            parts.append("with the packages that it names")
         return ", ".join(parts + [f"env {name}" for name in variables])
 
 

@@ -14,6 +14,7 @@ from ..clients.config_file import Config, Place, Start
 from ..clients.formats import CLIENTS
 from ..clients.plan import Candidate
 from ..doctor.permissions import Permissions
+from ..install import home_reuse
 from ..install.installer import install
 from ..install.registries import without_password
 from ..install.request import Request, as_command
@@ -95,7 +96,7 @@ def point_to_add(candidate: Candidate) -> None:
         origin = origin.replace("://", "://USER:PASSWORD@", 1)
     say(f"give that option to {as_command(request, origin)}{more}, and import again")
     if request.source.path:  # a later entry, too, may yet get that folder
-        say("add asks nothing, so do not run it if any server, even this one in its trial, could write these files")
+        say("add asks nothing, so look at these files first: their user, or a server in its trial, may change them")
     say("other arguments, or another script, go in the config instead")
 
 
@@ -119,6 +120,7 @@ def add_one(candidate: Candidate, title: str, yes: bool) -> None:
         install(replace(request, ask_about_risk=ask))
         return
     versions.need_manifest(request.name)
+    home_reuse.remember_origin(request.name)  # an import may have been killed before that
     if request.importer:
         edit = transaction.as_saved(request.name)
         edit.note(manifest.IMPORTER_MARK, str(request.importer))
