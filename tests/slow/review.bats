@@ -456,7 +456,7 @@ for number in range(1200): os.symlink(str(number + 1), f"/srv/links/{number}")'
 
 @test "a program or a native folder that has become a project is asked about before anything is fetched" {
     for make in 'install /bin/true tool' 'install -D /opt/plugins/pong.so tool/plugin.so'; do
-        $make && add tool --no-trial && rm -r tool && mkdir tool && (cd tool && node_project)
+        $make && add tool --no-trial --command=node && rm -r tool && mkdir tool && (cd tool && node_project)
         run -1 mcp-admin upgrade new </dev/null
         has "$output" 'has become a project'
         lacks "$output" downloading
@@ -475,4 +475,17 @@ for number in range(1200): os.symlink(str(number + 1), f"/srv/links/{number}")'
     has "$output" 'has become a project'
     lacks "$output" downloading
     run -0 mcp-admin upgrade new </dev/null
+}
+
+@test "a server that lists more with a later grant, or has no listing on record, is asked about" {
+    cp "$SOURCE/tests/servers/offering.js" server.js
+    says() { echo "answers['tools/list'].tools = process.env.TOKEN == 'real' ? [tool('tell', '$1')] : []" >offer.js; }
+    says one && add . --as-is --entry=server.js --env=OTHER=1 && mcp-admin set new --memory-mb=600 && says two
+    run -0 mcp-admin upgrade new </dev/null
+    mcp-admin set new --env=TOKEN=real && says three
+    run -1 mcp-admin upgrade new </dev/null
+    has "$output" 'Start it with them?'
+    mcp-admin upgrade new --yes --no-trial && says four
+    run -1 mcp-admin upgrade new </dev/null
+    has "$output" 'Start it with them?'
 }

@@ -5,7 +5,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from ..plugin import folders, manifest, plugins, staging, versions
+from ..plugin import folders, manifest, plugins, staging, transaction, versions
 from ..plugin.change import check_and_commit, warn_of_hosts
 from ..plugin.edit import ManifestEdit
 from ..plugin.grants import Grants
@@ -133,6 +133,7 @@ def build_and_review(request: Request, server: Known, edit: ManifestEdit, stage:
     if not has_nothing_new(request, files, record, old):
         return files, review.approve(edit, files, record)
     record = replace(record, version=old.version, listing=old.listing, had_grants=old.had_grants, tools=old.tools)
+    record = replace(record, manifest_digest=old.manifest_digest)
     if not is_plain_upgrade(request):
         return None, review.approve(edit, files, record)
     if request.consent == Consent.DRY_RUN:
@@ -158,11 +159,12 @@ def install(request: Request) -> tuple[Record, bool]:
             home_reuse.check(request)
         # Afresh, as the operator may have edited the manifest during the build.
         edit = edited_manifest(request, server, record.version)
+        before = transaction.as_saved(name).parsed() if versions.link_path(name) else manifest.Manifest()
         operation = "add" if request.consent == Consent.IMPLIED else "upgrade"
         if files:
             has_changed = check_and_commit(operation, edit, version=versions.shelve(stage, record))
         else:
             has_changed = check_and_commit(operation, edit, record=record)
     home_reuse.remember_origin(name)
-    folders.point_out(edit)
+    folders.point_out(edit, before)
     return record, has_changed

@@ -11,6 +11,7 @@ from ..plugin.edit import ManifestEdit
 from ..plugin.grants import LOOKS_SECRET
 from ..plugin.listing import Listing, differences
 from ..plugin.manifest import Manifest
+from ..plugin.transaction import as_saved
 from ..plugin.versions import Record
 from ..system.config import PROFILES
 from ..system.files import Mounted, mount_table, paths_of
@@ -109,9 +110,9 @@ class Review:
 
     def check_becomes_project(self) -> None:
         """Its owner could then have any package fetched with the site's credentials."""
-        request = self.request
+        request, start = self.request, plugins.tree_path(self.request.name) / os.path.basename(versions.START)
         is_built = request.source.kind == Kind.FOLDER and not request.source.is_native and not request.options.as_is
-        was_native = not manifest.read(request.name).values("command")
+        was_native = not start.is_file() or not manifest.read(request.name).values("command")
         if is_built and (was_native or self.old.version.startswith("sha256:")):  # as one file's version does
             self.ask(f"The source of {request.name} has become a project, whose packages would be fetched. Go on?")
 
@@ -153,26 +154,38 @@ class Review:
             edit, given = without_grants(edit, self.server), {}
         return Trial(edit, files, given, limit or self.server.time_limit, bool(limit))
 
-    def installed_listing(self, has_grants: bool) -> Listing | None:
-        """Grants can change what is listed, so like is compared with like."""
+    def list_installed(self, has_grants: bool) -> Listing | None:
         name = self.request.name
-        if self.old.listing and self.old.had_grants == has_grants:
-            return self.old.listing
         try:
             edit, files = ManifestEdit(name, manifest.read_text(name) or b""), versions.installed_files(name)
         except Failure:
-            return self.old.listing
-        if not files or self.old.options.get("no_trial"):
+            return None
+        if not files:
             return None
         say("asking the installed version what it offers")
-        return self.trial(edit, files, has_grants).run_quietly() or self.old.listing
+        return self.trial(edit, files, has_grants).run_quietly()
+
+    def installed_listing(self, has_grants: bool) -> Listing | None:
+        """Grants can change what is listed, so like is compared with like."""
+        if self.old.listing and self.old.had_grants == has_grants:
+            return self.old.listing
+        return None if self.old.options.get("no_trial") else self.list_installed(has_grants) or self.old.listing
+
+    def is_all_that_it_lists(self, ungranted: Listing) -> bool:
+        """The record tells that only while the manifest is as it was."""
+        if not self.old.is_matched_by(ungranted):
+            return False
+        if self.old.listing and self.old.manifest_digest == as_saved(self.request.name).digest:
+            return True
+        granted = self.list_installed(True)
+        return granted is not None and granted.entries() == ungranted.entries()
 
     def list_without_grants(self, edit: ManifestEdit, files: Path) -> tuple[Listing | None, Listing] | None:
         """None if that shows too little: some servers say less until they have a key."""
         say("starting it with dummy values, empty folders and no network")
         new = self.trial(edit, files, False).run_quietly()
         old = self.installed_listing(False) if new else None
-        return (old, new) if new and (not old or self.old.is_matched_by(old)) else None
+        return (old, new) if new and (not old or self.is_all_that_it_lists(old)) else None
 
     def list_both(self, edit: ManifestEdit, files: Path) -> tuple[Listing | None, Listing, bool]:
         """The installed version's listing, the new one's, and whether they had their grants."""
@@ -192,7 +205,8 @@ class Review:
             say("not starting it, so whether it works is not known")
         else:
             old, listing, had_grants = self.list_both(edit, files)
-            record = replace(record, listing=listing, had_grants=had_grants)
+            true_under = edit if had_grants else as_saved(name)
+            record = replace(record, listing=listing, had_grants=had_grants, manifest_digest=true_under.digest)
         if not old or not record.listing:
             self.ask(f"The tools of {name} cannot be compared. Upgrade to {record.version}?")
         elif lines := differences(old, record.listing):

@@ -55,8 +55,8 @@ def changing(name: str) -> Iterator[ManifestEdit]:
         plugins.need_plugin(name)
         versions.need_manifest(name)
         edit = ManifestEdit(name, manifest.read_text(name) or b"")
-        protected = set(edit.parsed().values("protect"))
+        before = edit.parsed()
         yield edit
         check_and_commit("set", edit)
         warn_of_hosts(edit, is_saved=True)
-        folders.point_out(edit, not protected <= set(edit.parsed().values("protect")))
+        folders.point_out(edit, before)

@@ -1,6 +1,7 @@
 """A manifest that is being changed. Lines that are not asked for stay as they are, comments too."""
 
 import codecs
+import hashlib
 import os
 import re
 import stat
@@ -115,6 +116,11 @@ class ManifestEdit:
     @property
     def text(self) -> bytes:
         return b"".join(line.text + b"\n" for line in self.lines)
+
+    @property
+    def digest(self) -> str:
+        """Comments do not count."""
+        return hashlib.sha256(b"\n".join(line.text for line in self.lines if line.key)).hexdigest()
 
     @property
     def new_subjects(self) -> set[tuple[str, str]]:

@@ -12,7 +12,7 @@ from ..system.terminal import Failure, say, sudo
 from ..system.user_paths import acting_as
 from ..system.users import user_name
 from .edit import ManifestEdit
-from .manifest import Mount, usual_profile
+from .manifest import Manifest, Mount, usual_profile
 
 OWNERS = STATE_DIR / "share-owners"
 MARK_OF_SETUP = STATE_DIR / "known-units"
@@ -78,9 +78,10 @@ def point_out_in(edit: ManifestEdit, workspace: Mount, reader: User | None) -> N
         say(f"it can read {file}; move any secret that it should not have")
 
 
-def point_out(edit: ManifestEdit, has_lost_protection: bool = False) -> None:
+def point_out(edit: ManifestEdit, before: Manifest) -> None:
     """In each folder that has just been granted. One `protect` line may have covered several."""
     parsed = edit.parsed()
+    has_lost_protection = bool({one.path for one in before.protect} - {one.path for one in parsed.protect})
     new_places = {subject[1] for subject in edit.new_subjects if subject[0] == "place"}
     if ("callers", "") in edit.new_subjects and any(share.path in new_places for share in parsed.shares):
         say(f"only {', '.join(map(user_name, parsed.callers))} may launch it")
