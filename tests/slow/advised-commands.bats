@@ -793,10 +793,23 @@ with zipfile.ZipFile(sys.argv[1]) as old, zipfile.ZipFile("uv.whl", "w") as new:
     undo rm -rf /home/lab-member/project && as_member mkdir -p /home/lab-member/project/.git
     export SUDO_USER=lab-member
     add /opt/plugins/sh.so --no-trial '--share=~/project:/project' --protect=/project/.git '--share=~/project:/work'
+    as_member mkdir -p /home/lab-member/project2/.git && undo rm -rf /home/lab-member/project2
+    run -0 mcp-admin set new '--share=~/project2:/project'
+    advice 'whose hooks' --protect=/work/.git
     run -0 mcp-admin set new --unset=share=/project --unset=protect=/project/.git
     obey 'whose hooks'
     run -1 mcp-admin exec new -- touch /work/.git/hook </dev/null
     has "$output" 'Read-only'
     run -0 mcp-admin set new '--unset=share=~/project' --unset=protect
     lacks "$output" hooks
+}
+
+@test "a denial in a trial advises an option, as set would widen the manifest that is saved" {
+    node_project && add . --as-is
+    starts_with 'require("child_process").spawnSync("getent", ["hosts", "v4.lab.test"]);
+        require("child_process").spawnSync("socat", ["-T1", "-u", "TCP:v4.lab.test:7000", "-"])'
+    run -0 mcp-admin upgrade new --yes --profile=local --host=v4.lab.test:7000
+    lacks "$(grep denied <<<"$output")" 'mcp-admin set'
+    run -0 mcp-admin upgrade new --yes --host=v4.lab.test:7000 "$(advice denied 'try again with \K.*' | head -1)"
+    lacks "$output" denied
 }

@@ -19,6 +19,11 @@ NOISE = re.compile(
 LAUNCHERS_ADVICE = re.compile(r"(?<=.)(; (if that is why, )?raise [a-z-]+) in /.*\.conf$")
 
 
+def as_for_trial(line: str) -> str:
+    """`set` would change the manifest that is saved, which lacks the lines that were tried."""
+    return re.sub(r"run 'sudo mcp-admin set \S+ (--\S+)'$", r"try again with \1", LAUNCHERS_ADVICE.sub("", line))
+
+
 class Transcript:
     def __init__(self, activity: str, secrets: Sequence[str] = (), streams: bool = True) -> None:
         self.activity, self.secrets = activity, secrets
@@ -46,7 +51,7 @@ class Transcript:
             line = line.replace(secret, "***")
         self.lines.append(line)
         self.last_heard = time.monotonic()
-        line = LAUNCHERS_ADVICE.sub("", line)
+        line = as_for_trial(line)
         if line.startswith(NOTE) and self.room_for_notes > 0:
             self.room_for_notes -= 1
             self.wipe()

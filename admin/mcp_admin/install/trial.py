@@ -17,7 +17,7 @@ from ..system.pipes import Pipes
 from ..system.run import started
 from ..system.terminal import Failure, quote, say
 from . import advice
-from .transcript import Transcript
+from .transcript import Transcript, as_for_trial
 
 IDLE_SECONDS = 10
 BUSY_CPU_SECONDS = 0.2
@@ -126,7 +126,7 @@ class Trial:
             text = f"the trial failed, so it was not installed: {cause}" + f"; {fix}" * bool(fix)
             raise Failure(text, advises_option="--" in fix) from None
         for line in [line for line in transcript.lines if line.startswith("mcp-launcher: denied ")][:10]:
-            quote(line)
+            quote(as_for_trial(line))
         names = [str(tool["name"])[:80] for tool in listing.tools[:MAX_NAMES_TOLD]]
         more = len(listing.tools) - len(names)
         say(f"its tools: {', '.join(names) or 'none'}" + f" and {more} more" * (more > 0))
