@@ -489,3 +489,18 @@ for number in range(1200): os.symlink(str(number + 1), f"/srv/links/{number}")'
     run -1 mcp-admin upgrade new </dev/null
     has "$output" 'Start it with them?'
 }
+
+@test "a listing is not compared with one from another manifest, nor taken for whole if it was made without grants" {
+    cp "$SOURCE/tests/servers/offering.js" server.js
+    offers() { echo "if ($1) answers['tools/list'].tools.push(tool('erase', '${2-}'))" >offer.js; }
+    offers '!process.argv.includes("--read-only")' && add . --as-is --entry=server.js
+    mcp-admin set new -- --read-only && offers true
+    run -1 mcp-admin upgrade new </dev/null
+    has "$output" 'new      erase'
+    offers false && add . --as-is --entry=server.js --env=TOKEN=real
+    offers 'process.env.TOKEN == "real"' one
+    run -0 mcp-admin upgrade new </dev/null
+    offers 'process.env.TOKEN == "real"' two
+    run -1 mcp-admin upgrade new </dev/null
+    has "$output" 'Start it with them?'
+}

@@ -162,20 +162,23 @@ class Review:
             return None
         if not files:
             return None
-        say("asking the installed version what it offers")
+        say("asking the installed version what it offers" + ", with its grants" * has_grants)
         return self.trial(edit, files, has_grants).run_quietly()
+
+    @property
+    def has_current_listing(self) -> bool:
+        return bool(self.old.listing) and self.old.manifest_digest == as_saved(self.request.name).digest
 
     def installed_listing(self, has_grants: bool) -> Listing | None:
         """Grants can change what is listed, so like is compared with like."""
-        if self.old.listing and self.old.had_grants == has_grants:
+        if has_grants and self.has_current_listing:
             return self.old.listing
         return None if self.old.options.get("no_trial") else self.list_installed(has_grants) or self.old.listing
 
     def is_all_that_it_lists(self, ungranted: Listing) -> bool:
-        """The record tells that only while the manifest is as it was."""
         if not self.old.is_matched_by(ungranted):
             return False
-        if self.old.listing and self.old.manifest_digest == as_saved(self.request.name).digest:
+        if self.has_current_listing:
             return True
         granted = self.list_installed(True)
         return granted is not None and granted.entries() == ungranted.entries()
@@ -205,8 +208,7 @@ class Review:
             say("not starting it, so whether it works is not known")
         else:
             old, listing, had_grants = self.list_both(edit, files)
-            true_under = edit if had_grants else as_saved(name)
-            record = replace(record, listing=listing, had_grants=had_grants, manifest_digest=true_under.digest)
+            record = replace(record, listing=listing, had_grants=had_grants, manifest_digest=edit.digest * had_grants)
         if not old or not record.listing:
             self.ask(f"The tools of {name} cannot be compared. Upgrade to {record.version}?")
         elif lines := differences(old, record.listing):

@@ -45,7 +45,7 @@ class Record:
     options: dict[str, Any] = field(default_factory=dict)
     listing: Listing | None = None  # None if it was not tried
     had_grants: bool = True  # when it was listed
-    manifest_digest: str = ""  # under which it is known to list no more than that
+    manifest_digest: str = ""  # of the one that it was listed under, if with its grants
     tools: dict[str, Any] | None = None  # format 2 has these, by name, and no listing
     source_digest: str = ""  # of a source on this host, before it was built
     source_owners: list[int] | None = None
