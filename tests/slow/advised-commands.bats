@@ -806,10 +806,9 @@ with zipfile.ZipFile(sys.argv[1]) as old, zipfile.ZipFile("uv.whl", "w") as new:
 
 @test "a denial in a trial advises an option, as set would widen the manifest that is saved" {
     node_project && add . --as-is
-    starts_with 'require("child_process").spawnSync("getent", ["hosts", "v4.lab.test"]);
-        require("child_process").spawnSync("socat", ["-T1", "-u", "TCP:v4.lab.test:7000", "-"])'
-    run -0 mcp-admin upgrade new --yes --profile=local --host=v4.lab.test:7000
+    starts_with "if (!require('child_process').execSync('$REACH tcp,v4.lab.test,7000').includes('open')) process.exit(1)"
+    run -1 mcp-admin upgrade new --yes --profile=local --host=v4.lab.test:7000
     lacks "$(grep denied <<<"$output")" 'mcp-admin set'
-    run -0 mcp-admin upgrade new --yes --host=v4.lab.test:7000 "$(advice denied 'try again with \K.*' | head -1)"
+    run -0 mcp-admin upgrade new --yes --host=v4.lab.test:7000 "$(advice 'the trial failed' '--profile=\w+')"
     lacks "$output" denied
 }
