@@ -66,9 +66,9 @@ def check_host_records(report: Report) -> None:
     """A restore under another uid leaves them where the relay cannot write."""
     for profile, uid in UID_OF.items():
         folder = STATE_DIR / profile / ".hosts"
-        if folder.is_symlink():
+        if os.path.islink(folder):
             report.fail(f"hosts: {folder} is a link", "put the folder itself there")
-        elif folder.exists() and folder.stat().st_uid != uid:
+        elif os.path.exists(folder) and folder.stat().st_uid != uid:
             report.fail(f"hosts: {folder} is not mcp-{profile}'s", f"run {stranded.owning_commands(folder, folder)}")
 
 
