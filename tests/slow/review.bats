@@ -504,3 +504,13 @@ for number in range(1200): os.symlink(str(number + 1), f"/srv/links/{number}")'
     run -1 mcp-admin upgrade new </dev/null
     has "$output" 'Start it with them?'
 }
+
+@test "if the installed version cannot start without its grants, the new one's listing without them proves nothing" {
+    cp "$SOURCE/tests/servers/offering.js" server.js
+    for pair in false:0 'process.env.TOKEN != "real":1'; do
+        echo "if (${pair%:*}) process.exit(1)" >offer.js && add . --as-is --entry=server.js --env=TOKEN=real
+        echo >offer.js
+        run -${pair#*:} mcp-admin upgrade new </dev/null
+    done
+    has "$output" 'Start it with them?'
+}

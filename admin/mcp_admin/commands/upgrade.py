@@ -111,7 +111,7 @@ def main(words: list[str]) -> int:
     parser.add_argument("names", nargs="*", metavar="NAME", type=plugins.checked_name, help="a plugin")
     parser.add_argument("--all", action="store_true", help="every plugin that add has installed")
     parser.add_argument("--yes", action="store_true", help="do not ask")
-    parser.add_argument("--dry-run", action="store_true", help="only show what would change")
+    parser.add_argument("--dry-run", action="store_true", help="try it, and show what would change")
     parser.add_argument("--source", default="", help="where it has moved to, or its URL with the password")
     request.add_options(parser)
     own_words, arguments = split_at_dashes(words)

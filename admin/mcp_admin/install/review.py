@@ -169,11 +169,11 @@ class Review:
     def has_current_listing(self) -> bool:
         return bool(self.old.listing) and self.old.manifest_digest == as_saved(self.request.name).digest
 
-    def installed_listing(self, has_grants: bool) -> Listing | None:
-        """Grants can change what is listed, so like is compared with like."""
-        if has_grants and self.has_current_listing:
+    def granted_listing(self) -> Listing | None:
+        """The installed version's."""
+        if self.has_current_listing:
             return self.old.listing
-        return None if self.old.options.get("no_trial") else self.list_installed(has_grants) or self.old.listing
+        return None if self.old.options.get("no_trial") else self.list_installed(True) or self.old.listing
 
     def is_all_that_it_lists(self, ungranted: Listing) -> bool:
         if not self.old.is_matched_by(ungranted):
@@ -186,9 +186,12 @@ class Review:
     def list_without_grants(self, edit: ManifestEdit, files: Path) -> tuple[Listing | None, Listing] | None:
         """None if that shows too little: some servers say less until they have a key."""
         say("starting it with dummy values, empty folders and no network")
-        new = self.trial(edit, files, False).run_quietly()
-        old = self.installed_listing(False) if new else None
-        return (old, new) if new and (not old or self.is_all_that_it_lists(old)) else None
+        if not (new := self.trial(edit, files, False).run_quietly()):
+            return None
+        if self.old.options.get("no_trial"):
+            return None, new
+        old = self.list_installed(False)  # grants can change what is listed, so like is compared with like
+        return (old, new) if old and self.is_all_that_it_lists(old) else None
 
     def list_both(self, edit: ManifestEdit, files: Path) -> tuple[Listing | None, Listing, bool]:
         """The installed version's listing, the new one's, and whether they had their grants."""
@@ -199,7 +202,7 @@ class Review:
             self.ask(f"The new {edit.name} does not list all that it offers without its grants. Start it with them?")
             self.has_run_with_grants = True
         new = self.trial(edit, files, True).run_and_report(is_upgrade=self.request.consent != Consent.IMPLIED)
-        return self.installed_listing(True), new, True
+        return self.granted_listing(), new, True
 
     def approve(self, edit: ManifestEdit, files: Path, record: Record) -> Record:
         """Returns the record with what was listed, unless it raises."""
