@@ -804,11 +804,11 @@ with zipfile.ZipFile(sys.argv[1]) as old, zipfile.ZipFile("uv.whl", "w") as new:
     lacks "$output" hooks
 }
 
-@test "a denial in a trial advises an option, as set would widen the manifest that is saved" {
+@test "a denial in a trial advises no set, which would widen the manifest that is saved" {
     node_project && add . --as-is
     starts_with "if (!require('child_process').execSync('$REACH tcp,v4.lab.test,7000').includes('open')) process.exit(1)"
     run -1 mcp-admin upgrade new --yes --profile=local --host=v4.lab.test:7000
     lacks "$(grep denied <<<"$output")" 'mcp-admin set'
-    run -0 mcp-admin upgrade new --yes --host=v4.lab.test:7000 "$(advice 'the trial failed' '--profile=\w+')"
+    run -0 mcp-admin upgrade new --yes --host=v4.lab.test:7000 "$(advice 'beside that host' '--profile=\w+')"
     lacks "$output" denied
 }

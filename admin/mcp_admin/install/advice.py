@@ -145,9 +145,6 @@ def for_trial(
         return f"raise --{shlex.quote(limit[1])}"
     if denied := re.search(r"(?m)^mcp-launcher: denied .* --host=([][a-z0-9._:-]+)'$", text):
         return f"it was denied a host; to allow that, add {shlex.quote('--host=' + denied[1])}"
-    denied = re.search(r"(?m)^mcp-launcher: denied .* (--profile=(?:local|external))'$", text)
-    if denied and not any("*" in host for host in manifest.values("host")):
-        return f"it was denied a host that is listed; if it belongs on that network, add {denied[1]}"
     if re.search(f"{NO_CONNECTION}|{NO_NAME}", text) and not has_network:
         return "it tried to use a network, and has none; see --profile and --host"
     if re.search(r"ERR_REQUIRE_ESM|ERR_UNKNOWN_BUILTIN_MODULE|(?i:requires? node|upgrade .*node)", text):
