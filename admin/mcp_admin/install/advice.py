@@ -144,7 +144,8 @@ def for_trial(
     if limit := re.search(r"(?m)^mcp-launcher: .*raise ([a-z-]+) in ", text):
         return f"raise --{shlex.quote(limit[1])}"
     if denied := re.search(r"(?m)^mcp-launcher: denied .* --host=([][a-z0-9._:-]+)'$", text):
-        return f"it was denied a host; to allow that, add {shlex.quote('--host=' + denied[1])}"
+        port = " (that is port 443; for another, end it with :PORT)" * (":" not in denied[1])
+        return f"it was denied a host; to allow that, add {shlex.quote('--host=' + denied[1])}{port}"
     if re.search(f"{NO_CONNECTION}|{NO_NAME}", text) and not has_network:
         return "it tried to use a network, and has none; see --profile and --host"
     if re.search(r"ERR_REQUIRE_ESM|ERR_UNKNOWN_BUILTIN_MODULE|(?i:requires? node|upgrade .*node)", text):
