@@ -507,7 +507,7 @@ for number in range(1200): os.symlink(str(number + 1), f"/srv/links/{number}")'
 
 @test "if the installed version cannot start without its grants, the new one's listing without them proves nothing" {
     cp "$SOURCE/tests/servers/offering.js" server.js
-    for pair in false:0 'process.env.TOKEN != "real":1'; do
+    for pair in false:0 '!/real/.test(process.env.TOKEN):1'; do
         echo "if (${pair%:*}) process.exit(1)" >offer.js && add . --as-is --entry=server.js --env=TOKEN=real
         echo >offer.js
         run -${pair#*:} mcp-admin upgrade new </dev/null
