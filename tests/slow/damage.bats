@@ -322,3 +322,11 @@ tool_in_config() {
     mcp-admin remove new
     [[ ! -e /var/lib/mcp-launcher/share-owners/new ]]
 }
+
+@test "a record that says had_grants is read, and one with an unknown member is not" {
+    node_project && add . --as-is && record=$(echo /opt/plugins/.versions/new/*/record.json)
+    for pair in had_grants:0 unknown:1; do
+        changed=$(jq ".${pair%:*} = true" $record) && echo "$changed" >$record
+        run -${pair#*:} mcp-admin upgrade new --dry-run
+    done
+}

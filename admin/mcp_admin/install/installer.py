@@ -132,8 +132,8 @@ def build_and_review(request: Request, server: Known, edit: ManifestEdit, stage:
     record = replace(record, source_digest=review.source_digest, source_owners=review.source_owners)
     if not has_nothing_new(request, files, record, old):
         return files, review.approve(edit, files, record)
-    record = replace(record, version=old.version, listing=old.listing, had_grants=old.had_grants, tools=old.tools)
-    record = replace(record, manifest_digest=old.manifest_digest)
+    record = replace(record, version=old.version, tools=old.tools)
+    record = replace(record, listing=old.listing, manifest_digest=old.manifest_digest)
     if not is_plain_upgrade(request):
         return None, review.approve(edit, files, record)
     if request.consent == Consent.DRY_RUN:

@@ -211,7 +211,7 @@ class Review:
             say("not starting it, so whether it works is not known")
         else:
             old, listing, had_grants = self.list_both(edit, files)
-            record = replace(record, listing=listing, had_grants=had_grants, manifest_digest=edit.digest * had_grants)
+            record = replace(record, listing=listing, manifest_digest=edit.digest if had_grants else "")
         if not old or not record.listing:
             self.ask(f"The tools of {name} cannot be compared. Upgrade to {record.version}?")
         elif lines := differences(old, record.listing):

@@ -44,7 +44,6 @@ class Record:
     version: str = ""
     options: dict[str, Any] = field(default_factory=dict)
     listing: Listing | None = None  # None if it was not tried
-    had_grants: bool = True  # when it was listed
     manifest_digest: str = ""  # of the one that it was listed under, if with its grants
     tools: dict[str, Any] | None = None  # format 2 has these, by name, and no listing
     source_digest: str = ""  # of a source on this host, before it was built
@@ -127,6 +126,7 @@ def read_record(version: Path) -> Record | None:
         return None
     try:
         found = json.loads((version / RECORD).read_text())
+        found.pop("had_grants", None)  # some records have it
         return Record(**found | {"listing": found.get("listing") and Listing(**found["listing"])})
     except (FileNotFoundError, ValueError, TypeError, AttributeError):
         return None
