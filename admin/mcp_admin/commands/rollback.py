@@ -1,21 +1,20 @@
 """Go back to the version before. It needs no network, and keeps the plugin's state and
 grants. Servers that are running go on. A second rollback undoes the first."""
 
-import os
 from pathlib import Path
 
 from ..install import home_reuse
 from ..plugin import manifest, plugins, transaction, versions
 from ..plugin.change import check_and_commit
 from ..plugin.edit import ManifestEdit
-from ..plugin.versions import START
+from ..plugin.versions import START, START_NAME
 from ..system.terminal import Failure, say, sudo
 from .arguments import Parser
 
 
 def fit_command(edit: ManifestEdit, files: Path) -> None:
     """One version may be native, and the other have our start script."""
-    if (files / os.path.basename(START)).is_file():
+    if (files / START_NAME).is_file():
         edit.put_unless_there("command", START)
     elif edit.remove("command", START) and edit.has("arg"):
         fix = sudo("mcp-admin", "set", edit.name, "--unset=arg")

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from ..plugin.versions import LIBRARY, START
+from ..plugin.versions import LIBRARY, START_NAME
 from ..plugin.versions import TREE as TREE_NAME
 from ..system.files import digest, remove_trees
 from ..system.run import NOBODY, SYSTEM_PATH, User
@@ -68,7 +68,7 @@ def copy_project(steps: Steps, source: Source, options: Options) -> str:
         if not options.as_is and os.path.lexists(TREE / "package.json"):
             copying.copy_safe_npmrc(steps, folder)
         if not options.as_is:
-            tell_of_workspace(folder, source, steps.order.command == "upgrade")
+            tell_of_workspace(folder, source, steps.order.is_upgrade)
         steps.order.moved[str(folder.path)] = "/app"
     return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
 
@@ -196,7 +196,7 @@ def build_tree(steps: Steps, source: Source, options: Options, check_source: Sou
     version = get_source(steps, source, options)
     check_source(digest(TREE) if source.kind == Kind.FOLDER else version, steps.copied, steps.way)
     if source.is_native:
-        remove_trees(TREE / os.path.basename(START))  # by which a rollback knows a version that is not
+        remove_trees(TREE / START_NAME)  # rollback and upgrade take that for the mark of a built version
         return version
     if options.as_is:
         steps.offline("finding what to start", "as_is.prepare")

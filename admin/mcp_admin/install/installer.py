@@ -69,7 +69,7 @@ def check_kind(request: Request) -> None:
     other = plugins.tree_path(request.name) if is_library else plugins.library_path(request.name)
     if other.is_symlink() or other.exists():
         fix = f"run {sudo('mcp-admin', 'remove', request.name)}, which deletes its grants too, and add it afresh"
-        if request.consent != Consent.IMPLIED:  # an add would not ask, whoever has done that
+        if request.is_upgrade:  # an add would not ask, whoever has done that
             fix = f"{request.source.origin} has been replaced, so find out by whom, and put back what was there"
         raise Failure(f"{other} is another kind of plugin; {fix}")
 
@@ -92,7 +92,7 @@ def with_earlier_runtime(request: Request) -> Request:
 
 def recorded_options(request: Request, old: Record) -> dict[str, Any]:
     """An upgrade that skips its trial does not decide that for the next."""
-    no_trial = request.options.no_trial if request.consent == Consent.IMPLIED else bool(old.options.get("no_trial"))
+    no_trial = bool(old.options.get("no_trial")) if request.is_upgrade else request.options.no_trial
     options = replace(request.options, link_name=request.source.link_name, no_trial=no_trial)
     if reader := request.source.reader:
         groups = list(reader.groups) if reader.uid == NOBODY.uid else []
@@ -115,7 +115,7 @@ def has_nothing_new(request: Request, files: Path, record: Record, old: Record) 
 
 
 def is_plain_upgrade(request: Request) -> bool:
-    return request.consent != Consent.IMPLIED and request.grants == Grants()
+    return request.is_upgrade and request.grants == Grants()
 
 
 def build_and_review(request: Request, server: Known, edit: ManifestEdit, stage: Path) -> tuple[Path | None, Record]:
@@ -160,7 +160,7 @@ def install(request: Request) -> tuple[Record, bool]:
         # Afresh, as the operator may have edited the manifest during the build.
         edit = edited_manifest(request, server, record.version)
         before = transaction.as_saved(name).parsed() if versions.link_path(name) else manifest.Manifest()
-        operation = "add" if request.consent == Consent.IMPLIED else "upgrade"
+        operation = "upgrade" if request.is_upgrade else "add"
         if files:
             has_changed = check_and_commit(operation, edit, version=versions.shelve(stage, record))
         else:

@@ -40,7 +40,7 @@ def copy_borrowed(steps: Steps, objects: Opened, depth: int = 0) -> None:
                 continue
             if len(steps.copied) >= MAX_PARTS:
                 fix = "name a clone made with --dissociate"
-                if steps.order.command == "upgrade":
+                if steps.order.is_upgrade:
                     fix = "find out who listed those as its alternates"
                 raise Failure(f"it lies in more than {MAX_PARTS} folders; {fix}")
             copying.copy_folder(steps, lender, REPOSITORY, [r"--transform=s,^\.,./objects,", "--exclude=./info"], ["."])
@@ -59,7 +59,7 @@ def copy_repository(steps: Steps, top: Opened) -> str:
         has_inner, is_bare = os.path.exists(f"{top.handle}/.git"), os.path.isfile(f"{top.handle}/HEAD")
     if not has_inner and not is_bare:
         fix = "name that, or leave out git:"
-        if steps.order.command == "upgrade":
+        if steps.order.is_upgrade:
             fix = "if it was, find out who took its .git, and put that back"
         raise Failure(f"{top.path} is not the top of a repository; {fix}")
     with (

@@ -64,8 +64,14 @@ class Request:
     runtime_way: tuple[Path, ...] = ()  # all that was read or followed for the copy of a runtime
 
     @property
+    def is_upgrade(self) -> bool:
+        return self.consent != Consent.IMPLIED
+
+    @property
     def command(self) -> str:
-        return "import" if self.ask_about_risk else "add" if self.consent == Consent.IMPLIED else "upgrade"
+        if self.ask_about_risk:
+            return "import"
+        return "upgrade" if self.is_upgrade else "add"
 
     def __post_init__(self) -> None:
         if self.options.as_is and self.source.is_published:

@@ -99,18 +99,18 @@ class Review:
         if digest != self.old.source_digest:
             self.check_writers([self.request.source.path, *owners, *way])
             self.check_move()
-        if self.request.command == "upgrade":
+        if self.request.is_upgrade:
             self.check_becomes_project()
 
     def check_move(self) -> None:
         """A plugin that can write the source can make an upgrade fail, so that a copy is named in its place."""
         path = self.request.source.path
-        if self.request.command == "upgrade" and path != recorded_path(self.old.origin):
+        if self.request.is_upgrade and path != recorded_path(self.old.origin):
             self.ask(f"{path} differs from what is installed. If it is a copy, a plugin may have changed it. Go on?")
 
     def check_becomes_project(self) -> None:
         """Its owner could then have any package fetched with the site's credentials."""
-        request, start = self.request, plugins.tree_path(self.request.name) / os.path.basename(versions.START)
+        request, start = self.request, plugins.tree_path(self.request.name) / versions.START_NAME
         is_built = request.source.kind == Kind.FOLDER and not request.source.is_native and not request.options.as_is
         was_native = not start.is_file() or not manifest.read(request.name).values("command")
         if is_built and (was_native or self.old.version.startswith("sha256:")):  # as one file's version does
@@ -125,7 +125,7 @@ class Review:
     def check_runtime(self, runtime: Path | None) -> None:
         """It runs the downloads and the install scripts."""
         request = self.request
-        if request.runtime and request.consent != Consent.IMPLIED and runtime != manifest.read(request.name).runtime:
+        if request.runtime and request.is_upgrade and runtime != manifest.read(request.name).runtime:
             self.check_writers(request.runtime_way)
 
     def check_writers(self, paths: Iterable[Path | None]) -> None:
@@ -201,12 +201,12 @@ class Review:
                 return *both, False
             self.ask(f"The new {edit.name} does not list all that it offers without its grants. Start it with them?")
             self.has_run_with_grants = True
-        new = self.trial(edit, files, True).run_and_report(is_upgrade=self.request.consent != Consent.IMPLIED)
+        new = self.trial(edit, files, True).run_and_report(is_upgrade=self.request.is_upgrade)
         return self.granted_listing(), new, True
 
     def approve(self, edit: ManifestEdit, files: Path, record: Record) -> Record:
         """Returns the record with what was listed, unless it raises."""
-        name, is_add, old = self.request.name, self.request.consent == Consent.IMPLIED, None
+        name, is_add, old = self.request.name, not self.request.is_upgrade, None
         if self.request.options.no_trial:
             say("not starting it, so whether it works is not known")
         else:

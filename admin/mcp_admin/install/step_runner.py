@@ -190,7 +190,7 @@ class Steps:
             if "into submodule path" in text:  # its author chose that, and it may be any of the operator's
                 return "a submodule wants a password; if the plugin may have it, clone both, and add the repository"
             fix = "put USER:PASSWORD@ before the host in its URL"
-            if order.command == "upgrade":
+            if order.is_upgrade:
                 fix = "add --source=git:https://USER:PASSWORD@HOST/PATH"
             return f"the repository wants a password, and none is recorded; {fix}"
         urls = [*(site.urls() if site else []), order.git_url]
@@ -216,7 +216,7 @@ class Steps:
         fix = self.fix_for(status, transcript.text, order, profile, site)
         advised = transcript.text.rpartition("\n")[2] if status == EXPLAINED else fix
         text = f"{what} failed {how}, so nothing was changed; {fix or 'see above'}"
-        if order.command == "upgrade" and ANOTHER_SOURCE.search(advised):
+        if order.is_upgrade and ANOTHER_SOURCE.search(advised):
             text += "; use a new name for that, as an add would get this one's grants and ask nothing"
         raise StepFailed(text, transcript.text, "--" in advised.replace(AS_IS, ""))
 

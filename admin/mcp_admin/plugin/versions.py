@@ -32,7 +32,8 @@ STORE = PLUGIN_DIR / ".versions"
 # Format 1 kept the files that an upgrade replaced here, and built in the other.
 OLD_FOLDERS = PLUGIN_DIR / ".previous", PLUGIN_DIR / ".staging"
 TREE, LIBRARY, RECORD = "app", "plugin.so", "record.json"
-START = "/app/.mcp-start"
+START_NAME = ".mcp-start"
+START = f"/app/{START_NAME}"
 # A folder that `add` did not fill has another name, so that it is still walked.
 ADOPTED = "adopted"
 ADD_AGAIN = "add it again, with the options that it had, and with --imported-for=USER if it was imported"
@@ -147,7 +148,7 @@ def is_whole(name: str) -> bool:
 
 
 def has_lost_manifest(name: str) -> bool:
-    is_added = current(name) or os.path.lexists(tree_path(name) / os.path.basename(START))
+    is_added = current(name) or os.path.lexists(tree_path(name) / START_NAME)
     return bool(is_added) and not os.path.lexists(manifest_path(name))
 
 

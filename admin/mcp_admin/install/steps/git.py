@@ -74,7 +74,7 @@ def clone(order: Order) -> Answer:
     if is_local := url.startswith("/"):
         forget_work_tree(Path(url))
     call(["git", "clone", "--quiet", "--no-local", "--no-checkout", "--", url, "."], APP)
-    commit = find_commit(order.git_ref or "HEAD", order.command == "upgrade")
+    commit = find_commit(order.git_ref or "HEAD", order.is_upgrade)
     call(["git", "checkout", "--quiet", "--detach", commit + "^{commit}"], APP)
     if is_local:
         update_local_submodules(APP, Path(url))

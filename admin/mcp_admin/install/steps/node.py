@@ -164,7 +164,7 @@ def download(order: Order) -> Answer:
     if order.package:
         return download_published(order)
     root, selection = place_and_selection(order)
-    check_project(root, project_folder(order), order.command == "upgrade")
+    check_project(root, project_folder(order), order.is_upgrade)
     before = locked_versions(root)
     install_packages(order, root, selection)
     changed = [path for path, version in locked_versions(root).items() if before.get(path) != version]

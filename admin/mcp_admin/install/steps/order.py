@@ -33,3 +33,7 @@ class Order:
     indexes: list[dict[str, Any]] = field(default_factory=list)
     uv: dict[str, Any] = field(default_factory=dict)
     proxies: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def is_upgrade(self) -> bool:
+        return self.command == "upgrade"
