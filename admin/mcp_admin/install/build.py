@@ -163,16 +163,25 @@ def build_executable(steps: Steps, source: Source) -> str:
     return version
 
 
+def source_of_part(source: Source, inner: str, command: str) -> str:
+    if source.kind == Kind.FOLDER:
+        return os.path.join(source.location, inner)
+    if command == "import":  # a config spells it as pip does
+        ref = f"@{source.ref}" if source.ref else ""
+        return f"git+URL{ref}#subdirectory={inner}"
+    ref = f"{source.ref}&" if source.ref else ""
+    return f"git:URL#{ref}subdirectory={inner}"
+
+
 def way_to_name_part(source: Source, inner: str, command: str) -> str:
-    part = os.path.join(source.location, inner)
-    if source.kind != Kind.FOLDER:
-        with_ref, plain = ("git+URL@{}#", "git+URL#") if command == "import" else ("git:URL#{}&", "git:URL#")
-        part = (with_ref.format(source.ref) if source.ref else plain) + f"subdirectory={inner}"
+    part = source_of_part(source, inner, command)
     if command == "import":
         return f"name it in its config, as {part}"
-    if command == "upgrade" and source.kind == Kind.GIT:
+    if command == "add":
+        return f"name it as {shell_word(part)}"
+    if source.kind == Kind.GIT:
         return f"that is another package, so add it under a new name, as {shell_word(part)}"
-    return ("add --source=" if command == "upgrade" else "name it as ") + shell_word(part)
+    return f"add --source={shell_word(part)}"
 
 
 def language_of(steps: Steps, source: Source) -> str:

@@ -99,8 +99,7 @@ class Review:
         if digest != self.old.source_digest:
             self.check_writers([self.request.source.path, *owners, *way])
             self.check_move()
-        if self.request.is_upgrade:
-            self.check_becomes_project()
+        self.check_becomes_project()
 
     def check_move(self) -> None:
         """A plugin that can write the source can make an upgrade fail, so that a copy is named in its place."""
@@ -110,11 +109,14 @@ class Review:
 
     def check_becomes_project(self) -> None:
         """Its owner could then have any package fetched with the site's credentials."""
-        request, start = self.request, plugins.tree_path(self.request.name) / versions.START_NAME
+        request, name = self.request, self.request.name
         is_built = request.source.kind == Kind.FOLDER and not request.source.is_native and not request.options.as_is
-        was_native = not start.is_file() or not manifest.read(request.name).values("command")
-        if is_built and (was_native or self.old.version.startswith("sha256:")):  # as one file's version does
-            self.ask(f"The source of {request.name} has become a project, whose packages would be fetched. Go on?")
+        if not request.is_upgrade or not is_built:
+            return
+        was_one_file = self.old.version.startswith("sha256:")
+        has_start_script = (plugins.tree_path(name) / versions.START_NAME).is_file()
+        if was_one_file or not has_start_script or not manifest.read(name).values("command"):
+            self.ask(f"The source of {name} has become a project, whose packages would be fetched. Go on?")
 
     def check_imported_source(self) -> None:
         """Before the copy too, as its failure would advise an add, which does not ask."""
