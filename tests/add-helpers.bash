@@ -47,6 +47,9 @@ commit() {
     git -c user.name=lab -c user.email=lab@lab.test commit -qm "$1"
 }
 
+# serve_repository FOLDER NAME: it is then at $REGISTRY/git/NAME.
+serve_repository() { git clone -q --bare "$1" "$SHELF/git/$2" && git -C "$SHELF/git/$2" update-server-info; }
+
 # starts_with JAVASCRIPT: what server.js does first. It may set process.env.KEY, which `tell` gives back.
 starts_with() { { echo "$1;" && tail -n +2 "$SOURCE/tests/servers/tiny.js"; } >server.js; }
 told() { call tell | jq -r ".${1:-key}"; }

@@ -63,7 +63,7 @@ END
 @test "a git dependency, which npm would build, is not touched while the credential is there" {
     mkdir dependency && cd dependency
     node_project '{scripts: {prepare: "(cat $npm_config_userconfig ~/.npmrc; env) | grep ses[a]me >&2 && exit 1; true"}}' && commit first
-    git clone -q --bare . $SHELF/git/tiny && git -C $SHELF/git/tiny update-server-info
+    serve_repository . tiny
     cd .. && rm -rf dependency && node_project "{name: \"top\", dependencies: {tiny: \"git+$REGISTRY/git/tiny\"}}"
     echo '//www.lab.test:8443/:_authToken=sesame' >>$REGISTRIES
     run -0 add .

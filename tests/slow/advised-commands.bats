@@ -467,7 +467,7 @@ with zipfile.ZipFile(sys.argv[1]) as old, zipfile.ZipFile("uv.whl", "w") as new:
 
     run -2 add "git:ssh://www.lab.test$PWD"
     advice 'git: takes' 'clone any other yourself'
-    git clone -q --bare . $SHELF/git/tiny && git -C $SHELF/git/tiny update-server-info
+    serve_repository . tiny
     run -0 add git:$SHELF/git/tiny "${options[@]}"
     mcp-admin remove new
 
@@ -643,7 +643,7 @@ with zipfile.ZipFile(sys.argv[1]) as old, zipfile.ZipFile("uv.whl", "w") as new:
 
 @test "a project that lies deeper in its source is named as the command that was run takes it" {
     next() { eval "printf %s $(advice 'no project at its top' "(?:as|add) \K(?:'|--|/).*" | sed "s|URL|${1-}|")"; }
-    publish() { rm -rf $SHELF/git/tiny && git clone -q --bare . $SHELF/git/tiny && git -C $SHELF/git/tiny update-server-info; }
+    publish() { rm -rf $SHELF/git/tiny && serve_repository . tiny; }
     node_project && commit first && publish
     undo mcp-admin remove --purge folder near far
     mcp-admin add folder . && mcp-admin add near git:.#main && mcp-admin add far git:$REGISTRY/git/tiny#main
@@ -663,7 +663,7 @@ with zipfile.ZipFile(sys.argv[1]) as old, zipfile.ZipFile("uv.whl", "w") as new:
 @test "import's advice on a password fits the config" {
     undo sh -c "rm -f $CONFIG*; mcp-admin remove --purge locked"
     mkdir -p $SHELF/git && node_project '{bin: {kit: "server.js"}}' && commit first
-    git clone -q --bare . $SHELF/git/tiny && git -C $SHELF/git/tiny update-server-info
+    serve_repository . tiny
     from() { entries "{locked: {command: \"uvx\", args: [\"--from\", \"$1\", \"kit\"]}}"; }
     from git+$REGISTRY/private/git/tiny
     run -1 mcp-admin import --yes $CONFIG
@@ -709,11 +709,11 @@ with zipfile.ZipFile(sys.argv[1]) as old, zipfile.ZipFile("uv.whl", "w") as new:
 
 @test "a submodule's want of a password is not blamed on its repository, and a clone with both does" {
     mkdir inner top && (cd inner && touch file && commit first)
-    git clone -q --bare inner $SHELF/git/inner && git -C $SHELF/git/inner update-server-info
+    serve_repository inner inner
     cd top && node_project && git init -q -b main
     git -c protocol.file.allow=always submodule -q add ../inner inner
     git config -f .gitmodules submodule.inner.url $REGISTRY/private/git/inner && commit first
-    git clone -q --bare . $SHELF/git/top && git -C $SHELF/git/top update-server-info
+    serve_repository . top
     run -1 add git:$REGISTRY/git/top
     advice 'a submodule wants' 'clone both'
     lacks "$output" USER:PASSWORD
@@ -730,7 +730,7 @@ with zipfile.ZipFile(sys.argv[1]) as old, zipfile.ZipFile("uv.whl", "w") as new:
 @test "import's advice on a project that lies deeper keeps the ref" {
     undo sh -c "rm -f $CONFIG*; mcp-admin remove --purge deep"
     mkdir sub && (cd sub && node_project) && commit first && git branch stable/1 && pin=$(git rev-parse HEAD)
-    touch later && commit second && git clone -q --bare . $SHELF/git/tiny && git -C $SHELF/git/tiny update-server-info
+    touch later && commit second && serve_repository . tiny
     from() { entries "{deep: {command: \"uvx\", args: [\"$1\"]}}"; }
     from git+$REGISTRY/git/tiny@refs/heads/stable/1
     run -1 mcp-admin import --yes $CONFIG

@@ -39,7 +39,7 @@ files_with_password() { grep -rla -e sesame -e "$(printf user:sesame | base64)" 
 
 @test "uv does not run git beside a credential" {
     mkdir kit && (cd kit && printf '[project]\nname = "kit"\nversion = "1"\n' >pyproject.toml && commit first)
-    git clone -q --bare kit $SHELF/git/kit && git -C $SHELF/git/kit update-server-info && rm -r kit
+    serve_repository kit kit && rm -r kit
     echo "kit @ git+$REGISTRY/git/kit" >requirements.txt && touch server.py
     # With a second password it cannot be tried again, so only the first try is seen.
     printf '%s\n' "pypi-index-url=$WITH_PASSWORD/pypi/" "pypi-extra-index-url=$WITH_PASSWORD/private/pypi/" >$REGISTRIES
@@ -63,7 +63,7 @@ files_with_password() { grep -rla -e sesame -e "$(printf user:sesame | base64)" 
 }
 
 @test "a repository's password is not recorded, and the advice says where it goes" {
-    node_project && commit first && git clone -q --bare . $SHELF/git/tiny && git -C $SHELF/git/tiny update-server-info
+    node_project && commit first && serve_repository . tiny
     add git:$WITH_PASSWORD/private/git/tiny#main
     run -1 mcp-admin upgrade new
     has "$output" 'add --source=git:https://USER:PASSWORD@'

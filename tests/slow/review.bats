@@ -236,7 +236,7 @@ END
 }
 
 @test "nor does a submodule's default branch take the place of its commit" {
-    publish() { git clone -q --bare $1 $SHELF/git/$1 && git -C $SHELF/git/$1 update-server-info; }
+    publish() { serve_repository $1 $1; }
     mkdir inner top && cd inner && node_project && commit first && pin=$(git rev-parse HEAD)
     sed -i s/first/second/ server.js && commit second && cd .. && publish inner
     git -C inner checkout -q $pin && mv inner top && cd top
@@ -251,7 +251,7 @@ END
 
 @test "upgrade takes the whole id that it advises for a repository at a URL" {
     node_project && commit first && git tag v1 && pin=$(git rev-parse HEAD) && sed -i s/first/second/ server.js && commit second
-    git clone -q --bare . $SHELF/git/tiny && git -C $SHELF/git/tiny update-server-info
+    serve_repository . tiny
     add "git:$REGISTRY/git/tiny#v1" --as-is
     git -C $SHELF/git/tiny branch v1 && git -C $SHELF/git/tiny update-server-info
     run -1 mcp-admin upgrade new
