@@ -46,7 +46,7 @@ static int call_directly(const struct call *call) {
     bool is_forbidden = server < 0 && forbidden.any.sa_family != AF_UNSPEC;
     record(call->name, call->port, server >= 0 ? REACHED : is_forbidden ? FORBIDDEN : FAILED);
     if (is_forbidden)
-        tell_forbidden(call->name, call->port, &forbidden);
+        tell_forbidden(call->name, call->port, &forbidden, call->hosts);
     return server;
 }
 

@@ -113,10 +113,16 @@ static const char *profile_for(const union address *address) {
     return is_in(address, "169.254.0.0", 16) || is_in(address, "0.0.0.0", 8) ? NULL : "external";
 }
 
-void tell_forbidden(const char *name, uint16_t port, const union address *address) {
+/* Beside a wildcard, the other profile would open a whole network for the sake of one address. */
+static bool suits(const char *profile, const struct hosts *hosts) {
+    return !has_wildcard(hosts) && !(hosts->has_socket && same(profile, "external"));
+}
+
+void tell_forbidden(
+    const char *name, uint16_t port, const union address *address, const struct hosts *hosts) {
     char shown[MAX_SPELLING], number[INET6_ADDRSTRLEN], fix[256] = "see mcp-launcher-site(5)";
     const char *other = profile_for(address);
-    if (other && !same(other, launch.profile.name))
+    if (other && !same(other, launch.profile.name) && suits(other, hosts))
         snprintf(fix, sizeof fix,
             "if the plugin belongs on that network, run 'sudo mcp-admin set %s --profile=%s'",
             launch.plugin, other);

@@ -101,7 +101,9 @@ const struct hosts *read_hosts(const struct manifest *manifest, const struct pro
     static struct hosts hosts;
     hosts.count = hosts.listen_count = 0;
     hosts.proxy.name[0] = '\0';
+    hosts.has_socket = false;
     for (struct setting at = before_first_setting(manifest); next_setting(&at);) {
+        hosts.has_socket |= same(at.key, "socket");
         for (size_t i = 0; i < COUNT(readers); i++) {
             if (!same(at.key, readers[i].key))
                 continue;

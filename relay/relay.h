@@ -72,7 +72,8 @@ bool open_denials(const struct request *request, int log);
 void tell_unlisted(const char *name, uint16_t port); /* the port is 0 for a look-up */
 void tell_bad_name(void);
 void tell_no_such_records(void);
-void tell_forbidden(const char *name, uint16_t port, const union address *address);
+void tell_forbidden(
+    const char *name, uint16_t port, const union address *address, const struct hosts *hosts);
 void tell_port_taken(const char *name, uint16_t port);
 void tell_too_many(const char *name, uint16_t port);
 void tell_proxy_forbidden(const struct host *proxy, const union address *address);

@@ -36,6 +36,21 @@ def ask(*labels, kind=1):
     same "$(recorded)" 'www.lab.test:443 reached 1 www.lab.test:7000 reached 1 lan.lab.test:7000 forbidden 1 link-local.lab.test:7000 forbidden 1 other.lab.test:null denied 2 v4.lab.test:1 failed 1 www.lab.test:7000 denied 2'
 }
 
+@test "another profile is not advised beside a wildcard, nor one that a socket rules out" {
+    manifest sh 'host = *'
+    tries tcp,lan.lab.test,7000
+    has "$stderr" 'may not reach 10.77.0.1; see mcp-launcher-site(5)'
+    folder /srv/sockets
+    manifest sh 'profiles = local' 'host = www.lab.test:7000' 'socket = /srv/sockets'
+    run -0 jailed local "$REACH tcp,www.lab.test,7000"
+    has "$output" '; see mcp-launcher-site(5)'
+    mcp-admin set sh --unset=socket
+    run -0 jailed local "$REACH tcp,www.lab.test,7000"
+    eval "$(grep -oP "(?<='sudo ).*(?=')" <<<"$output")"
+    tries tcp,www.lab.test,7000
+    same "$output$stderr" 'tcp,www.lab.test,7000 open'
+}
+
 @test "a plugin that exits on a refusal still has it told, and a stuck relay does not hold the exit for good" {
     manifest sh 'profiles = local' 'host = localhost:7000'
     refused_while_relay_sleeps() {
