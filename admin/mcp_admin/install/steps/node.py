@@ -196,6 +196,8 @@ def build_project(order: Order) -> None:
         if script := package_json.build_script(member, order):
             call(["npm", "run", script], member, {**local_headers(), **order.build_env})
     root, selection = place_and_selection(order)
+    if not any((above / "node_modules").is_dir() for above in upwards(root)):
+        return
     try:
         call(["npm", "prune", "--omit=dev", "--ignore-scripts", "--offline", *selection], root)
     except subprocess.CalledProcessError:
