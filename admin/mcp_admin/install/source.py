@@ -128,7 +128,9 @@ def examine(text: str, found: Opened, named_by: User | None, name: str) -> Sourc
     if is_file and re.search(r"\.so(\.\d+)*$", name):
         return replace(found_on_host(Kind.LIBRARY, text, found, named_by), is_native=True, link_name=link_name)
     # A download often lacks its executable bit.
-    if is_file and os.read(found.descriptor, 4).startswith((b"\x7fELF", b"#!")):
+    with acting_as(found.reader):
+        is_program = is_file and os.read(found.descriptor, 4).startswith((b"\x7fELF", b"#!"))
+    if is_program:
         return replace(found_on_host(Kind.EXECUTABLE, text, found, named_by), link_name=link_name)
     raise Misuse(f"'{text}' is not a folder, a program or a .so file; for a script, give its folder and --entry")
 
