@@ -40,6 +40,7 @@ def ignore_stop_signals() -> None:
 
 def main(words: list[str]) -> int:
     os.umask(0o022)
+    sys.stdout = sys.stdout or open(os.devnull, "w")  # noqa: SIM115 (our caller may have closed it)
     for number in STOP_SIGNALS:
         if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
             signal.signal(number, interrupt)

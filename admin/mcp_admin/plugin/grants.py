@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..system.terminal import Misuse, say
-from . import env_file, folders
-from .edit import REPEATING_KEYS, SINGLE_KEYS, ManifestEdit, written
+from ..system.terminal import Failure, Misuse, say
+from . import env_file, folders, manifest
+from .edit import REPEATING_KEYS, SINGLE_KEYS, ManifestEdit, subject, written
 from .plugins import checked_profile
 
 LOOKS_SECRET = re.compile(r"KEY|TOKEN|SECRET|PASS|CREDENTIAL|AUTH|_PAT$|DSN", re.IGNORECASE)
@@ -97,4 +97,6 @@ def from_options(options: argparse.Namespace, arguments: list[str] | None) -> Gr
             say(f"other users and your shell's history can see {name} on a command line; --env-file hides it")
     for key, value in [*grants.settings, *(("arg", word) for word in grants.arguments or [])]:
         written(key, value)
+    if sum({subject(*one): len(written(*one)) + 1 for one in grants.settings}.values()) > manifest.LIMIT:
+        raise Failure(f"these lines would make the manifest larger than {manifest.LIMIT >> 10} KiB; give fewer")
     return grants
