@@ -504,3 +504,32 @@ for variable in iter(iter(found).__next__, None): print(variable.decode())' \
     run -0 mcp-admin serve new --user=lab-member --env-file=/dev/stdin <&7
     grep KEY /etc/systemd/system/mcp-launcher-serve-new.*.env
 }
+
+@test "an upgrade of all that is declined advises --yes for that plugin alone" {
+    node_project && add . --as-is --no-trial && echo >>server.js
+    run -1 mcp-admin upgrade --all </dev/null
+    has "$output" "add --yes (to 'sudo mcp-admin upgrade new')"
+    run -0 follow 's/$/ --yes/'
+    has "$output" 'upgraded new'
+}
+
+@test "an upgrade advises set for a host that is saved, and tells when a first host ends the wildcard" {
+    node_project && add . --as-is --profile=external --listen=3334
+    run -0 mcp-admin upgrade new --yes --host=lan.lab.test:7000
+    has "$output" 'it could reach every name'
+    run -0 mcp-admin upgrade --all --yes
+    has "$output" 'can never reach'
+    run -0 follow
+    run -0 mcp-admin upgrade --all --yes
+    lacks "$output" 'can never reach'
+}
+
+@test "more variables than a manifest holds are refused, and a closed stdout is no fault" {
+    node_project && add . --as-is
+    seq -f 'V%g=' 9000 >many.env
+    run -1 mcp-admin set new --env-file=many.env
+    has "$output" 'larger than 64 KiB; give fewer'
+    head -n 100 many.env >few.env && mcp-admin set new --env-file=few.env
+    run -3 sh -c 'mcp-admin exec new -- sh -c "echo; exit 3" </dev/null >&-'
+    same "$output" ''
+}

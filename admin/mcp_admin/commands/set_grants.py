@@ -50,8 +50,6 @@ def main(words: list[str]) -> None:
             unset(edit, key, value)
         wanted.apply(edit)
     after = edit.parsed()
-    if before.hosts and not before.values("host") and after.values("host"):
-        say("it could reach every name, and now reaches only what you have listed; --host='*' gives that back")
     if before.values("host") and not after.values("host") and after.profiles != ("disconnected",):
         fix = sudo("mcp-admin", "set", options.name, *after.options_to_disconnect)
         say(f"with no host line it may reach all that its profile allows; to allow nothing, run {fix}")

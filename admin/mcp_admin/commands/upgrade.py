@@ -17,7 +17,7 @@ from ..plugin.versions import Record
 from ..system import kernel
 from ..system.roots_own import is_wholly_roots
 from ..system.run import NOBODY
-from ..system.terminal import Failure, Misuse, describe, say, shell_word, sudo
+from ..system.terminal import Declined, Failure, Misuse, describe, say, shell_word, sudo
 from ..system.user_paths import Closed, ClosedBehindLink
 from .arguments import Parser, split_at_dashes
 
@@ -136,7 +136,8 @@ def main(words: list[str]) -> int:
         except DryRunOver as outcome:
             say(f"{name}: {outcome}")
         except Failure as fault:
-            where = f" (to {command_for_one(name, given)})" if fault.advises_option and not is_for_one else ""
+            advises_option = fault.advises_option or isinstance(fault, Declined)  # --yes would agree to them all
+            where = f" (to {command_for_one(name, given)})" if advises_option and not is_for_one else ""
             say(f"{name}: {fault}{where}")
             status = 1
         except Misuse as misuse:

@@ -152,7 +152,8 @@ def install(request: Request) -> tuple[Record, bool]:
         request = with_runtime(request) if request.runtime else with_earlier_runtime(request)
         edit = edited_manifest(request, server)
         known.suggest(server, edit.parsed())
-        warn_of_hosts(edit, is_saved=False)
+        if request.command != "import":
+            warn_of_hosts(edit)
         with staging.workshop():
             files, record = build_and_review(request, server, edit, stage)
         if not had_homes:  # a launch during the build may have made one
@@ -166,5 +167,7 @@ def install(request: Request) -> tuple[Record, bool]:
         else:
             has_changed = check_and_commit(operation, edit, record=record)
     home_reuse.remember_origin(name)
+    if request.command == "import":  # it takes no --profile, so the fix is a `set`
+        warn_of_hosts(edit)
     folders.point_out(edit, before)
     return record, has_changed

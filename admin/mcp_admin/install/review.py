@@ -79,7 +79,8 @@ class Review:
             confirm(question, self.request.consent != Consent.ASK)
         except Declined:
             if self.has_run_with_grants:
-                raise Declined("it was not installed, though it has run once with its grants") from None
+                cause = "it was not installed, though it has run once with its grants"
+                raise Declined(f"{cause}; to go ahead, answer y or add --yes") from None
             raise
 
     def check_build_variables(self) -> None:

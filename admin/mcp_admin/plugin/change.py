@@ -12,8 +12,8 @@ from .scratch import make_scratch_folders
 from .versions import Record
 
 
-def warn_of_hosts(edit: ManifestEdit, is_saved: bool) -> None:
-    parsed = edit.parsed()
+def warn_of_hosts(edit: ManifestEdit) -> None:
+    parsed, is_saved = edit.parsed(), edit.text == manifest.read_text(edit.name)
     reachable.look_up_all([parsed])
     profiles = parsed.profiles or [manifest.usual_profile(edit.name, parsed)]
     for warning in reachable.warnings(edit.name, parsed, profiles, is_saved):
@@ -42,7 +42,10 @@ def check_and_commit(
             has_changed = transaction.commit(operation, edit, version)
             made.pop_all()
     if before:
-        stranded.tell(name, before, edit.parsed())
+        after = edit.parsed()
+        stranded.tell(name, before, after)
+        if before.hosts and not before.values("host") and after.values("host"):
+            say("it could reach every name, and now reaches only what you have listed; --host='*' gives that back")
     return has_changed
 
 
@@ -58,5 +61,5 @@ def changing(name: str) -> Iterator[ManifestEdit]:
         before = edit.parsed()
         yield edit
         check_and_commit("set", edit)
-        warn_of_hosts(edit, is_saved=True)
+        warn_of_hosts(edit)
         folders.point_out(edit, before)
