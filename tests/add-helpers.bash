@@ -70,3 +70,18 @@ pretend_systemd() {
     mkdir -p /run/systemd/system && mount --bind /bin/true /usr/bin/systemctl
     undo sh -c 'mcp-admin remove new; umount /usr/bin/systemctl; rmdir /run/systemd/system'
 }
+
+sudo() { "$@"; }
+
+# advice TEXT PATTERN: what matches the pattern in the line of $output that has the text, or in its fix.
+advice() {
+    sed -z 's/\n *fix:/;/g' <<<"$output" | grep -F -- "$1" | grep -oP -- "$2" ||
+        { printf 'got:\n%s\nwithout %s about: %s\n' "$output" "$2" "$1" >&2 && return 1; }
+}
+
+# obey TEXT...: runs what is advised about each of these faults. A command that several share runs once.
+obey() {
+    local text commands
+    commands=$(for text; do advice "$text" "(?<=')sudo (?:[^' ]| '[^']*'| )*(?=')" || exit; done)
+    eval "$(sed 's/USER/lab-member/; s|SOURCE|/opt/plugins/pong.so --no-trial|' <<<"$commands" | awk '!seen[$0]++')"
+}

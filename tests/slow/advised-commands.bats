@@ -8,21 +8,6 @@ CONFIG=/home/lab-member/config.json
 SITE=/etc/mcp-launcher/site.conf
 STATE=/var/lib/mcp-launcher
 
-sudo() { "$@"; }
-
-# advice TEXT PATTERN: what matches the pattern in the line of $output that has the text, or in its fix.
-advice() {
-    sed -z 's/\n *fix:/;/g' <<<"$output" | grep -F -- "$1" | grep -oP -- "$2" ||
-        { printf 'got:\n%s\nwithout %s about: %s\n' "$output" "$2" "$1" >&2 && return 1; }
-}
-
-# obey TEXT...: runs what is advised about each of these faults. A command that several share runs once.
-obey() {
-    local text commands
-    commands=$(for text; do advice "$text" "(?<=')sudo (?:[^' ]| '[^']*'| )*(?=')" || exit; done)
-    eval "$(sed 's/USER/lab-member/; s|SOURCE|/opt/plugins/pong.so --no-trial|' <<<"$commands" | awk '!seen[$0]++')"
-}
-
 # told_to TEXT VALUE SOURCE: add fails with that text, and the option that it advises joins $options.
 told_to() {
     run -1 add "$3" "${options[@]}"
