@@ -180,11 +180,17 @@ def local_headers() -> dict[str, str]:
     return {"npm_config_nodedir": str(prefix)} if (prefix / "include/node/node.h").is_file() else {}
 
 
+def has_packages(root: Path) -> bool:
+    return any((above / "node_modules").is_dir() for above in upwards(root))
+
+
 def run_install_scripts(order: Order) -> Answer:
-    headers = {} if {"nodedir", "disturl"} & order.npm.keys() else local_headers()
-    with site_settings(order) as (settings, _):
-        variables = SETTINGS | order.proxies | headers | settings | ALL_SCRIPTS_RUN | order.build_env
-        call(["npm", "rebuild", "--foreground-scripts"], place_and_selection(order)[0], variables)
+    root = place_and_selection(order)[0]
+    if has_packages(root) or package_json.read(root).get("scripts") or any(root.glob("*.gyp")):
+        headers = {} if {"nodedir", "disturl"} & order.npm.keys() else local_headers()
+        with site_settings(order) as (settings, _):
+            variables = SETTINGS | order.proxies | headers | settings | ALL_SCRIPTS_RUN | order.build_env
+            call(["npm", "rebuild", "--foreground-scripts"], root, variables)
     home.keep_downloads()
     return {}
 
@@ -196,7 +202,7 @@ def build_project(order: Order) -> None:
         if script := package_json.build_script(member, order):
             call(["npm", "run", script], member, {**local_headers(), **order.build_env})
     root, selection = place_and_selection(order)
-    if not any((above / "node_modules").is_dir() for above in upwards(root)):
+    if not has_packages(root):
         return
     try:
         call(["npm", "prune", "--omit=dev", "--ignore-scripts", "--offline", *selection], root)
