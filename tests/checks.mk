@@ -4,7 +4,8 @@
 
 # To run only some: make check TESTS='tests/jail.bats tests/hosts.bats'
 TESTS = $(wildcard tests/*.bats)
-SLOW_TESTS = $(wildcard tests/slow/*.bats)
+# The longest first, so that no core is idle at the end.
+SLOW_TESTS = $(shell ls -S tests/slow/*.bats)
 SANITIZE = -g -O1 -U_FORTIFY_SOURCE -fsanitize=address,undefined -fno-sanitize-recover=all
 PROBES = $(patsubst %,build/probes/%,sh.so pong.so inspect.so nomain.so stubborn.so confinement.so \
 	pong syscalls)
