@@ -1,6 +1,7 @@
 /* The mounts that only some plugins have. Of these, only a home and a workspace let one write
  * to the host's files. */
 #include "helpers.h"
+#include <ctype.h>
 #include <glob.h>
 #include <limits.h>
 
@@ -14,6 +15,18 @@ static const char *const COMMAND_FILES[] = {"/etc/{timezone,mime.types,fonts}",
     "/etc/crypto-policies/back-ends", "/etc/chromium.d/{README,default-flags,dev-shm}",
     "/etc/chromium/master_preferences", NULL};
 
+/* A command is advised only if a shell would take the whole path as one plain word. */
+static const char *way_to_make(const char *folder) {
+    enum { LONGEST = 400 };
+    size_t length = 0;
+    while (isalnum((unsigned char)folder[length]) ||
+        (folder[length] && strchr("/._-", folder[length])))
+        length++;
+    if (folder[length] == '\0' && length <= LONGEST)
+        return format("run 'sudo mkdir -p %s'", folder);
+    return "as root, make it in the plugin's folder";
+}
+
 /* The mount must land on that very folder, so no link may lie between it and the plugin's own. */
 static void plan_scratch(struct plan *plan, const struct mount *scratch, const char *files) {
     char tree[PATH_MAX], real[PATH_MAX];
@@ -23,8 +36,7 @@ static void plan_scratch(struct plan *plan, const struct mount *scratch, const c
     const char *folder = format("%s%s", tree, scratch->path + strlen("/app"));
     if (!realpath(folder, real)) {
         if (errno == ENOENT)
-            refuse("%s: %.200s is missing; run 'sudo mkdir -p %.400s'", scratch->place,
-                scratch->path, folder);
+            refuse("%s: %.200s is missing; %s", scratch->place, scratch->path, way_to_make(folder));
         refuse("%s: cannot reach %.200s: %m; name a folder of the plugin's own", scratch->place,
             scratch->path);
     }

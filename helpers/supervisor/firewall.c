@@ -109,8 +109,9 @@ static void require(enum verdict verdict, const char *family) {
     case RULES_ABSENT:
         refuse("the %s firewall rules are not in force; run 'sudo mcp-admin setup'", family);
     case FOREIGN_DROP:
-        refuse("another firewall drops UDP to this host's port 9, so the %s firewall rules are not "
-               "in force; run 'sudo mcp-admin setup'",
+        refuse(
+            "another firewall drops UDP to this host's port 9, so the %s firewall rules are not "
+            "in force; run 'sudo mcp-admin setup', and if that fails, have that firewall allow it",
             family);
     case NO_ROUTE:
         refuse("cannot check the %s firewall rules, as this host cannot reach itself; run 'sudo ip "

@@ -52,6 +52,9 @@ flush() { for table in filter mangle; do iptables -t $table -F; done; }
 @test "the commands that the launcher advises for a plugin's folders and its home" {
     native 'scratch = /app/data/logs'
     mended disconnected '/app/data/logs is missing'
+    native 'scratch = /app/my data'
+    refused 125 "as root, make it in the plugin's folder" launch disconnected new
+    mkdir '/opt/plugins/new/my data' && launch disconnected new </dev/null
 
     chmod 711 /opt/plugins/new/data
     run -125 launch disconnected new </dev/null
@@ -89,6 +92,13 @@ flush() { for table in filter mangle; do iptables -t $table -F; done; }
     flush
     iptables -A OUTPUT -o lo -p udp --dport 9 -j DROP && undo iptables -D OUTPUT -o lo -p udp --dport 9 -j DROP
     mended external 'another firewall drops UDP'
+
+    # No rule of ours can come before this table.
+    undo iptables -t raw -F && iptables -t raw -A OUTPUT -o lo -p udp --dport 9 -j DROP
+    run -125 launch external new </dev/null
+    run -1 obey 'if that fails, have that firewall allow it'
+    iptables -t raw -I OUTPUT -o lo -p udp --dport 9 -j ACCEPT && mcp-admin setup
+    run -0 launch external new </dev/null
 }
 
 @test "the ss that the launcher advises names the process that has every UDP port" {
@@ -254,6 +264,23 @@ except OSError: print("all"); signal.pause()' >holding 3>&- &
     option=$(advice 'are lost' '--imported-for=USER')
     add . --as-is --no-trial ${option/USER/lab-member}
     run -0 mcp-admin upgrade new --yes
+}
+
+@test "the add that upgrade advises for another source, and that import advises beside a secret argument" {
+    node_project && add . --as-is && commit first && serve_repository . other
+    run -2 mcp-admin upgrade new --source=git:$REGISTRY/git/other
+    run -0 mcp-admin "$(advice 'for another' '(?<=use )\w+')" new git:$REGISTRY/git/other --as-is --keep-homes
+    has "$(mcp-admin list)" /git/other
+
+    mcp-admin remove --purge new && folder /srv/tool && cd /srv/tool && undo sh -c "rm -f $CONFIG*"
+    node_project && starts_with 'if (!process.env.API_KEY) throw Error("API_KEY is not set")'
+    jq -n '{mcpServers: {new: {command: "node", args: ["/srv/tool/server.js", "--token=hunter2"]}}}' | as_member tee $CONFIG
+    run -1 mcp-admin import --yes $CONFIG
+    lacks "$output" hunter2
+    mend=$(advice 'with its arguments after --' "(?<=to ')sudo .*(?=' with its)")
+    eval "$mend $(advice 'stays as it is' '--env=\w+') -- --token=hunter2"
+    run -0 mcp-admin import --yes $CONFIG
+    has "$(<$CONFIG)" --plugin=new
 }
 
 # Last, as it leaves the lab with another build.
