@@ -498,3 +498,20 @@ END
     run -1 add git:team --as-is
     has "$output" 'is closed to the others'
 }
+
+@test "a plugin's link does not choose which config an undo takes out of the sandbox, even for its own user" {
+    config=/home/lab-member/own.json
+    undo sh -c "rm -rf $config* /home/lab-member/work; mcp-admin remove --purge sharer"
+    undo chmod "$(stat -c %a /home/lab-member)" /home/lab-member && chmod 755 /home/lab-member
+    folder /srv/tool && (cd /srv/tool && node_project) && as_member mkdir /home/lab-member/work
+    jq -n '{mcpServers: {new: {command: "node", args: ["/srv/tool/server.js"]}}}' | as_member tee $config
+    export SUDO_UID && SUDO_UID=$(id -u lab-member)
+    mcp-admin import --yes $config
+    mcp-admin add sharer /opt/plugins/sh.so --no-trial --share=/home/lab-member/work:/work
+    launch disconnected sharer <<<"ln -s $config /work/.mcp.json"
+    run -1 mcp-admin import --undo /home/lab-member/work/.mcp.json
+    has "$output" 'by a path that others can change'
+    has "$(<$config)" mcp-launcher
+    mcp-admin import --undo $config
+    lacks "$(<$config)" mcp-launcher
+}

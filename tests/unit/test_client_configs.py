@@ -141,6 +141,39 @@ def test_undo_keeps_a_later_change(imported):
     assert "later" in after.text and after.backup()
 
 
+def test_undo_bears_half_of_a_surrogate_pair(tree):
+    path = tree({"c.json": JSON}) / "c.json"
+    rewrite.point_at_launcher(config_file.read(path, ME), {("mcpServers", "a"): (str(LAUNCHER), ["odd"])})
+    path.write_text(path.read_text().replace("odd", "\\ud800"))
+    rewrite.undo(config_file.read(path, ME))
+    assert path.read_text() == JSON
+
+
+@pytest.mark.parametrize("step", ["import", "undo"])
+@pytest.mark.parametrize("moment", ["restored", "replace_file"])
+def test_a_folder_that_becomes_a_link_leads_no_write_elsewhere(tree, monkeypatch, step, moment):
+    top = tree({"shared/c.json": JSON, "own/c.json": "mine", "own/c.json.before-mcp-launcher": "mine"})
+    path, changes = top / "shared/c.json", {("mcpServers", "a"): (str(LAUNCHER), [])}
+    if step == "undo":
+        rewrite.point_at_launcher(config_file.read(path, ME), changes)
+    module = rewrite if moment == "restored" else config_file
+    real = getattr(module, moment)
+
+    def then_swap(*given):
+        result = real(*given)
+        if not path.parent.is_symlink():
+            path.parent.rename(top / "moved")
+            path.parent.symlink_to("own")
+        return result
+
+    monkeypatch.setattr(module, moment, then_swap)
+    config = config_file.read(path, ME)
+    with pytest.raises(Failure, match="has just been changed") if moment == "restored" else contextlib.nullcontext():
+        rewrite.undo(config) if step == "undo" else rewrite.point_at_launcher(config, changes)
+    assert [file.read_text() for file in (top / "own").iterdir()] == ["mine", "mine"]
+    assert (str(LAUNCHER) in (top / "moved/c.json").read_text()) == ((step == "undo") == (moment == "restored"))
+
+
 def test_an_entry_that_changed_meanwhile_is_left(tree):
     planned = config_file.read(tree({"c.json": JSON}) / "c.json", ME)
     planned.path.write_text(JSON.replace("npx", "uvx"))

@@ -4,16 +4,18 @@ import codecs
 import contextlib
 import functools
 import json
+import os
 import stat
 import tomllib
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from ..system import bounds
 from ..system.config import UID_OF
 from ..system.files import replace_file
-from ..system.run import User, is_operator, unless_root
+from ..system.run import User, unless_root
 from ..system.terminal import Failure
 from ..system.user_paths import Closed, acting_as, opened, read_limited
 from . import jsonc
@@ -76,6 +78,7 @@ class Config:
     data: bytes
     mode: int
     is_toml: bool
+    identity: tuple[int, ...] = ()  # of the file that was read
 
     @property
     def mark(self) -> bytes:
@@ -108,7 +111,7 @@ class Config:
         text = self.text
         with contextlib.suppress(RecursionError), bounds.parsing(self.path):  # it then fails the comparison below
             text = (edit_toml if self.is_toml else edit_json)(text, changes) if changes else text
-        result = Config(self.path, self.user, self.mark + text.encode(MARKS[self.mark]), self.mode, self.is_toml)
+        result = replace(self, data=self.mark + text.encode(MARKS[self.mark], "backslashreplace"))
         wanted = {
             place: entry | ({"command": changes[place][0], "args": changes[place][1]} if place in changes else {})
             for place, entry in self.entries().items()
@@ -126,13 +129,31 @@ class Config:
             exists = self.backup_path.exists()
         return read(self.backup_path, self.user, self.is_toml) if exists else None
 
+    @contextlib.contextmanager
+    def own_folder(self) -> Iterator[Path]:
+        """As its user, and by descriptor: a plugin or another user may swap a folder on its path for a link."""
+        with acting_as(self.user), contextlib.ExitStack() as stack:
+            descriptor = os.open(self.path.parent, os.O_PATH | os.O_DIRECTORY)
+            stack.callback(os.close, descriptor)
+            folder = Path(f"/proc/self/fd/{descriptor}")
+            try:
+                if identity_of((folder / self.path.name).lstat()) != self.identity:
+                    raise Failure(f"{self.path} has just been changed; try again")
+                yield folder
+            except OSError as error:
+                error.filename = str(error.filename or folder).replace(str(folder), str(self.path.parent), 1)
+                raise
+
     def write(self, path: Path, mode: int) -> None:
-        """It keeps its group, or else is closed to the one that it gets."""
-        with acting_as(self.user):
-            gid = path.stat().st_gid if path.exists() else self.user.gid
-            if self.user.uid != 0 and gid not in (self.user.gid, *self.user.groups):
-                gid, mode = self.user.gid, mode & ~stat.S_IRWXG
-            replace_file(path, self.data, mode, (-1, gid))
+        """Within own_folder. It keeps its group, or else is closed to the one that it gets."""
+        gid = path.lstat().st_gid if os.path.lexists(path) else self.user.gid
+        if self.user.uid != 0 and gid not in (self.user.gid, *self.user.groups):
+            gid, mode = self.user.gid, mode & ~stat.S_IRWXG
+        replace_file(path, self.data, mode, (-1, gid))
+
+
+def identity_of(file: os.stat_result) -> tuple[int, ...]:
+    return file.st_dev, file.st_ino, file.st_ctime_ns
 
 
 def read(path: Path, user: User, is_toml: bool | None = None) -> Config:
@@ -145,7 +166,7 @@ def read(path: Path, user: User, is_toml: bool | None = None) -> Config:
             is_theirs = stat.S_ISREG(found.st_mode) and found.st_uid == user.uid
             if user.uid == 0 and file.writer:  # that user could choose its servers, or where it is written
                 raise Failure(f"{path} is root's, but a user can change it; import a copy that is that user's")
-            if file.link and file.reader and file.reader.uid != user.uid and not is_operator(user):
+            if file.link and file.reader and file.reader.uid != user.uid:
                 raise Failure(f"{path} leads to {real} by a path that others can change; name that if you mean it")
             data = read_limited(file, MAX_MB << 20, path) if is_theirs else None
     except (Closed, OSError) as error:
@@ -153,6 +174,5 @@ def read(path: Path, user: User, is_toml: bool | None = None) -> Config:
         raise Failure(f"uid {user.uid} cannot read {path}: {cause}; name a config of theirs") from None
     if data is None:
         raise Failure(f"{path} is not a plain file of uid {user.uid}'s own; name a config of theirs")
-    return Config(
-        real, user, data, stat.S_IMODE(found.st_mode), path.suffix.lower() == ".toml" if is_toml is None else is_toml
-    )
+    is_toml = path.suffix.lower() == ".toml" if is_toml is None else is_toml
+    return Config(real, user, data, stat.S_IMODE(found.st_mode), is_toml, identity_of(found))

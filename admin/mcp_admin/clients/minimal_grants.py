@@ -48,7 +48,7 @@ def local_host_in(text: str) -> str | None:
         port = url.port or USUAL_PORTS.get(url.scheme)
     except ValueError:
         return None
-    if not url.hostname or not port or not is_plainly_local(url.hostname):
+    if not url.hostname or "%" in url.hostname or not port or not is_plainly_local(url.hostname):
         return None
     return str(Host(url.hostname, port))
 

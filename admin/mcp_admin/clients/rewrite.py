@@ -4,7 +4,6 @@ from typing import Any
 
 from ..system.config import LAUNCHER
 from ..system.terminal import Failure
-from ..system.user_paths import acting_as
 from . import config_file
 from .config_file import Config, Place, Start
 
@@ -40,15 +39,16 @@ def point_at_launcher(planned: Config, changes: dict[Place, Start]) -> None:
     now, then = config.entries(), planned.entries()
     if any(start_of(now.get(place, {})) != start_of(then[place]) for place in changes):
         raise Failure(f"a server in {config.path} has just been changed; import again")
-    result = config.edited(changes)
-    restored(config).write(config.backup_path, 0o600)
-    result.write(config.path, config.mode)
+    result, original = config.edited(changes), restored(config)
+    with config.own_folder() as folder:
+        original.write(folder / config.backup_path.name, 0o600)
+        result.write(folder / config.path.name, config.mode)
 
 
 def undo(config: Config) -> None:
     """The backup stays if the two differ, as it may hold an entry that has been renamed since."""
-    result = restored(config)
-    result.write(config.path, config.mode)
-    if (backup := config.backup()) and backup.data == result.data:
-        with acting_as(config.user):
-            config.backup_path.unlink()
+    result, backup = restored(config), config.backup()
+    with config.own_folder() as folder:
+        result.write(folder / config.path.name, config.mode)
+        if backup and backup.data == result.data:
+            (folder / config.backup_path.name).unlink()
