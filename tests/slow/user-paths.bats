@@ -426,13 +426,38 @@ END
 @test "a user who stops their tar at its end does not hold up the add" {
     folder /srv/project && server_in /srv/project && chown -R lab-member: /srv/project
     run -0 add /srv/project --as-is
-    install /dev/stdin /usr/local/sbin/tar <<'END' && undo rm /usr/local/sbin/tar
-#!/bin/bash -p
-/usr/bin/tar "$@" || exit
-((UID == 0)) || { exec >&- && kill -STOP $$; }
-END
+    undo rm /usr/local/sbin/tar
+    for last in 'printf half >&2' 'exec 2>&-'; do
+        printf '%s\n' '#!/bin/bash -p' '/usr/bin/tar "$@" || exit' \
+            "((UID == 0)) || { exec >&- && $last && kill -STOP \$\$; }" | install /dev/stdin /usr/local/sbin/tar
+        run -1 add /srv/project --as-is
+        has "$output" 'has been stopped'
+    done
+}
+
+@test "a folder that is too deep to examine counts as one that anyone can write" {
+    folder /srv/project && server_in /srv/project && chown -R lab-member: /srv/project
+    # tar's path to it is just short enough, and ours is not.
+    as_member /usr/bin/python3 -c 'import os
+os.chdir("/srv/project")
+for length in [200] * 20 + [64]: os.mkdir("d" * length); os.chdir("d" * length)
+os.close(os.open("m", os.O_CREAT, 0o600))'
     run -1 add /srv/project --as-is
-    has "$output" 'has been stopped'
+    has "$output" 'it is read as uid 65535'
+    find /srv/project -name m -execdir chmod 644 m \;
+    run -0 add /srv/project --as-is
+}
+
+@test "a repository is refused if it lists one folder too often, or by a path with too many names" {
+    node_project && commit first && mkdir .git/objects/d
+    yes d | head -n 20 >.git/objects/info/alternates
+    run -0 add git:. --as-is
+    yes d | head -n 32000 >.git/objects/info/alternates
+    run -1 add git:. --as-is
+    has "$output" 'more than 32 folders'
+    printf 'd/../%.0s' {1..600} >.git/objects/info/alternates
+    run -1 add git:. --as-is
+    has "$output" 'File name too long'
 }
 
 @test "root's link does not get past a closed folder, whoever can change one behind it" {

@@ -25,7 +25,9 @@ from .steps import npmrc
 PRIVATE = ".git", ".env*", ".npmrc", ".netrc", ".pypirc"
 MAX_TOLD = 10
 MAX_NPMRC = 1 << 20
+MAX_ERROR = 4096
 GRACE = 10  # seconds
+STOPPED = "the tar that reads the files has been stopped; try again"
 
 Unpacking = Callable[[Stream], AbstractContextManager["subprocess.Popen[bytes]"]]
 
@@ -44,13 +46,16 @@ def copy_with_tar(
         started(packing, stdin=subprocess.DEVNULL, cwd=source, prepare=prepare) as packer,
         unpacking(packer.stdout) as unpacker,
     ):
-        speaking = [pipe for pipe in (packer.stderr, unpacker.stderr) if pipe]
-        while speaking:
-            # The user can stop their packer, and only the unpacker has a time limit.
-            if not (ready := select.select(speaking, [], [], None if unpacker.stderr in speaking else GRACE)[0]):
-                raise Failure("the tar that reads the files has been stopped; try again")
+        said = {pipe: b"" for pipe in (packer.stderr, unpacker.stderr) if pipe}
+        while said:
+            # The user can stop their packer at any point, and only the unpacker has a time limit.
+            if not (ready := select.select(said, [], [], None if unpacker.stderr in said else GRACE)[0]):
+                raise Failure(STOPPED)
             pipe = ready[0]
-            if error := pipe.readline(4096).decode(errors="replace").removeprefix("tar: ").strip():
+            said[pipe] += (more := os.read(pipe.fileno(), MAX_ERROR - len(said[pipe])))
+            if more and b"\n" not in more and len(said[pipe]) < MAX_ERROR:
+                continue
+            if error := said.pop(pipe).partition(b"\n")[0].decode(errors="replace").removeprefix("tar: ").strip():
                 if error.startswith("mcp-launcher: the time limit") and pipe is unpacker.stderr:
                     raise Failure("the copy took too long; raise --time-limit", advises_option=True)
                 if re.search(f"{NO_SPACE}|quota exceeded|Wrote only", error) and pipe is unpacker.stderr:
@@ -58,9 +63,11 @@ def copy_with_tar(
                 whose = f"; it is read as uid {user.uid}" if user and pipe is packer.stderr else ""
                 why = ", for all who can change it or its path" if whose and user and user.uid == NOBODY.uid else ""
                 raise Failure(f"cannot copy {error}{whose}{why}")
-            speaking.remove(pipe)
-        if packer.wait() != 0 or unpacker.wait() != 0:
-            raise Failure("the files changed while they were copied; try again")
+        try:
+            if packer.wait(GRACE) != 0 or unpacker.wait() != 0:
+                raise Failure("the files changed while they were copied; try again")
+        except subprocess.TimeoutExpired:
+            raise Failure(STOPPED) from None
 
 
 def copy_folder(steps: Steps, folder: Opened, target: Path, options: list[str], names: list[str]) -> None:

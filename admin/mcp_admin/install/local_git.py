@@ -1,8 +1,10 @@
 """Gathers the parts of a repository on this host into one folder, which a step can clone."""
 
 import contextlib
+import itertools
 import os
 import stat
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -33,18 +35,19 @@ def followed(folder: Opened, name: str, otherwise: str) -> contextlib.AbstractCo
     return opened(*found[0]) if found else opened(otherwise, folder)
 
 
-def copy_borrowed(steps: Steps, objects: Opened, depth: int = 0) -> None:
+def copy_borrowed(steps: Steps, objects: Opened, parts: Iterator[int], depth: int = 0) -> None:
+    """A folder counts each time that it is listed, as a path may be slow to follow."""
     for pointer in pointers(objects, "info/alternates") if depth < MAX_DEPTH else ():
+        if next(parts) > MAX_PARTS:
+            fix = "name a clone made with --dissociate"
+            if steps.order.is_upgrade:
+                fix = "find out who listed those as its alternates"
+            raise Failure(f"it lies in more than {MAX_PARTS} folders; {fix}")
         with opened(*pointer) as lender:
             if lender.path in steps.copied or not stat.S_ISDIR(lender.status.st_mode):
                 continue
-            if len(steps.copied) >= MAX_PARTS:
-                fix = "name a clone made with --dissociate"
-                if steps.order.is_upgrade:
-                    fix = "find out who listed those as its alternates"
-                raise Failure(f"it lies in more than {MAX_PARTS} folders; {fix}")
             copying.copy_folder(steps, lender, REPOSITORY, [r"--transform=s,^\.,./objects,", "--exclude=./info"], ["."])
-            copy_borrowed(steps, lender, depth + 1)
+            copy_borrowed(steps, lender, parts, depth + 1)
 
 
 def copy_repository(steps: Steps, top: Opened) -> str:
@@ -73,5 +76,5 @@ def copy_repository(steps: Steps, top: Opened) -> str:
         with acting_as(own.reader):
             has_submodules = own.path != common.path and os.path.lexists(f"{own.handle}/modules")
         copying.copy_folder(steps, own, REPOSITORY, [], ["./HEAD", *["./modules"] * has_submodules])
-        copy_borrowed(steps, objects)
+        copy_borrowed(steps, objects, itertools.count(len(steps.copied) + 1))
     return "/mcp-source"

@@ -22,6 +22,7 @@ from .terminal import Failure
 from .users import user_name
 
 MAX_LINKS = 40
+MAX_NAMES = 1000  # in one path, with those that its links add
 
 
 class Closed(Failure):
@@ -145,7 +146,7 @@ def other_writers(path: str, reader: User | None) -> User | None:
 def readers_of_entries(folder: str, user: User | None) -> list[tuple[os.DirEntry[str], User | None]]:
     """Among a user's, only the folders: tools leave files that all may write, but those let nobody add a name."""
     found = []
-    left_to_tar = contextlib.suppress(OSError) if user else contextlib.nullcontext()  # which will report it
+    left_to_tar = contextlib.suppress(*(PermissionError, FileNotFoundError) if user else ())  # it fails there too
     with acting_as(user), left_to_tar:
         for entry in list(os.scandir(folder)):
             with left_to_tar:
@@ -171,11 +172,14 @@ def reader_of_all_in(folder: Opened) -> User | None:
         return reader
     reader = in_common(reader, other_writers(folder.handle, folder.reader))
     folders = [(folder.handle, reader)]
-    while folders and reader != NOBODY:
-        for entry, inner in readers_of_entries(*folders.pop()):
-            reader = in_common(reader, inner)
-            if entry.is_dir():
-                folders.append((entry.path, inner))
+    try:
+        while folders and reader != NOBODY:
+            for entry, inner in readers_of_entries(*folders.pop()):
+                reader = in_common(reader, inner)
+                if entry.is_dir():
+                    folders.append((entry.path, inner))
+    except OSError:  # anyone may be able to write what we cannot examine
+        return NOBODY
     return reader
 
 
@@ -196,9 +200,11 @@ def walk(path: str | Path, at: Opened, descriptors: contextlib.ExitStack) -> Ope
     """It only looks names up, so its descriptor is O_PATH."""
     if "\0" in str(path):
         raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), str(path))
-    names, links = list(Path(path).parts), 0
+    names, links, taken = list(Path(path).parts), 0, 0
     while names:
         name = names.pop(0)
+        if (taken := taken + 1) > MAX_NAMES:
+            raise OSError(errno.ENAMETOOLONG, os.strerror(errno.ENAMETOOLONG), str(path))
         # Others' ids may have got us here, so the reader goes up by way of every folder above.
         if name == ".." and at.reader:
             names[:0] = at.path.parent.parts
