@@ -4,6 +4,7 @@
 #include "shares.h"
 #include <grp.h>
 #include <pwd.h>
+#include <sys/fsuid.h>
 #include <sys/xattr.h>
 
 #define OWNERS STATE_DIR "/share-owners"
@@ -87,6 +88,45 @@ static bool others_can_replace(const char *path, uid_t owner, gid_t group) {
     return false;
 }
 
+/* The one user who can change the path as far as this folder's entries, or `several` if there are
+ * more. In a sticky folder only its owner can rename an entry. */
+static uid_t changer_of(int folder, uid_t so_far, uid_t several) {
+    struct stat found;
+    must(fstat(folder, &found) == 0, "examine a share's path");
+    if ((found.st_mode & (S_IWGRP | S_IWOTH)) && !(found.st_mode & S_ISVTX))
+        return several;
+    if (found.st_uid == 0 || found.st_uid == so_far)
+        return so_far;
+    return so_far == 0 ? found.st_uid : several;
+}
+
+static void look_up_as(uid_t uid) {
+    const struct passwd *user = getpwuid(uid);
+    int result = user ? initgroups(user->pw_name, user->pw_gid) : setgroups(0, NULL);
+    setfsgid(user ? user->pw_gid : UNUSED_GID);
+    setfsuid(uid);
+    must(result == 0 && (uid_t)setfsuid(uid) == uid, "take a user's ids");
+}
+
+/* A user can rename a folder that they cannot enter, so the path is followed with the ids of the
+ * user who can change it, or of the owner if several can. */
+static bool is_within_reach(const char *path, struct shared_folder folder) {
+    char *steps = format("%s", path + 1);
+    int at = open("/", O_PATH);
+    uid_t user = 0;
+    for (const char *step; at >= 0 && (step = strsep(&steps, "/"));) {
+        uid_t changer = changer_of(at, user, folder.owner);
+        if (changer != user)
+            look_up_as(changer);
+        int next = openat(at, step, O_PATH | O_DIRECTORY | O_NOFOLLOW);
+        close(at);
+        at = next;
+        user = changer;
+    }
+    look_up_as(0);
+    return at >= 0 && identity_of(at, "") == folder.identity && close(at) == 0;
+}
+
 gid_t check_same_folder(
     const char *plugin, const struct mount *share, struct shared_folder folder, bool remembers) {
     const char *line = line_for(plugin, share->source);
@@ -101,6 +141,11 @@ gid_t check_same_folder(
         others_can_replace(share->source, folder.owner, group))
         refuse("%s: %.400s is not the folder that was shared, and others can change its "
                "path; " GRANT_AGAIN,
+            share->place, share->source);
+    bool is_new = !line || granted.identity != folder.identity;
+    if (is_new && !is_within_reach(share->source, folder))
+        refuse("%s: %.400s lies behind a folder that is closed to a user who can change its path; "
+               "name another",
             share->place, share->source);
     const char *new_line =
         format("%u:%u:%lu %s\n", folder.owner, group, folder.identity, share->source);

@@ -15,6 +15,7 @@
 #include <sys/file.h>
 #include <sys/mount.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
@@ -43,7 +44,11 @@ static void prune(int parent, const char *name, const char *path, const struct m
         if (same(path, wanted->items[i].source) && is_mount(parent, name))
             return;
     unmount(parent, name);
-    DIR *folder = fdopendir(open_own_folder(parent, name));
+    int fd = open_own_folder(parent, name);
+    must(fd >= 0 || errno == ENOENT || errno == ENOTDIR || errno == ELOOP || errno == EXDEV,
+        "look for old shares");
+    DIR *folder = fd >= 0 ? fdopendir(fd) : NULL;
+    must(fd < 0 || folder, "look for old shares");
     for (const struct dirent *entry; folder && (entry = readdir(folder));)
         if (!same(entry->d_name, ".") && !same(entry->d_name, ".."))
             prune(dirfd(folder), entry->d_name, format("%s/%s", path, entry->d_name), wanted);
@@ -218,8 +223,17 @@ static int sync_all(bool reads) {
     return status;
 }
 
+/* prune() holds a descriptor for each name in a share's path. */
+static void allow_deep_paths(void) {
+    struct rlimit files;
+    must(getrlimit(RLIMIT_NOFILE, &files) == 0, "read a limit");
+    files.rlim_cur = files.rlim_max;
+    must(setrlimit(RLIMIT_NOFILE, &files) == 0, "raise a limit");
+}
+
 int main(int argc, char *argv[]) {
     umask(022);
+    allow_deep_paths();
     is_trial = argc == 3 && same(argv[1], "try");
     bool reads = is_trial || (argc >= 2 && same(argv[1], "sync"));
     bool only_checks = argc >= 2 && same(argv[1], "check");
