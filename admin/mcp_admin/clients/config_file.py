@@ -125,9 +125,15 @@ class Config:
         return self.path.with_name(self.path.name + BACKUP_SUFFIX)
 
     def backup(self) -> "Config | None":
+        """Nobody has named it, so a link there must not choose what is put into the config."""
         with acting_as(self.user):
+            if self.backup_path.is_symlink():
+                raise Failure(f"{self.backup_path} is a link, so it is no copy of ours; delete it")
             exists = self.backup_path.exists()
-        return read(self.backup_path, self.user, self.is_toml) if exists else None
+        found = read(self.backup_path, self.user, self.is_toml) if exists else None
+        if found and found.path != self.backup_path:
+            raise Failure(f"{self.path} has just been changed; try again")
+        return found
 
     @contextlib.contextmanager
     def own_folder(self) -> Iterator[Path]:
