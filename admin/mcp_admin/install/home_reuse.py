@@ -44,9 +44,10 @@ def last_origin(name: str) -> str:
 
 def identity_of(origin: str) -> str:
     try:
-        return source.parse(origin).identity
+        found = source.parse(origin)
     except (Misuse, Failure, OSError):  # a folder that is gone, or closed
         return origin
+    return found.identity if found.path == source.recorded_path(origin) else origin  # it may be a link by now
 
 
 def check(request: Request) -> None:
