@@ -487,6 +487,11 @@ os.close(os.open("m", os.O_CREAT, 0o600))'
     mount -t tmpfs -o "mode=700,uid=$(id -u lab-member)" vault $MINE/code/other/vault
     as_member sh -c "umask 077; echo KEY=hunter2 >$MINE/code/other/vault/env"
     add $MINE/code/js --as-is --share=$MINE/code:/project
+    # It could be moved during the copy, so the source is read as nobody even while the mount is elsewhere.
+    as_member sh -c "umask 077; touch $MINE/code/js/private"
+    run -1 mcp-admin upgrade new --yes
+    has "$output" 'private: Cannot open: Permission denied; it is read as uid 65535'
+    rm $MINE/code/js/private
     mcp-admin exec new -- mv /project/other /project/js/ </dev/null
     run -1 mcp-admin upgrade new --yes
     has "$output" 'vault: Cannot open'
@@ -539,4 +544,97 @@ os.close(os.open("m", os.O_CREAT, 0o600))'
     has "$(<$config)" mcp-launcher
     mcp-admin import --undo $config
     lacks "$(<$config)" mcp-launcher
+}
+
+@test "a plugin that keeps swapping a folder with a mount does not get a file of the mount" {
+    undo sh -c "umount -l \$(findmnt -rn -S vault -o TARGET); rm -rf $MINE/*"
+    as_member mkdir -p $MINE/work/{conf,vault} && mount -t tmpfs -o "mode=700,uid=$(id -u lab-member)" vault $MINE/work/vault
+    as_member sh -c "umask 077; echo hunter2 >$MINE/work/vault/env; echo plain >$MINE/work/conf/env"
+    add /opt/plugins/sh.so --no-trial --share=$MINE/work:/project
+    start disconnected new
+    tell 'exec python3 -uc "import ctypes; print(123)
+while ctypes.CDLL(None).renameat2(-100, b\"/project/conf\", -100, b\"/project/vault\", 2) == 0: pass"'
+    heard 123
+    run -0 /usr/bin/python3 -IBc "import sys; sys.path.insert(0, '/usr/local/share/mcp-launcher')
+from mcp_admin.system.user_paths import Closed, read_file
+seen = []
+while min(seen.count('plain'), seen.count('closed')) < 100:
+    try: seen.append(read_file('$MINE/work/conf/env', 99).decode().strip())
+    except Closed: seen.append('closed')
+print(*sorted(set(seen)))"
+    same "$output" 'closed plain'
+}
+
+@test "a part of a share that is mounted in a source is read as the share is" {
+    undo sh -c "umount $MINE/js/data; rm -rf $MINE/*"
+    mkdir -p $MINE/js/data $MINE/work/part && server_in $MINE/js && chown -R lab-member: $MINE/{js,work}
+    install -o lab-colleague -g mcp-launch -m 640 /dev/null $MINE/work/part/theirs
+    mount --bind $MINE/work/part $MINE/js/data
+    run -0 add $MINE/js --as-is --share=$MINE/work:/project
+    run -1 mcp-admin upgrade new --yes
+    has "$output" 'theirs: Cannot open'
+}
+
+@test "a user's link does not lead into root's own process" {
+    undo sh -c "rm -rf $MINE/*"
+    as_member ln -s /proc/self/maps $MINE/maps.so && as_member ln -s /opt/plugins/sh.so $MINE/sh.so
+    run -1 add $MINE/maps.so --no-trial
+    has "$output" "leads into this very command's process"
+    run -0 add $MINE/sh.so --no-trial
+}
+
+@test "a link in the place of a config's backup puts nothing into the config" {
+    folder /srv/private && folder /srv/clone && chmod 700 /srv/private
+    jq -n '{mcpServers: {db: {command: "db", args: ["hunter2"]}}}' >/srv/private/c.json
+    jq -n --arg ours "$LAUNCHER" '{mcpServers: {db: {command: $ours}}}' >/srv/clone/c.json
+    ln -s /srv/private/c.json /srv/clone/c.json.before-mcp-launcher
+    run -1 mcp-admin import --undo /srv/clone/c.json
+    has "$output" 'is a link, so it is no copy of ours; delete it'
+    lacks "$(</srv/clone/c.json)" hunter2
+    cp --remove-destination /srv/private/c.json /srv/clone/c.json.before-mcp-launcher
+    run -0 mcp-admin import --undo /srv/clone/c.json
+    has "$(</srv/clone/c.json)" hunter2
+}
+
+@test "a user who renames a folder that is closed to them gets no share behind it" {
+    undo sh -c "rm -rf $MINE/*"
+    as_member mkdir -p $MINE/work/data && install -d -m 700 $MINE/held && install -d -o lab-member $MINE/held/data
+    echo hunter2 >$MINE/held/data/note
+    run -1 add /opt/plugins/sh.so --no-trial --share=$MINE/held/data:/project
+    has "$output" 'behind a folder that is closed to a user who can change its path'
+    add /opt/plugins/sh.so --no-trial --share=$MINE/work/data:/project
+    as_member mv $MINE/work $MINE/old && as_member mv $MINE/held $MINE/work
+    run -125 $HELPERS/shares sync
+    run -125 launch disconnected new </dev/null
+    chgrp mcp-launch $MINE/work && chmod 750 $MINE/work && $HELPERS/shares sync
+    same "$(launch disconnected new <<<'cat /project/note')" hunter2
+}
+
+@test "a share that is deeper than the limit on open files is unmounted, or that is refused" {
+    undo sh -c "rm -rf $MINE/*"
+    deep=$MINE$(printf '/d%.0s' {1..100})
+    as_member mkdir -p "$deep" && add /opt/plugins/sh.so --no-trial --share="$deep:/project"
+    run -125 prlimit --nofile=64:64 $HELPERS/shares drop
+    grep -q /.shares/new/ /proc/self/mounts
+    run -0 prlimit --nofile=64:1024 $HELPERS/shares drop
+    run ! grep /.shares/new/ /proc/self/mounts
+}
+
+@test "a source that has become a link to the new one does not hide that the homes pass on" {
+    undo sh -c "rm -rf $MINE/*"
+    as_member mkdir $MINE/{old,new} && for place in old new; do cp /opt/plugins/sh.so $MINE/$place/plugin.so; done
+    add $MINE/old --no-trial && launch disconnected new </dev/null
+    run -0 add $MINE/old --no-trial
+    lacks "$output" 'gets the homes'
+    rm -r $MINE/old && as_member ln -s new $MINE/old
+    run -0 add $MINE/new --no-trial
+    has "$output" 'gets the homes'
+}
+
+@test "a grant too long for one event is logged all the same" {
+    listen_to_syslog
+    /usr/bin/python3 -IBc "import sys; sys.path.insert(0, '/usr/local/share/mcp-launcher')
+from mcp_admin.system import audit
+audit.log('set', 'new', added=['share = /' + 'é' * 2000] * 100)"
+    audited '.operation == "set" and .added[-1] == "..." and (.added[0] | startswith("share = /é"))'
 }

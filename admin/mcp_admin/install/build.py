@@ -26,6 +26,7 @@ from .step_runner import REPOSITORY, TOOLS, TREE, Steps
 from .steps.order import Order
 
 MAX_UV_MB = 300
+WORKSPACE_DEPTH = 8
 WORKSPACE_FILES = "package.json", "pyproject.toml", "pnpm-workspace.yaml"
 WORKSPACE_MARKS = re.compile(rb'(?m)"workspaces" *:|^\[tool\.uv\.workspace\]|^packages:')
 
@@ -49,7 +50,7 @@ def is_repository_of_the_same_user(top: Path, folder: Opened) -> bool:
 
 def tell_of_workspace(folder: Opened, source: Source, is_upgrade: bool) -> None:
     """Only the folder is copied, so a registry might answer for one of its fellow members."""
-    for top in folder.path.parents:
+    for top in folder.path.parents[:WORKSPACE_DEPTH]:
         if marks := [name for name in WORKSPACE_FILES if is_workspace_file(top / name, folder.reader)]:
             can_be_added = "pnpm-workspace.yaml" not in marks and is_repository_of_the_same_user(top, folder)
             can_be_added &= not source.reader  # it would no longer be read as the user who led us here

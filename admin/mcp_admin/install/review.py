@@ -14,7 +14,7 @@ from ..plugin.manifest import Manifest
 from ..plugin.transaction import as_saved
 from ..plugin.versions import Record
 from ..system.config import PROFILES
-from ..system.files import Mounted, mount_table, paths_of
+from ..system.files import Mounted, all_paths_in, mount_table, overlap
 from ..system.run import NOBODY
 from ..system.terminal import Declined, Failure, confirm, quote, say, show
 from ..system.user_paths import shares_folder, way_to
@@ -30,12 +30,6 @@ TRIED: list[tuple[str, Manifest]] = []
 
 class DryRunOver(Exception):
     pass
-
-
-def all_paths_in(folder: Path, mounts: list[Mounted]) -> list[Path]:
-    """A copy and a jail both take in what is mounted below a folder."""
-    tops = folder, *(one.point for one in mounts if folder in one.point.parents)
-    return [path for top in tops for path in paths_of(top, mounts)]
 
 
 def writable_folders(name: str, found: Manifest | Failure, mounts: list[Mounted]) -> list[Path]:
@@ -57,8 +51,7 @@ def plugins_that_can_write(source: Path) -> list[str]:
     return [
         name
         for name, found in (*manifest.read_each(plugins.names()).items(), *TRIED)
-        for folder in writable_folders(name, found, mounts)
-        if any(path.is_relative_to(folder) or folder.is_relative_to(path) for path in paths)
+        if overlap(paths, writable_folders(name, found, mounts))
     ]
 
 

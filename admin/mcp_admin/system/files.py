@@ -139,6 +139,20 @@ def paths_of(path: Path, table: list[Mounted]) -> list[Path]:
     return [one.point / inner.relative_to(one.root) for one in alike]
 
 
+def all_paths_in(folder: Path, mounts: list[Mounted]) -> list[Path]:
+    """A copy and a jail both take in what is mounted below a folder."""
+    tops = folder, *(one.point for one in mounts if folder in one.point.parents)
+    return [path for top in tops for path in paths_of(top, mounts)]
+
+
+def overlap(some: list[Path], others: list[Path]) -> bool:
+    return any(one.is_relative_to(other) or other.is_relative_to(one) for one in some for other in others)
+
+
+def mount_number(descriptor: int) -> bytes:
+    return Path(f"/proc/self/fdinfo/{descriptor}").read_bytes().partition(b"mnt_id:")[2].split()[0]
+
+
 def mounts_in(*folders: Path) -> list[Path]:
     """In the order for umount: each comes after those that are on it, and after one that covers it."""
     inside = [one for one in mount_table() if any(map(one.point.is_relative_to, folders))]

@@ -16,13 +16,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from .config import PROFILES, STATE_DIR, UID_OF
-from .files import ACL, mount_points, mount_table, mounts_in, paths_of
+from .files import ACL, all_paths_in, mount_number, mount_table, mounts_in, overlap, paths_of
 from .run import NOBODY, User, run, unless_root
 from .terminal import Failure
 from .users import user_name
 
 MAX_LINKS = 40
-MAX_NAMES = 1000  # in one path, with those that its links add
+MAX_NAMES = 500  # in one path, with those that its links add
 
 
 class Closed(Failure):
@@ -51,6 +51,7 @@ class Opened:
     link: str  # the first in the path that was opened, if any
     way: tuple[Path, ...] = ()  # every link and pointer that led here, as whoever can change one chooses the file
     by_roots_link: bool = False  # a link was followed with root's ids
+    is_shared: bool = False  # the way here went into a share, where a path may soon mean something else
 
     @property
     def handle(self) -> str:
@@ -69,7 +70,9 @@ class Opened:
     @property
     def writer(self) -> User | None:
         """Stands for whoever can change its path or its bytes; None if only root can."""
-        return NOBODY if is_in_share(self.path) else in_common(self.reader, other_writers(self.handle, self.reader))
+        if self.is_shared or is_in_share(self.path):
+            return NOBODY
+        return in_common(self.reader, other_writers(self.handle, self.reader))
 
     @property
     def owners(self) -> set[int]:
@@ -157,12 +160,15 @@ def readers_of_entries(folder: str, user: User | None) -> list[tuple[os.DirEntry
 
 
 def reader_of_shares_in(folder: Opened) -> User | None:
-    table, shares = mount_table(), mounts_in(*map(shares_folder, PROFILES))
-    inside = [path for share in shares for path in paths_of(share, table) if path.is_relative_to(folder.path)]
-    if not inside and not is_in_share(folder.path):
+    """While it is copied, a plugin can move into it a mount from anywhere in the share."""
+    table = mount_table()
+    copied = all_paths_in(folder.path, table)
+    shares = (paths_of(share, table) for share in mounts_in(*map(shares_folder, PROFILES)))
+    tops = [path for paths in shares if overlap(copied, paths) for path in paths]
+    if not tops and not folder.is_shared:
         return folder.reader
-    has_mount = any(is_in_share(point.parent) for point in mounts_in(folder.path) if point != folder.path)
-    return as_in_share(folder.reader or NOBODY, has_mount)
+    holders = (path for parent in {one.point.parent for one in table} for path in paths_of(parent, table))
+    return as_in_share(folder.reader or NOBODY, any(path.is_relative_to(top) for path in holders for top in tops))
 
 
 def reader_of_all_in(folder: Opened) -> User | None:
@@ -196,6 +202,21 @@ def open_as(at: Opened, name: str, flags: int, path: str | Path) -> int:
     raise Closed(f"{path} is closed to {who}, and is read as them; keep it where only its owner can write")
 
 
+def look_up(at: Opened, name: str, path: str | Path, descriptors: contextlib.ExitStack) -> tuple[Opened, int]:
+    """Returns the folder, with the reader that is left, and a descriptor of what has that name in it."""
+    at = replace(at, is_shared=name != "/" and (at.is_shared or (bool(at.reader) and is_in_share(at.path))))
+    if at.reader and at.is_shared:
+        at = replace(at, reader=as_in_share(at.reader, has_mount=False))
+    entry = open_as(at, name, os.O_PATH | os.O_NOFOLLOW, path)
+    descriptors.callback(os.close, entry)
+    if at.is_shared and at.reader != NOBODY and mount_number(entry) != mount_number(at.descriptor):
+        return look_up(replace(at, reader=NOBODY), name, path, descriptors)
+    # Whatever ids we take, the kernel shows us our own process.
+    if at.reader and name in os.listdir("/proc/self/task") and at.status.st_dev == os.stat("/proc").st_dev:
+        raise ClosedBehindLink(f"{path} leads into this very command's process; name a file elsewhere")
+    return at, entry
+
+
 def walk(path: str | Path, at: Opened, descriptors: contextlib.ExitStack) -> Opened:
     """It only looks names up, so its descriptor is O_PATH."""
     if "\0" in str(path):
@@ -212,10 +233,7 @@ def walk(path: str | Path, at: Opened, descriptors: contextlib.ExitStack) -> Ope
         # In a sticky folder only its owner can replace an entry.
         if stat.S_ISDIR(at.status.st_mode) and not at.status.st_mode & stat.S_ISVTX:
             at = replace(at, reader=in_common(at.reader, other_writers(at.handle, at.reader)))
-        if at.reader and is_in_share(at.path):
-            at = replace(at, reader=as_in_share(at.reader, at.path / name in mount_points()))
-        entry = open_as(at, name, os.O_PATH | os.O_NOFOLLOW, path)
-        descriptors.callback(os.close, entry)
+        at, entry = look_up(at, name, path, descriptors)
         status = os.fstat(entry)
         earlier, at = at.reader, replace(at, reader=in_common(at.reader, rights_of(status.st_uid)))
         if not stat.S_ISLNK(status.st_mode):
@@ -224,7 +242,7 @@ def walk(path: str | Path, at: Opened, descriptors: contextlib.ExitStack) -> Ope
             raise OSError(errno.ELOOP, os.strerror(errno.ELOOP), str(path))
         else:
             # A plugin's or a stranger's link in this folder starts from the top too.
-            target, is_shared = Path(os.readlink("", dir_fd=entry)), is_in_share(at.path)
+            target, is_shared = Path(os.readlink("", dir_fd=entry)), at.is_shared or is_in_share(at.path)
             names[:0] = (at.path / target if is_shared or at.reader != earlier else target).parts
             at = replace(at, link=at.link or str(at.path / name), way=(*at.way, at.path / name))
             at = replace(at, reader=NOBODY if is_shared else at.reader, by_roots_link=at.by_roots_link or not at.reader)
@@ -256,8 +274,10 @@ def opened(
             found = replace(found, reader=other_writers(found.handle, None))
         flags = os.O_RDONLY | os.O_NOCTTY | (0 if waits else os.O_NONBLOCK)
         descriptor = open_as(found, found.handle, flags, path)
-        descriptors.callback(os.close, descriptor)
+    try:
         yield replace(found, descriptor=descriptor)
+    finally:
+        os.close(descriptor)
 
 
 def way_to(path: Path) -> list[Path]:
