@@ -225,10 +225,3 @@ def test_a_file_that_only_the_editor_refuses_is_left_alone():
     with contextlib.suppress(Failure):  # a later tomlkit may take it
         config = config.edited({("mcp_servers", "a"): ("new", [])})
     assert config.values()["p"] == [{"r": {}}, {"r": {}}]
-
-
-def test_a_toml_config_with_nan_can_be_edited():
-    config = config_of(f"limit = nan\n{TOML}odd = [nan, 1.5]\n".encode(), True)
-    edited = config.edited({place: ("new", []) for place in config.entries()})
-    assert b'"new"' in edited.data
-    assert b"odd = [nan, 1.5]" in edited.data

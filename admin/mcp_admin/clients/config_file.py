@@ -2,7 +2,6 @@
 
 import codecs
 import contextlib
-import functools
 import json
 import os
 import stat
@@ -24,7 +23,6 @@ from .formats import CLIENTS
 MAX_MB = 16
 BACKUP_SUFFIX = ".before-mcp-launcher"
 MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be", b"": "utf-8"}
-SAME_FLOAT = functools.cache(float)  # nan equals only itself, and an edit is checked by comparing
 
 Place = tuple[str, ...]  # the keys that lead to an entry
 Start = tuple[str, list[str]]  # its command and arguments
@@ -91,9 +89,7 @@ class Config:
     def values(self) -> object:
         try:
             with bounds.parsing(self.path):
-                if self.is_toml:
-                    return tomllib.loads(self.text, parse_float=SAME_FLOAT)
-                return jsonc.parse(self.text).value
+                return tomllib.loads(self.text) if self.is_toml else jsonc.parse(self.text).value
         except UnicodeError:
             raise Failure(f"{self.path} has a stray byte; save it as UTF-8") from None
         except json.JSONDecodeError as error:
