@@ -483,6 +483,7 @@ os.close(os.open("m", os.O_CREAT, 0o600))'
 
 @test "a plugin that renames a mount in its share does not get what is in it" {
     undo sh -c "umount $MINE/code/*/vault $MINE/code/*/*/vault 2>/dev/null; rm -rf $MINE/*"
+    undo chmod "$(stat -c %a $MINE)" $MINE && chmod 755 $MINE
     mkdir -p $MINE/code/{js,other/vault} && server_in $MINE/code/js && chown -R lab-member: $MINE/code
     mount -t tmpfs -o "mode=700,uid=$(id -u lab-member)" vault $MINE/code/other/vault
     as_member sh -c "umask 077; echo KEY=hunter2 >$MINE/code/other/vault/env"
@@ -575,11 +576,15 @@ print(*sorted(set(seen)))"
     has "$output" 'theirs: Cannot open'
 }
 
-@test "a user's link does not lead into root's own process" {
+@test "a user's link does not lead into a process of root's" {
     undo sh -c "rm -rf $MINE/*"
-    as_member ln -s /proc/self/maps $MINE/maps.so && as_member ln -s /opt/plugins/sh.so $MINE/sh.so
-    run -1 add $MINE/maps.so --no-trial
-    has "$output" "leads into this very command's process"
+    mount --mkdir -t proc lab /srv/proc && undo umount /srv/proc
+    for target in /proc/self/maps /srv/proc/self/maps /proc/1/root/opt/plugins/sh.so; do
+        as_member ln -sf $target $MINE/sh.so
+        run -1 add $MINE/sh.so --no-trial
+        has "$output" 'leads into a process'
+    done
+    as_member ln -sf /opt/plugins/sh.so $MINE/sh.so
     run -0 add $MINE/sh.so --no-trial
 }
 
@@ -637,4 +642,19 @@ print(*sorted(set(seen)))"
 from mcp_admin.system import audit
 audit.log('set', 'new', added=['share = /' + 'é' * 2000] * 100)"
     audited '.operation == "set" and .added[-1] == "..." and (.added[0] | startswith("share = /é"))'
+}
+
+@test "a plugin that renames a mount does not get what only a closed home kept from it" {
+    undo sh -c "umount $MINE/code/*/vault; rm -rf $MINE/*"
+    undo chmod "$(stat -c %a $MINE)" $MINE && chmod 700 $MINE
+    mkdir -p $MINE/code/js/vault && server_in $MINE/code/js && chown -R lab-member: $MINE/code
+    add $MINE/code/js --as-is --share=$MINE/code:/project
+    mount -t tmpfs -o mode=755 vault $MINE/code/js/vault && echo KEY=hunter2 >$MINE/code/js/vault/env
+    for command in 'upgrade new --yes' "set new --env-file=$MINE/code/js/vault/env"; do
+        chmod 700 $MINE
+        run -1 mcp-admin $command
+        has "$output" 'is closed to'
+        chmod 755 $MINE
+        run -0 mcp-admin $command
+    done
 }

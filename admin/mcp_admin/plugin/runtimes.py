@@ -63,7 +63,7 @@ def clear_unused() -> None:
     with contextlib.suppress(Busy, FileNotFoundError, manifest.Refused), lock(LOCK, fcntl.LOCK_EX | fcntl.LOCK_NB):
         named = b"".join(manifest.read_text(name) or b"" for name in plugins.names())
         named += " ".join(processes.code_in_use("/runtime")).encode()
-        named += b" ".join(bytes(point) for point in mount_points() if COPIES in point.parents)
+        named += b" ".join(bytes(point) for point in mount_points() if point.is_relative_to(COPIES))
         ours = [one for one in COPIES.iterdir() if OUR_NAMES.fullmatch(one.name)]
         for copy in [one for one in ours if b"/" + one.name.encode() not in named]:
             # If we are killed, what is left of it must not pass for the whole.

@@ -141,7 +141,7 @@ def paths_of(path: Path, table: list[Mounted]) -> list[Path]:
 
 def all_paths_in(folder: Path, mounts: list[Mounted]) -> list[Path]:
     """A copy and a jail both take in what is mounted below a folder."""
-    tops = folder, *(one.point for one in mounts if folder in one.point.parents)
+    tops = dict.fromkeys((folder, *(one.point for one in mounts if one.point.is_relative_to(folder))))
     return [path for top in tops for path in paths_of(top, mounts)]
 
 

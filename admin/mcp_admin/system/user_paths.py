@@ -114,9 +114,9 @@ def in_common(reader: User | None, other: User | None) -> User | None:
     return replace(reader if reader.uid == other.uid else NOBODY, groups=groups)
 
 
-def as_in_share(owner: User, has_mount: bool) -> User:
-    """A plugin can rename what its share keeps from it: a mount, and files for the owner's other groups."""
-    return NOBODY if has_mount else replace(owner, groups=tuple({owner.gid} & set(owner.groups)))
+def as_in_share(owner: User) -> User:
+    """A plugin can rename files that only the owner's groups may read."""
+    return replace(owner, gid=NOBODY.gid, groups=())
 
 
 @functools.cache
@@ -168,7 +168,10 @@ def reader_of_shares_in(folder: Opened) -> User | None:
     if not tops and not folder.is_shared:
         return folder.reader
     holders = (path for parent in {one.point.parent for one in table} for path in paths_of(parent, table))
-    return as_in_share(folder.reader or NOBODY, any(path.is_relative_to(top) for path in holders for top in tops))
+    if not any(path.is_relative_to(top) for path in holders for top in tops):
+        return as_in_share(folder.reader or NOBODY)
+    with opened(folder.path, NOBODY):  # a folder above may be all that keeps that mount private
+        return NOBODY
 
 
 def reader_of_all_in(folder: Opened) -> User | None:
@@ -206,14 +209,15 @@ def look_up(at: Opened, name: str, path: str | Path, descriptors: contextlib.Exi
     """Returns the folder, with the reader that is left, and a descriptor of what has that name in it."""
     at = replace(at, is_shared=name != "/" and (at.is_shared or (bool(at.reader) and is_in_share(at.path))))
     if at.reader and at.is_shared:
-        at = replace(at, reader=as_in_share(at.reader, has_mount=False))
+        at = replace(at, reader=as_in_share(at.reader))
     entry = open_as(at, name, os.O_PATH | os.O_NOFOLLOW, path)
     descriptors.callback(os.close, entry)
     if at.is_shared and at.reader != NOBODY and mount_number(entry) != mount_number(at.descriptor):
-        return look_up(replace(at, reader=NOBODY), name, path, descriptors)
-    # Whatever ids we take, the kernel shows us our own process.
-    if at.reader and name in os.listdir("/proc/self/task") and at.status.st_dev == os.stat("/proc").st_dev:
-        raise ClosedBehindLink(f"{path} leads into this very command's process; name a file elsewhere")
+        # Like a link, a mount that the plugin may have renamed is reached from the top.
+        return look_up(walk(at.path, replace(at, reader=NOBODY), descriptors), name, path, descriptors)
+    # Whatever ids we take, the kernel shows us our own process, and where any other's links lead.
+    if at.reader and name.isdecimal() and os.path.islink(f"{at.handle}/thread-self"):
+        raise ClosedBehindLink(f"{path} leads into a process; name a file elsewhere")
     return at, entry
 
 
