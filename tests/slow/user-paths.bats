@@ -625,7 +625,7 @@ print(*sorted(set(seen)))"
     run ! grep /.shares/new/ /proc/self/mounts
 }
 
-@test "a source that has become a link to the new one does not hide that the homes pass on" {
+@test "neither a link at the old source nor a file of the same name hides that the homes pass on" {
     undo sh -c "rm -rf $MINE/*"
     as_member mkdir $MINE/{old,new} && for place in old new; do cp /opt/plugins/sh.so $MINE/$place/plugin.so; done
     add $MINE/old --no-trial && launch disconnected new </dev/null
@@ -633,6 +633,9 @@ print(*sorted(set(seen)))"
     lacks "$output" 'gets the homes'
     rm -r $MINE/old && as_member ln -s new $MINE/old
     run -0 add $MINE/new --no-trial
+    has "$output" 'gets the homes'
+    mcp-admin remove new && add /opt/plugins/sh.so --no-trial && cp /opt/plugins/pong.so $MINE/sh.so
+    run -0 add $MINE/sh.so --no-trial
     has "$output" 'gets the homes'
 }
 

@@ -61,8 +61,7 @@ class Source:
 
 def found_on_host(kind: Kind, location: str, found: Opened, named_by: User | None) -> Source:
     reader = found.reader if found.reader and found.link else named_by
-    identity = f"file:{os.path.basename(location)}" if kind in (Kind.LIBRARY, Kind.EXECUTABLE) else str(found.path)
-    return Source(kind, location, str(found.path), identity, path=found.path, named_by=named_by, reader=reader)
+    return Source(kind, location, str(found.path), str(found.path), path=found.path, named_by=named_by, reader=reader)
 
 
 def path_in(location: str) -> str:
