@@ -215,10 +215,18 @@ def look_up(at: Opened, name: str, path: str | Path, descriptors: contextlib.Exi
     if at.is_shared and at.reader != NOBODY and mount_number(entry) != mount_number(at.descriptor):
         # Like a link, a mount that the plugin may have renamed is reached from the top.
         return look_up(walk(at.path, replace(at, reader=NOBODY), descriptors), name, path, descriptors)
-    # Whatever ids we take, the kernel shows us our own process, and where any other's links lead.
-    if at.reader and name.isdecimal() and os.path.islink(f"{at.handle}/thread-self"):
+    # Whatever ids we take, any mount of /proc shows us our own process.
+    if at.reader and name.isdecimal() and os.path.islink(own := f"{at.handle}/self") and os.readlink(own) == name:
         raise ClosedBehindLink(f"{path} leads into a process; name a file elsewhere")
     return at, entry
+
+
+def target_of(link: int, reader: User | None, path: str | Path) -> Path:
+    try:
+        with acting_as(reader):
+            return Path(os.readlink("", dir_fd=link))
+    except PermissionError:
+        raise ClosedBehindLink(f"{path} leads into a process; name a file elsewhere") from None
 
 
 def walk(path: str | Path, at: Opened, descriptors: contextlib.ExitStack) -> Opened:
@@ -246,7 +254,7 @@ def walk(path: str | Path, at: Opened, descriptors: contextlib.ExitStack) -> Ope
             raise OSError(errno.ELOOP, os.strerror(errno.ELOOP), str(path))
         else:
             # A plugin's or a stranger's link in this folder starts from the top too.
-            target, is_shared = Path(os.readlink("", dir_fd=entry)), at.is_shared or is_in_share(at.path)
+            target, is_shared = target_of(entry, at.reader, path), at.is_shared or is_in_share(at.path)
             names[:0] = (at.path / target if is_shared or at.reader != earlier else target).parts
             at = replace(at, link=at.link or str(at.path / name), way=(*at.way, at.path / name))
             at = replace(at, reader=NOBODY if is_shared else at.reader, by_roots_link=at.by_roots_link or not at.reader)
