@@ -79,8 +79,8 @@ def test_an_advised_command_asks_for_the_same(dice):
         ("git://a.test/r", Kind.GIT, "git:git://a.test/r"),
         ("git:file://~/folder#subdirectory=s", Kind.LOCAL_GIT, "git:~/folder#s"),
         ("~/folder/", Kind.FOLDER, "~/folder"),
-        ("~/program", Kind.EXECUTABLE, "file:program"),
-        ("~/p.so", Kind.LIBRARY, "file:p.so"),
+        ("~/program", Kind.EXECUTABLE, "~/program"),
+        ("~/p.so", Kind.LIBRARY, "~/p.so"),
     ],
 )
 def test_sources(tree, text, kind, identity):
