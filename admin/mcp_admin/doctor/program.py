@@ -90,7 +90,10 @@ def fault(plan: Plan) -> str | None:
     command = plan.command
     if not command:
         if not is_file_with(plan, "/app/plugin.so", stat.S_IROTH):
-            fix = "add one, or run 'chmod o+r' on it; or if its manifest is lost, add the plugin again"
+            # chmod would follow a package's link.
+            is_link = os.path.islink(on_host(plan, "/app/plugin.so") or "")
+            fix = "put a plain file in its place" if is_link else "add one, or run 'chmod o+r' on it"
+            fix += "; or if its manifest is lost, add the plugin again"
             return f"it has no command, and no library that all can read; {fix}"
     elif command.startswith("/"):
         if not is_file_with(plan, command, stat.S_IXOTH):
