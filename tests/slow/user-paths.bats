@@ -661,3 +661,34 @@ audit.log('set', 'new', added=['share = /' + 'é' * 2000] * 100)"
         run -0 mcp-admin $command
     done
 }
+
+@test "doctor advises no chmod of a library that is a package's link" {
+    undo sh -c "rm -rf $MINE/* /usr/local/lib/private.so"
+    install -m 600 /opt/plugins/sh.so /usr/local/lib/private.so
+    as_member mkdir $MINE/native && as_member cp /opt/plugins/sh.so $MINE/native/real.so
+    as_member ln -s /usr/local/lib/private.so $MINE/native/plugin.so && chmod 644 /usr/local/lib/private.so
+    add $MINE/native --no-trial && chmod 600 /usr/local/lib/private.so
+    run -1 mcp-admin doctor
+    has "$output" 'put a plain file in its place'
+    lacks "$output" 'chmod o+r'
+    cp --remove-destination /opt/plugins/new/{real,plugin}.so
+    run -0 mcp-admin doctor
+}
+
+@test "import shares no folder that its user cannot reach, and urges no grant of one that is swapped in" {
+    undo sh -c "rm -rf $MINE/*"
+    folder /srv/tool && server_in /srv/tool && folder /srv/held && chmod 700 /srv/held
+    install -d -o lab-member /srv/held/in/data && cd /srv/held/in && as_member ln -s /proc/self/cwd/data $MINE/data
+    jq -n --arg data $MINE/data '{mcpServers: {new: {command: "node", args: ["/srv/tool/server.js", $data]}}}' |
+        as_member tee $MINE/c.json
+    run -0 mcp-admin import --dry-run $MINE/c.json
+    has "$output" "/srv/held/in/data is not that user's to share"
+
+    rm $MINE/data && as_member mkdir $MINE/data && mkdir $MINE/roots
+    log=$BATS_TEST_TMPDIR/log && touch "$log"
+    swap() { eventually grep -q y/N "$log" && as_member mv -T $MINE/roots $MINE/data && echo y; }
+    mcp-admin import $MINE/c.json &>"$log" < <(swap) && return 1
+    has "$(<"$log")" 'belongs to root or a system account; name another in its config'
+    chown lab-member: $MINE/data
+    run -0 mcp-admin import --yes $MINE/c.json
+}

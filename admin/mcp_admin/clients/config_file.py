@@ -161,7 +161,7 @@ def identity_of(file: os.stat_result) -> tuple[int, ...]:
 def read(path: Path, user: User, is_toml: bool | None = None) -> Config:
     """A link is followed, as many keep their settings elsewhere, but only to a file of the user's own."""
     if user.uid in UID_OF.values():
-        raise Failure(f"a plugin wrote {path}; read it, and import a copy that is a user's")
+        raise Failure(f"a plugin wrote {path}, or linked it to another's file; import a config of a user's")
     try:
         with opened(path, unless_root(user.uid), trusts_roots_links=True) as file:
             real, found = file.path, file.status

@@ -15,7 +15,7 @@ from ..plugin import manifest, plugins, versions
 from ..plugin.grants import Grants
 from ..system.config import LAUNCHER
 from ..system.run import User, unless_root
-from ..system.terminal import Failure, Misuse
+from ..system.terminal import Failure, Misuse, describe
 from ..system.user_paths import acting_as, opened
 from . import command_lines, minimal_grants
 from .command_lines import Stays
@@ -151,10 +151,10 @@ def obstacle_to_sharing(folder: Path, named: str, user: User) -> str:
     for path in str(folder), named:
         if ":" in path:
             return f"cannot share '{path}', as a manifest would end that path at its colon; rename it"
-    with contextlib.suppress(OSError):  # it has just gone, as the mounter will say
-        if folder.lstat().st_uid != user.uid:
-            return f"{folder} is not that user's to share; {ADD_BY_HAND}"
-    return ""
+    with contextlib.suppress(OSError):
+        if folder.lstat().st_uid == user.uid:
+            return ""
+    return f"{folder} is not that user's to share; {ADD_BY_HAND}"
 
 
 def doubt_about_link(named: str, folder: Path, user: User) -> str | None:
@@ -175,7 +175,7 @@ def candidate_for(entry: dict[str, Any], user: User, home: Path, configs: list[P
     try:
         origin = source.parse(server.source, unless_root(user.uid))
     except (Misuse, Failure, OSError) as fault:
-        raise Stays(f"add does not take it ({without_password(str(fault))})") from None
+        raise Stays(f"add does not take it ({without_password(describe(fault))})") from None
     table = known.table().get(origin.identity)
     with acting_as(user):
         grants = minimal_grants.choose(table, server.arguments, variables)

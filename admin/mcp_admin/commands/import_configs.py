@@ -140,8 +140,9 @@ def add_each(candidates: dict[Place, Candidate], failed: set[str], yes: bool) ->
                 profile = manifest.usual_profile(request.name, manifest.read(request.name))
         except (Failure, Misuse, OSError) as fault:
             failed.add(request.name)
-            cause = describe(fault) if isinstance(fault, OSError) else str(fault)
-            cause = "you did not agree" if isinstance(fault, Declined) else cause
+            cause = "you did not agree" if isinstance(fault, Declined) else describe(fault)
+            if cause.startswith("the manifest would be refused: --share"):  # its fix is for a folder of your choosing
+                cause = cause.rpartition("; ")[0] + "; name another in its config"
             say(f"{place[-1]} stays as it is: {cause}")
             if isinstance(fault, Failure) and fault.advises_option:
                 point_to_add(candidate)

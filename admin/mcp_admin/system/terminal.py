@@ -79,7 +79,9 @@ def confirm(question: str, yes: bool) -> None:
         raise Declined("nothing was changed; to go ahead, answer y or add --yes")
 
 
-def describe(error: OSError) -> str:
+def describe(error: Exception) -> str:
+    if not isinstance(error, OSError):
+        return str(error)
     place = f"{error.filename}: " if error.filename else ""
     fix = "; free some space there" if error.errno in (errno.ENOSPC, errno.EDQUOT) else ""
     return f"{place}{error.strerror or error}{fix}"
