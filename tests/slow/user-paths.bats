@@ -692,3 +692,12 @@ audit.log('set', 'new', added=['share = /' + 'é' * 2000] * 100)"
     chown lab-member: $MINE/data
     run -0 mcp-admin import --yes $MINE/c.json
 }
+
+@test "a child takes a user's uid, with which they could stop it, only once it holds no lock" {
+    folder /srv/project && server_in /srv/project && chown -R lab-member: /srv/project
+    trace=$BATS_TEST_TMPDIR/trace
+    strace -fqq -o "$trace" -e trace=setuid,setresuid,execve -e status=successful mcp-admin add new /srv/project --as-is
+    # The process that takes the uid for good has executed a program before, which closed the locks.
+    packer=$(awk -v uid="$(id -u lab-member)" '$2 ~ "^set(res)?uid[(]" uid { print $1; exit }' "$trace")
+    has "$(grep -m1 "^${packer:?} " "$trace")" 'execve("/usr/bin/setpriv"'
+}

@@ -13,7 +13,7 @@ from ..plugin import env_file, grants, manifest, plugins, serving, transaction
 from ..plugin.manifest import Manifest
 from ..plugin.serving import Served
 from ..plugin.staging import launch_command
-from ..system.run import User, is_operator, run
+from ..system.run import User, as_unseen, is_operator, run
 from ..system.terminal import Failure, Misuse, say, sudo
 from ..system.user_paths import opened, read_file_or_pipe
 from ..system.users import find_user
@@ -67,7 +67,7 @@ def start(what: Served, options: argparse.Namespace, data: bytes, writer: User |
         raise Failure("serve needs systemd, which is not running here")
     found = manifest.read(what.plugin)
     command = launch_command(what.plugin, options.profile or manifest.usual_profile(what.plugin, found), what.instance)
-    tried = run([*command, "--dry-run"], seconds=60, user=User.with_uid(what.uid))
+    tried = run(as_unseen(User.with_uid(what.uid), [*command, "--dry-run"]), seconds=60)
     if tried.status != 0:
         # The launcher gives its own fix, if that user can run it at all.
         fix = "" if tried.status == REFUSED else f"; see {sudo('mcp-admin', 'doctor', what.uid)}"

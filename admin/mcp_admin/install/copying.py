@@ -14,7 +14,7 @@ from pathlib import Path
 
 from ..system import bounds
 from ..system.files import remove_trees
-from ..system.run import NOBODY, Stream, User, become_unseen, die_with_parent, run, started
+from ..system.run import NOBODY, Stream, User, as_unseen, die_with_parent, run, started
 from ..system.terminal import Failure, say
 from ..system.user_paths import ClosedBehindLink, Opened, acting_as, opened, read_limited, reader_of_all_in
 from .advice import NO_SPACE
@@ -41,9 +41,9 @@ def copy_with_tar(
 ) -> None:
     """tar follows no link, and leaves ACLs and attributes behind. Its first error ends the copy."""
     packing = ["tar", "--create", "--sparse", "--warning=none", "--no-unquote", *options, "--", *names]
-    prepare = (lambda: become_unseen(user)) if user else die_with_parent
+    command = as_unseen(user, packing) if user else packing
     with (
-        started(packing, stdin=subprocess.DEVNULL, cwd=source, prepare=prepare) as packer,
+        started(command, stdin=subprocess.DEVNULL, cwd=source, prepare=die_with_parent) as packer,
         unpacking(packer.stdout) as unpacker,
     ):
         said = {pipe: b"" for pipe in (packer.stderr, unpacker.stderr) if pipe}

@@ -118,12 +118,13 @@ def die_with_parent() -> None:
     kernel.set_parent_death_signal(signal.SIGKILL)
 
 
-def become_unseen(user: User) -> None:
-    """For `prepare`. With two different gids, the user can neither trace the child nor, through /proc,
-    enter its folder or our mounts. The real gid opens no file."""
-    os.setgroups(user.groups)
-    os.setregid(NOBODY.gid - (user.gid == NOBODY.gid), user.gid)
-    os.setuid(user.uid)
+def as_unseen(user: User, command: Command) -> Command:
+    """A user can stop a child that has their uid, so it takes that only after an exec has closed our locks.
+    With two different gids, the user can neither trace it nor, through /proc, enter its folder or our mounts.
+    The real gid opens no file. setpriv executes env with root's rights, and env the command with the user's."""
+    groups = "--groups=" + ",".join(map(str, user.groups)) if user.groups else "--clear-groups"
+    ids = f"--reuid={user.uid}", f"--rgid={NOBODY.gid - (user.gid == NOBODY.gid)}", f"--egid={user.gid}"
+    return ["setpriv", *ids, groups, "env", *command]
 
 
 def run(
