@@ -330,3 +330,14 @@ tool_in_config() {
         run -${pair#*:} mcp-admin upgrade new --dry-run
     done
 }
+
+@test "root is advised to move a home only where that is a rename" {
+    homes=/var/lib/mcp-launcher/local
+    add /opt/plugins/sh.so --no-trial && launch disconnected new </dev/null
+    run -0 mcp-admin set new --profile=local
+    has "$output" 'sudo mv -T'
+    mount --bind $homes $homes && undo umount $homes
+    run mcp-admin doctor
+    has "$output" 'is on another mount'
+    lacks "$output" 'sudo mv'
+}

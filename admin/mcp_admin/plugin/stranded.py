@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from ..system.config import STATE_DIR
-from ..system.files import mounts_in
+from ..system.files import mount_of, mount_table, mounts_in
 from ..system.terminal import say, sudo
 from ..system.users import find_user
 from . import plugins, serving
@@ -22,11 +22,15 @@ def owning_commands(home: Path, place: Path) -> str:
 
 def about_homes(name: str, manifest: Manifest) -> list[str]:
     """A home may hold what the old profile could not have sent anywhere, so it is never moved unasked."""
+    mounts = mount_table()
     notes = {}  # of several that would go to one place, only one can
     for home in plugins.homes(name):
         place = STATE_DIR / usual_profile(name, manifest) / home.name
         if home.parent.name not in manifest.usable_profiles and not place.exists() and not home.is_symlink():
-            notes[place] = f"its home {home} is no longer used; to go on with it, run {owning_commands(home, place)}"
+            fix = f"to go on with it, run {owning_commands(home, place)}"
+            if mount_of(home.parent.resolve(), mounts) != mount_of(place.parent.resolve(), mounts):
+                fix = "it is on another mount, and root must not copy it, so see STATE in mcp-manifest(5)"
+            notes[place] = f"its home {home} is no longer used; {fix}"
     return list(notes.values())[:MAX_TOLD]
 
 
