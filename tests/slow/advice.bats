@@ -475,7 +475,7 @@ for variable in iter(iter(found).__next__, None): print(variable.decode())' \
     for lost in "$(realpath /opt/plugins/new)" /opt/plugins/.versions; do
         rm -r $lost
         run -1 mcp-admin doctor
-        has "$output" 'add the plugin again'
+        has "$output" 'add the plugin again, with the options that it had, and with --imported-for=USER'
         run -0 add old --ignore-scripts
         same "$(told)" kept
     done

@@ -7,7 +7,7 @@ from ..plugin import reachable, stranded
 from ..plugin.plugins import homes, manifest_path, names, tree_path
 from ..system.config import LAUNCHER, STATE_DIR, UID_OF
 from ..system.files import others_can_read
-from ..system.terminal import sudo
+from ..system.terminal import AS_BEFORE, sudo
 from ..system.users import find_user
 from .dry_runs import DryRun, Plugin, examine_all
 from .report import Report
@@ -94,7 +94,7 @@ def check_plugin(report: Report, plugin: Plugin, launch_error: str | None) -> No
     if plugin.leads_nowhere:
         report.fail(
             f"{topic}: the link {tree_path(plugin.name)} leads nowhere",
-            f"add the plugin again, or run 'sudo mcp-admin remove {plugin.name}'",
+            f"add the plugin again, {AS_BEFORE}; or run 'sudo mcp-admin remove {plugin.name}'",
         )
     elif any(one.problem == launch_error for one in refused):
         report.skip(topic, "mend the launch first")

@@ -5,6 +5,8 @@ import os
 import stat
 from dataclasses import dataclass
 
+from ..system.terminal import AS_BEFORE
+
 JAIL_PATH = "/runtime/bin", "/usr/local/bin", "/usr/bin", "/bin"
 MAX_LINKS = 40
 
@@ -93,11 +95,12 @@ def fault(plan: Plan) -> str | None:
             # chmod would follow a package's link.
             is_link = os.path.islink(on_host(plan, "/app/plugin.so") or "")
             fix = "put a plain file in its place" if is_link else "add one, or run 'chmod o+r' on it"
-            fix += "; or if its manifest is lost, add the plugin again"
+            fix += f"; or if its manifest is lost, add the plugin again, {AS_BEFORE}"
             return f"it has no command, and no library that all can read; {fix}"
     elif command.startswith("/"):
         if not is_file_with(plan, command, stat.S_IXOTH):
-            return f"its command {command} is missing or not executable; mend the manifest, or add the plugin again"
+            fix = f"mend the manifest, or add the plugin again, {AS_BEFORE}"
+            return f"its command {command} is missing or not executable; {fix}"
     elif not is_on_path(plan, command):
         return f"its command {command} is not in the jail; install it under /usr, or see RUNTIMES in mcp-manifest(5)"
     return None

@@ -22,7 +22,7 @@ from ..system.config import PLUGIN_DIR, UID_OF
 from ..system.files import ACL, UNFINISHED, remove_trees, replace_file
 from ..system.roots_own import FIRST_CHANGEABLE, UNLESS_CLOSED, is_only_roots, need_only_roots
 from ..system.run import run
-from ..system.terminal import Failure, sudo
+from ..system.terminal import AS_BEFORE, Failure, sudo
 from ..system.user_paths import Closed, opened
 from . import manifest
 from .listing import Listing
@@ -36,7 +36,7 @@ START_NAME = ".mcp-start"
 START = f"/app/{START_NAME}"
 # A folder that `add` did not fill has another name, so that it is still walked.
 ADOPTED = "adopted"
-ADD_AGAIN = "add it again, with the options that it had, and with --imported-for=USER if it was imported"
+ADD_AGAIN = f"add it again, {AS_BEFORE}"
 
 
 @dataclass(frozen=True)

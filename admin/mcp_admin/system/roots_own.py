@@ -7,7 +7,7 @@ from pathlib import Path
 
 from .files import mount_points
 from .run import run
-from .terminal import Failure, sudo
+from .terminal import AS_BEFORE, Failure, sudo
 from .user_paths import Closed, opened
 
 # For find, as in boot/setup.
@@ -37,5 +37,5 @@ def need_only_roots(folder: Path, *patterns: str) -> None:
             fix = sudo("mv", "-T", folder, f"{folder}.untrusted-{folder.lstat().st_ino}")
             if folder.resolve() in mount_points():
                 fix = sudo("umount", folder)
-            again = "add again what used it, with the options that it had"
+            again = f"add again what used it, {AS_BEFORE}"
             raise Failure(f"a user other than root can change {path}; run {fix}, and {again}")

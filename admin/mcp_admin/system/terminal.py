@@ -7,6 +7,9 @@ import shlex
 import sys
 import unicodedata
 
+# Without its importer, a source that a user chose would be read as root.
+AS_BEFORE = "with the options that it had, and with --imported-for=USER if it was imported"
+
 
 class Failure(Exception):
     """Ends the command with status 1. Its text is 'CAUSE; FIX'."""
