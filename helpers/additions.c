@@ -27,6 +27,14 @@ static const char *way_to_make(const char *folder) {
     return "as root, make it in the plugin's folder";
 }
 
+static bool has_link_in_it(const char *folder) {
+    struct stat found;
+    for (char *path = format("%s", folder); strrchr(path, '/'); *strrchr(path, '/') = '\0')
+        if (lstat(path, &found) == 0 && S_ISLNK(found.st_mode))
+            return true;
+    return false;
+}
+
 /* The mount must land on that very folder, so no link may lie between it and the plugin's own. */
 static void plan_scratch(struct plan *plan, const struct mount *scratch, const char *files) {
     char tree[PATH_MAX], real[PATH_MAX];
@@ -34,13 +42,14 @@ static void plan_scratch(struct plan *plan, const struct mount *scratch, const c
     if (!realpath(files, tree) || stat(tree, &found) != 0 || !S_ISDIR(found.st_mode))
         refuse("%s: scratch needs a plugin that has a folder; use /tmp instead", scratch->place);
     const char *folder = format("%s%s", tree, scratch->path + strlen("/app"));
-    if (!realpath(folder, real)) {
+    bool has_link = has_link_in_it(folder);
+    if (!has_link && stat(folder, &found) != 0) {
         if (errno == ENOENT)
             refuse("%s: %.200s is missing; %s", scratch->place, scratch->path, way_to_make(folder));
         refuse("%s: cannot reach %.200s: %m; name a folder of the plugin's own", scratch->place,
             scratch->path);
     }
-    if (!same(real, folder) || stat(real, &found) != 0 || !S_ISDIR(found.st_mode))
+    if (has_link || !realpath(folder, real) || !same(real, folder) || !S_ISDIR(found.st_mode))
         refuse("%s: %.200s is no folder, or has a link in it; name a folder of the plugin's own",
             scratch->place, scratch->path);
     add_mount(&plan->mounts, *scratch);

@@ -6,10 +6,11 @@
 #define CANNOT_EXAMINE "cannot examine %.400s; run 'chmod -R o+rX' on it"
 
 static int check_entry(const char *path, const struct stat *file, int kind, struct FTW *depth) {
-    (void)depth;
-    if (kind == FTW_NS || kind == FTW_DNR) /* we cannot examine it, or cannot list it */
+    if (kind == FTW_NS) /* the fault is its folder's, and it may be a link */
+        refuse(CANNOT_EXAMINE, format("%.*s", depth->base, path));
+    check_owner(path, file); /* first, as root must not be told to open a user's folder */
+    if (kind == FTW_DNR)
         refuse(CANNOT_EXAMINE, path);
-    check_owner(path, file);
     return 0;
 }
 

@@ -96,6 +96,10 @@ void check_access(const struct mount *bind, const char *profile) {
         needed |= W_OK;
     if (S_ISDIR(file.st_mode))
         needed |= X_OK;
-    if (access(bind->source, needed) != 0)
-        refuse(LACKS_ACCESS, profile, bind->source);
+    if (access(bind->source, needed) == 0)
+        return;
+    if (errno == EACCES && file.st_uid == getuid()) /* no ACL counts for the owner */
+        refuse("mcp-%s lacks access to %.400s, its own; open that with chmod u+rwX", profile,
+            bind->source);
+    refuse(LACKS_ACCESS, profile, bind->source);
 }

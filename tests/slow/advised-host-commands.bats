@@ -73,6 +73,23 @@ flush() { for table in filter mangle; do iptables -t $table -F; done; }
     mended disconnected 'cannot make a home'
 }
 
+@test "the launcher advises no chmod of a user's folder, no mkdir through a link, and no ACL for an owner" {
+    native 'state = yes' && install -d -m 700 -o lab-member /opt/plugins/new/keys
+    refused 125 'a user other than root can change /opt/plugins/new/keys' launch disconnected new
+    chown root /opt/plugins/new/keys && ln -s /usr/lib /opt/plugins/new/keys/link && chmod 744 /opt/plugins/new/keys
+    refused 125 "cannot examine /opt/plugins/new/keys/; run 'chmod -R o+rX'" launch disconnected new
+    chmod -R o+rX /opt/plugins/new/keys/
+
+    native 'scratch = /app/keys/link/cache'
+    refused 125 'has a link in it' launch disconnected new
+
+    folder /srv/work && chown mcp-disconnected /srv/work && native 'bind = /srv/work:/work'
+    launch disconnected new <<<'chmod 0 /work'
+    run -125 launch disconnected new </dev/null
+    $(advice 'its own' 'chmod \S+') /srv/work
+    run -0 launch disconnected new </dev/null
+}
+
 @test "the commands that the launcher advises for a loopback that is down, another firewall, and rules that vanish" {
     native 'profiles = external'
     undo $HELPERS/firewall load
