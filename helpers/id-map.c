@@ -47,8 +47,9 @@ struct shared_folder open_shared_folder(const struct mount *share) {
 void check_may_share(const struct brief *brief, const struct mount *share, uid_t owner) {
     const char *place = share->place, *path = share->source;
     if (is_system_account(owner))
-        refuse("%s: %.400s belongs to root or a system account; use bind or ro-bind for it", place,
-            path);
+        refuse("%s: %.400s belongs to root or a system account; if you meant that very folder, use "
+               "bind or ro-bind for it",
+            place, path);
     if (!is_caller(brief, owner))
         refuse(
             "%s: %.400s belongs to uid %u, who is not among its callers; if they agree, add them",

@@ -5,6 +5,7 @@ With no FILE, it finds the configs of the user who ran sudo."""
 import argparse
 import os
 import pwd
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -30,6 +31,8 @@ from .arguments import Parser
 
 MAX_SERVERS = 200
 CONFIGS_LOCK = "client.configs"
+# The mounter's fixes are for a folder that the operator has chosen.
+WIDER_GRANT = re.compile(r"; (if you meant that very folder, |if they agree, )[^;]*$")
 WITHOUT_YES = "it would {}; import without --yes to decide on that"
 
 
@@ -141,8 +144,7 @@ def add_each(candidates: dict[Place, Candidate], failed: set[str], yes: bool) ->
         except (Failure, Misuse, OSError) as fault:
             failed.add(request.name)
             cause = "you did not agree" if isinstance(fault, Declined) else describe(fault)
-            if cause.startswith("the manifest would be refused: --share"):  # its fix is for a folder of your choosing
-                cause = cause.rpartition("; ")[0] + "; name another in its config"
+            cause = WIDER_GRANT.sub("; name another in its config", cause)
             say(f"{place[-1]} stays as it is: {cause}")
             if isinstance(fault, Failure) and fault.advises_option:
                 point_to_add(candidate)
