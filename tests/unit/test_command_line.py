@@ -78,13 +78,14 @@ def test_an_advised_command_asks_for_the_same(dice):
         ("git:https://a.test/r.git/#main", Kind.GIT, "git:https://a.test/r"),
         ("git://a.test/r", Kind.GIT, "git:git://a.test/r"),
         ("git:file://~/folder#subdirectory=s", Kind.LOCAL_GIT, "git:~/folder#s"),
+        ("git:~/folder.git", Kind.LOCAL_GIT, "git:~/folder.git"),
         ("~/folder/", Kind.FOLDER, "~/folder"),
         ("~/program", Kind.EXECUTABLE, "~/program"),
         ("~/p.so", Kind.LIBRARY, "~/p.so"),
     ],
 )
 def test_sources(tree, text, kind, identity):
-    top = str(tree({"folder/file": "", "program": "#!/bin/sh", "p.so": ""}))
+    top = str(tree({"folder/file": "", "folder.git/file": "", "program": "#!/bin/sh", "p.so": ""}))
     found = source.parse(text.replace("~", top))
     assert (found.kind, found.identity) == (kind, identity.replace("~", top))
 

@@ -113,7 +113,8 @@ def parse_git(text: str, named_by: User | None) -> Source:
                     source = replace(source, origin=repository.path.as_uri())
         except (FileNotFoundError, NotADirectoryError):
             raise Misuse("git: takes an https URL or a local repository; clone any other yourself first") from None
-    identity = f"git:{source.origin.rstrip('/').removesuffix('.git')}" + (f"#{subdirectory}" if subdirectory else "")
+    repository_name = source.origin if source.path else source.origin.rstrip("/").removesuffix(".git")
+    identity = f"git:{repository_name}" + (f"#{subdirectory}" if subdirectory else "")
     origin = f"git:{source.origin}" + (f"#{fragment}" if fragment else "")
     return replace(source, origin=origin, identity=identity, ref=ref, subdirectory=subdirectory)
 
