@@ -701,3 +701,14 @@ audit.log('set', 'new', added=['share = /' + 'é' * 2000] * 100)"
     packer=$(awk -v uid="$(id -u lab-member)" '$2 ~ "^set(res)?uid[(]" uid { print $1; exit }' "$trace")
     has "$(grep -m1 "^${packer:?} " "$trace")" 'execve("/usr/bin/setpriv"'
 }
+
+@test "import copies no folder to which others can add an interpreter" {
+    undo sh -c "rm -rf $MINE/*"
+    folder /srv/public && server_in /srv/public
+    jq -n '{mcpServers: {new: {command: "node", args: ["/srv/public/server.js"]}}}' | as_member tee $MINE/c.json
+    run -0 mcp-admin import --dry-run $MINE/c.json
+    has "$output" '/srv/public as new'
+    chmod 1777 /srv/public
+    run -0 mcp-admin import --dry-run $MINE/c.json
+    has "$output" 'stays as it is: others can add files to /srv/public'
+}

@@ -166,3 +166,10 @@ def test_a_link_on_the_way_to_a_config_is_a_way_out(tree):
         name: minimal_grants.way_out(top / "ann" / name, top / "ann", []) for name in ("dotfiles", "private", "other")
     }
     assert reasons == {"dotfiles": "holds a client's config", "private": "holds a client's config", "other": None}
+
+
+@pytest.mark.parametrize(("mode", "copied"), [(0o755, "public"), (0o1777, "public/mine"), (0o1770, "public/mine")])
+def test_a_mark_that_anyone_can_make_does_not_choose_the_project(tree, mode, copied):
+    top = tree({"public/package.json": "{}", "public/mine/server.js": ""})
+    (top / "public").chmod(mode)
+    assert understand("node", [f"{top}/public/mine/server.js"], None, Path("/home/x")).source == str(top / copied)

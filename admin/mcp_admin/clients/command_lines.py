@@ -1,8 +1,11 @@
 """What an entry's command line starts, in the terms of `add`. Paths are looked at as the config's user."""
 
+import contextlib
+import itertools
 import os
 import re
 import shutil
+import stat
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -65,12 +68,21 @@ def existing(word: str, cwd: Path | None) -> Path:
     return path
 
 
+def is_open_to_additions(folder: Path) -> bool:
+    """In a sticky folder others can put an interpreter beside a script that they cannot change."""
+    with contextlib.suppress(OSError):
+        mode = folder.stat().st_mode
+        return bool(mode & stat.S_ISVTX and mode & (stat.S_IWGRP | stat.S_IWOTH))
+    return False
+
+
 def project_around(file: Path, markers: tuple[str, ...], home: Path) -> Path:
     """The dependencies of a package in node_modules lie beside it."""
     if "node_modules" in file.parts:
         return Path(*file.parts[: file.parts.index("node_modules")])
     nearest = file if os.path.isdir(file) else file.parent
     nearby = [folder for folder in (nearest, *nearest.parents[:2]) if not home.is_relative_to(folder)]
+    nearby = list(itertools.takewhile(lambda folder: not is_open_to_additions(folder), nearby))
     return next((folder for folder in nearby if any(os.path.exists(folder / one) for one in markers)), nearest)
 
 

@@ -178,6 +178,8 @@ def candidate_for(entry: dict[str, Any], user: User, home: Path, configs: list[P
         raise Stays(f"add does not take it ({without_password(describe(fault))})") from None
     table = known.table().get(origin.identity)
     with acting_as(user):
+        if origin.path and command_lines.is_open_to_additions(origin.path):
+            raise Stays(f"others can add files to {origin.path}; move the server to a folder of its own")
         grants = minimal_grants.choose(table, server.arguments, variables)
         folders = [("share", folder) for folder in grants.shares]
         folders += [("copy", Path(origin.origin))] if origin.kind == source.Kind.FOLDER else []
