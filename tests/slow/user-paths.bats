@@ -712,3 +712,30 @@ audit.log('set', 'new', added=['share = /' + 'é' * 2000] * 100)"
     run -0 mcp-admin import --dry-run $MINE/c.json
     has "$output" 'stays as it is: others can add files to /srv/public'
 }
+
+@test "an imported plugin with no variables is still its user's, for a later variable and for an add" {
+    undo sh -c "rm -rf $MINE/*"
+    folder /srv/tool && server_in /srv/tool
+    jq -n '{mcpServers: {new: {command: "node", args: ["/srv/tool/server.js"]}, odd: {command: "env"}}}' | as_member tee $MINE/c.json
+    run -0 mcp-admin import --yes $MINE/c.json
+    has "$output" "use 'mcp-admin add' (with --imported-for=$(id -u lab-member) --callers="
+    mcp-admin set new --env=KEY
+    KEY=roots run -1 mcp-admin exec new -- printenv KEY </dev/null
+    lacks "$output" roots
+    install -m 600 /dev/null /srv/tool/secret
+    run -1 add /srv/tool --as-is
+    has "$output" 'secret: Cannot open'
+    run -0 add /srv/tool --as-is "$(advice 'was imported for' '--\S+')"
+}
+
+@test "import urges no bind of a folder that cannot be shared" {
+    undo sh -c "umount $MINE/data; rm -rf $MINE/*"
+    folder /srv/tool && server_in /srv/tool
+    mount --mkdir -t ramfs lab $MINE/data && chown lab-member: $MINE/data
+    jq -n --arg data $MINE/data '{mcpServers: {new: {command: "node", args: ["/srv/tool/server.js", $data]}}}' |
+        as_member tee $MINE/c.json
+    run -1 mcp-admin import --yes $MINE/c.json
+    has "$output" 'cannot map ids (Invalid argument); name another in its config'
+    run -1 add /srv/tool --as-is --share=$MINE/data
+    has "$output" 'use bind'
+}

@@ -201,6 +201,5 @@ def candidate_for(entry: dict[str, Any], user: User, home: Path, configs: list[P
     options = Options(entry=server.entry, as_is=server.as_is)
     risks = [f"{verb} {folder}, which {reasons[folder]}" for verb, folder in folders if reasons[folder]]
     wanted = Grants(settings, server.arguments)
-    importer = user.uid if wanted.values("env") else 0
-    request = Request("", origin, options, wanted, variables=variables, importer=importer)
+    request = Request("", origin, options, wanted, variables=variables, importer=user.uid)
     return Candidate(request, grants, risks, obstacle)

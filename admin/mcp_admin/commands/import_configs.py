@@ -31,8 +31,8 @@ from .arguments import Parser
 
 MAX_SERVERS = 200
 CONFIGS_LOCK = "client.configs"
-# The mounter's fixes are for a folder that the operator has chosen.
-WIDER_GRANT = re.compile(r"; (if you meant that very folder, |if they agree, )[^;]*$")
+# The launcher's fix for a line is for one that the operator has chosen, and may be a wider grant.
+REFUSED_LINE = re.compile(r"(?s)((?:the manifest would be refused: )?(?:--share|\S+\.conf:\d+): .*); [^;]*")
 WITHOUT_YES = "it would {}; import without --yes to decide on that"
 
 
@@ -72,7 +72,9 @@ def show_plan(config: Config, others: list[Path], taken: dict[str, Request], yes
             if candidate.risks and yes:
                 raise Stays(WITHOUT_YES.format(candidate.risks[0]))
         except Stays as reason:
-            show(f"  {place[-1]}: stays as it is: {reason}")
+            uid = config.user.uid
+            as_theirs = f" (with --imported-for={uid} --callers={uid})" * bool(uid and "'mcp-admin add'" in str(reason))
+            show(f"  {place[-1]}: stays as it is: {reason}{as_theirs}")
             continue
         found[place] = replace(candidate, request=plan.named(candidate.request, place[-1], taken))
         show(f"  {place[-1]}: {found[place]}")
@@ -120,7 +122,12 @@ def add_one(candidate: Candidate, title: str, yes: bool) -> None:
         for risk in candidate.risks:
             ask(risk)
         say(f"adding {request.name}")
-        install(replace(request, ask_about_risk=ask))
+        try:
+            install(replace(request, ask_about_risk=ask))
+        except Failure as fault:
+            if refusal := REFUSED_LINE.fullmatch(str(fault)):
+                raise Failure(f"{refusal[1]}; name another in its config") from None
+            raise
         return
     versions.need_manifest(request.name)
     home_reuse.remember_origin(request.name)  # an import may have been killed before that
@@ -144,7 +151,6 @@ def add_each(candidates: dict[Place, Candidate], failed: set[str], yes: bool) ->
         except (Failure, Misuse, OSError) as fault:
             failed.add(request.name)
             cause = "you did not agree" if isinstance(fault, Declined) else describe(fault)
-            cause = WIDER_GRANT.sub("; name another in its config", cause)
             say(f"{place[-1]} stays as it is: {cause}")
             if isinstance(fault, Failure) and fault.advises_option:
                 point_to_add(candidate)

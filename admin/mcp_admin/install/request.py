@@ -59,7 +59,7 @@ class Request:
     runtime: str = ""
     variables: Mapping[str, str] = field(default_factory=dict)  # what a client would give the trial
     consent: Consent = Consent.IMPLIED
-    importer: int = 0  # the user whose config named its variables, if any did
+    importer: int = 0  # the user whose config named its source and its variables, if any did
     ask_about_risk: Callable[[str], None] | None = None  # import's own question, which --yes does not answer
     runtime_way: tuple[Path, ...] = ()  # all that was read or followed for the copy of a runtime
 
