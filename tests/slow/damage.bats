@@ -341,3 +341,17 @@ tool_in_config() {
     has "$output" 'is on another mount'
     lacks "$output" 'sudo mv'
 }
+
+@test "a store that is root's link to a user's folder is refused though nothing is there, and no umount follows it" {
+    store=/opt/plugins/.previous
+    folder /srv/disk && ln -s /srv/disk/old $store && undo sh -c "rm -f $store*"
+    add /opt/plugins/pong.so --no-trial
+    chown lab-member /srv/disk
+    run -1 add /opt/plugins/sh.so --no-trial
+    has "$output" "a user other than root can change $store"
+    mount --mkdir -t tmpfs lab /srv/other && undo umount /srv/other && as_member ln -s /srv/other /srv/disk/old
+    run -1 add /opt/plugins/sh.so --no-trial
+    lacks "$output" umount
+    obey 'can change'
+    run -0 add /opt/plugins/sh.so --no-trial
+}

@@ -8,7 +8,7 @@ from pathlib import Path
 from .files import mount_points
 from .run import run
 from .terminal import AS_BEFORE, Failure, sudo
-from .user_paths import Closed, opened
+from .user_paths import Closed, opened, way_to
 
 # For find, as in boot/setup.
 FIRST_CHANGEABLE = shlex.split("! -type l ( ! -user root -o -perm /022 ) -print -quit")
@@ -16,14 +16,15 @@ UNLESS_CLOSED = shlex.split("-o ! -perm -001 -prune")
 
 
 def is_only_roots(path: Path) -> bool:
-    """Whether nobody else can change it or its path, if it is there."""
+    """Whether nobody else can change it or its path, or make it if it is not there."""
     try:
         with opened(path, trusts_roots_links=True) as found:
             return not found.writer
     except Closed:
         return False
     except FileNotFoundError:
-        return not os.path.lexists(path) or path.lstat().st_uid == 0
+        is_users_link = os.path.lexists(path) and path.lstat().st_uid != 0
+        return not is_users_link and all(is_only_roots(step.parent) for step in way_to(path))
 
 
 def is_wholly_roots(tree: Path) -> bool:
@@ -35,7 +36,7 @@ def need_only_roots(folder: Path, *patterns: str) -> None:
     for path in itertools.chain([folder], *map(folder.glob, patterns)):
         if not is_only_roots(path):
             fix = sudo("mv", "-T", folder, f"{folder}.untrusted-{folder.lstat().st_ino}")
-            if folder.resolve() in mount_points():
+            if folder.parent.resolve() / folder.name in mount_points():  # umount would follow a link
                 fix = sudo("umount", folder)
             again = f"add again what used it, {AS_BEFORE}"
             raise Failure(f"a user other than root can change {path}; run {fix}, and {again}")
