@@ -62,7 +62,7 @@ def main(words: list[str]) -> None:
     for name in dict.fromkeys(options.names):
         with transaction.locked(name):
             with contextlib.suppress(OSError):
-                mark_of(name).touch()
+                mark_of(name).touch(0o600)
             remove(name, options.purge)
     for name in options.names:
         mark_of(name).unlink(missing_ok=True)

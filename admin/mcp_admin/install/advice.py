@@ -8,6 +8,7 @@ from pathlib import Path, PurePosixPath
 from urllib.parse import urlsplit
 from urllib.request import proxy_bypass_environment  # type: ignore[attr-defined]
 
+from ..plugin.edit import PACE_KEYS, SIZE_KEYS
 from ..plugin.manifest import Manifest
 from ..system.config import CONFIG_DIR
 from ..system.networks import profile_for
@@ -141,8 +142,8 @@ def for_trial(
         text = "\n".join(said).strip()
         if not manifest.values("arg") and (not text or re.search(r"(?i)argument|flag|option|command", text)):
             return for_variables(text, manifest, [], is_upgrade) or "it printed its usage; its arguments go after --"
-    if limit := re.search(r"(?m)^mcp-launcher: .*raise ([a-z-]+) in ", text):
-        return f"raise --{shlex.quote(limit[1])}"
+    if limit := re.search(rf"(?m)^mcp-launcher: .*raise ({'|'.join(SIZE_KEYS + PACE_KEYS)}) in ", text):
+        return f"raise --{limit[1]}"
     if denied := re.search(r"(?m)^mcp-launcher: denied .* --host=([][a-z0-9._:-]+)'$", text):
         port = " (that is port 443; for another, end it with :PORT)" * (":" not in denied[1])
         return f"it was denied a host; to allow that, add {shlex.quote('--host=' + denied[1])}{port}"

@@ -20,15 +20,20 @@ def owning_commands(home: Path, place: Path) -> str:
     return " and ".join([*commands, sudo("chown", "-hR", f"mcp-{place.parent.name}:", place)]) + rest
 
 
+def is_one_volume(*folders: Path) -> bool:
+    """Between others, mv copies. A subvolume has a device of its own, and a bind mount has not."""
+    mounts = mount_table()
+    return len({(mount_of(one.resolve(), mounts), one.exists() and one.stat().st_dev) for one in folders}) == 1
+
+
 def about_homes(name: str, manifest: Manifest) -> list[str]:
     """A home may hold what the old profile could not have sent anywhere, so it is never moved unasked."""
-    mounts = mount_table()
     notes = {}  # of several that would go to one place, only one can
     for home in plugins.homes(name):
         place = STATE_DIR / usual_profile(name, manifest) / home.name
         if home.parent.name not in manifest.usable_profiles and not place.exists() and not home.is_symlink():
             fix = f"to go on with it, run {owning_commands(home, place)}"
-            if mount_of(home.parent.resolve(), mounts) != mount_of(place.parent.resolve(), mounts):
+            if not is_one_volume(home.parent, place.parent):
                 fix = "it is on another mount, and root must not copy it, so see STATE in mcp-manifest(5)"
             notes[place] = f"its home {home} is no longer used; {fix}"
     return list(notes.values())[:MAX_TOLD]
