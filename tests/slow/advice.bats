@@ -249,6 +249,7 @@ for variable in iter(iter(found).__next__, None): print(variable.decode())' \
     rm pnpm-workspace.yaml
     run -0 add "it's" --no-trial --imported-for=lab-member
     lacks "$output" git:
+    mcp-admin remove --purge new
     run -0 add "it's" --no-trial
     eval "add $(sed -n 's/.*if this is a member, add \(.*\) instead/\1/p' <<<"$output")"
     has "$(mcp-admin list)" git:/srv/drop
