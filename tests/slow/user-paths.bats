@@ -718,13 +718,15 @@ audit.log('set', 'new', added=['share = /' + 'é' * 2000] * 100)"
     folder /srv/tool && server_in /srv/tool
     jq -n '{mcpServers: {new: {command: "node", args: ["/srv/tool/server.js"]}, odd: {command: "env"}}}' | as_member tee $MINE/c.json
     run -0 mcp-admin import --yes $MINE/c.json
-    has "$output" "use 'mcp-admin add' (with --imported-for=$(id -u lab-member) --callers="
+    reminder="give --imported-for=$(id -u lab-member) --callers="
+    has "$output" "$reminder"
     mcp-admin set new --env=KEY
     KEY=roots run -1 mcp-admin exec new -- printenv KEY </dev/null
     lacks "$output" roots
     install -m 600 /dev/null /srv/tool/secret
     run -1 add /srv/tool --as-is
     has "$output" 'secret: Cannot open'
+    has "$output" "$reminder"
     run -0 add /srv/tool --as-is "$(advice 'was imported for' '--\S+')"
 }
 
@@ -738,4 +740,20 @@ audit.log('set', 'new', added=['share = /' + 'é' * 2000] * 100)"
     has "$output" 'cannot map ids (Invalid argument); name another in its config'
     run -1 add /srv/tool --as-is --share=$MINE/data
     has "$output" 'use bind'
+}
+
+@test "an import of a plugin that is installed asks as its plan says, and mounts nothing afresh" {
+    undo sh -c "rm -rf $MINE/*"
+    folder /srv/tool && server_in /srv/tool && as_member mkdir $MINE/{data,risky} && as_member touch $MINE/risky/.mcp.json
+    jq -n --arg data $MINE/data '{mcpServers: {new: {command: "node", args: ["/srv/tool/server.js", $data]}}}' |
+        as_member tee $MINE/c.json
+    mcp-admin import --yes $MINE/c.json && mcp-admin import --undo $MINE/c.json
+    as_member mv $MINE/data $MINE/old && as_member mv $MINE/risky $MINE/data
+    run -1 mcp-admin import $MINE/c.json <<<$'y\nn'
+    has "$output" 'you did not agree'
+    run -0 mcp-admin import $MINE/c.json <<<$'y\ny'
+    shared=/var/lib/mcp-launcher/disconnected/.shares/new$MINE/data
+    [[ -d $shared && ! -e $shared/.mcp.json ]]
+    $HELPERS/shares sync
+    [[ -e $shared/.mcp.json ]]
 }

@@ -6,28 +6,18 @@ git:URL[#REF], git:URL#[REF&]subdirectory=PATH, a folder, an executable file
 or a .so file. Each ARG is passed to the server."""
 
 import argparse
-import os
 import re
 from dataclasses import replace
 
-from ..install import request, source
+from ..install import importers, request, source
 from ..install.installer import install
 from ..install.request import Options, Request
-from ..plugin import grants, launch, manifest, plugins, transaction
+from ..plugin import grants, launch, plugins, transaction
 from ..system import kernel
 from ..system.run import unless_root
 from ..system.terminal import Misuse, say
 from .arguments import Parser, split_at_dashes
 from .client_config import print_entries
-
-
-def earlier_importer(name: str) -> int:
-    """That user chose the source, which a refusal may have sent the operator to add again."""
-    uid = manifest.noted_for(name, manifest.IMPORTER_MARK) if os.geteuid() == 0 else ""
-    if not uid.isdecimal() or uid == os.environ.get("SUDO_UID"):
-        return 0
-    say(f"{name} was imported for uid {uid}, so a path is read as them, unless you add --imported-for=root")
-    return int(uid)
 
 
 def parse(words: list[str]) -> Request:
@@ -44,7 +34,7 @@ def parse(words: list[str]) -> Request:
         raise Misuse("add takes a NAME and a SOURCE; the server's arguments go after --")
     importer = int(given.imported_for or 0)
     name = plugins.checked_name(given.words[0])
-    origin = source.parse(given.words[1], unless_root(importer if given.imported_for else earlier_importer(name)))
+    origin = source.parse(given.words[1], unless_root(importer))
     options = Options(**request.options_among(vars(given)))
     wanted = grants.from_options(given, arguments)
     return Request(name, origin, options, wanted, given.keep_homes, given.runtime, importer=importer)
@@ -56,6 +46,7 @@ def main(words: list[str]) -> None:
     plugins.need_root()
     plugins.need_setup()
     with transaction.locked(wanted.name):
+        wanted = importers.with_noted_reader(wanted)
         record, has_changed = install(replace(wanted, variables=launch.own_variables(wanted.name, wanted.importer)))
     what = record.origin + ("" if record.origin.endswith(record.version) else f" {record.version}")
     outcome = f"added {wanted.name} from {what}" if has_changed else f"{wanted.name} is unchanged, at {what}"

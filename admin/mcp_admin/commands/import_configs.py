@@ -15,12 +15,12 @@ from ..clients.config_file import Config, Place, Start
 from ..clients.formats import CLIENTS
 from ..clients.plan import Candidate
 from ..doctor.permissions import Permissions
-from ..install import home_reuse
+from ..install import home_reuse, importers
 from ..install.installer import install
 from ..install.registries import without_password
 from ..install.request import Request, as_command
 from ..plugin import launch, manifest, plugins, transaction, versions
-from ..plugin.change import check_and_commit
+from ..plugin.edit import ManifestEdit
 from ..system.config import LAUNCHER
 from ..system.files import lock
 from ..system.run import User
@@ -65,16 +65,15 @@ def find_configs(files: list[Path]) -> dict[Path, Config]:
 
 def show_plan(config: Config, others: list[Path], taken: dict[str, Request], yes: bool) -> dict[Place, Candidate]:
     show(f"{config.path}:")
-    found = {}
+    found, needs_add = {}, False
     for place, entry in config.entries().items():
         try:
             candidate = plan.candidate_for(entry, config.user, home_of(config.user), others)
             if candidate.risks and yes:
                 raise Stays(WITHOUT_YES.format(candidate.risks[0]))
         except Stays as reason:
-            uid = config.user.uid
-            as_theirs = f" (with --imported-for={uid} --callers={uid})" * bool(uid and "'mcp-admin add'" in str(reason))
-            show(f"  {place[-1]}: stays as it is: {reason}{as_theirs}")
+            show(f"  {place[-1]}: stays as it is: {reason}")
+            needs_add |= entry.get("command") not in (None, str(LAUNCHER))
             continue
         found[place] = replace(candidate, request=plan.named(candidate.request, place[-1], taken))
         show(f"  {place[-1]}: {found[place]}")
@@ -82,10 +81,13 @@ def show_plan(config: Config, others: list[Path], taken: dict[str, Request], yes
             show("      it is installed already, and is used as it is, with the grants that it has")
         if candidate.obstacle:
             show(f"      it will be refused: {candidate.obstacle}")
+            needs_add = True
         for risk in candidate.risks:
             show(f"      it would {risk}; you will be asked")
         if candidate.grants.has_secret_argument:
             show("      an argument looks like a secret, which every user can see while it runs; prefer a variable")
+    if needs_add:
+        importers.remind(config.user.uid)
     return found
 
 
@@ -116,11 +118,12 @@ def add_one(candidate: Candidate, title: str, yes: bool) -> None:
     request = candidate.request
     if plugins.exists(request.name) and not plan.is_same_plugin(request.name, request):
         raise Failure(f"another plugin has just been named {request.name}; import again")
-    if not versions.is_whole(request.name):
-        if candidate.obstacle:
-            raise Failure(candidate.obstacle)
-        for risk in candidate.risks:
-            ask(risk)
+    is_installed = versions.is_whole(request.name)
+    if candidate.obstacle and not is_installed:
+        raise Failure(candidate.obstacle)
+    for risk in candidate.risks:
+        ask(risk)
+    if not is_installed:
         say(f"adding {request.name}")
         try:
             install(replace(request, ask_about_risk=ask))
@@ -131,10 +134,10 @@ def add_one(candidate: Candidate, title: str, yes: bool) -> None:
         return
     versions.need_manifest(request.name)
     home_reuse.remember_origin(request.name)  # an import may have been killed before that
-    if request.importer:
-        edit = transaction.as_saved(request.name)
+    if request.importer not in (0, importers.noted_uid(request.name)):
+        edit = ManifestEdit(request.name, manifest.read_text(request.name) or b"")
         edit.note(manifest.IMPORTER_MARK, str(request.importer))
-        check_and_commit("set", edit)
+        edit.save()  # only a comment changes, so no share is mounted afresh
 
 
 def add_each(candidates: dict[Place, Candidate], failed: set[str], yes: bool) -> dict[Place, Start]:

@@ -5,7 +5,7 @@ import os
 import re
 import stat
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from pathlib import Path, PurePosixPath
 from urllib.parse import unquote_to_bytes
@@ -46,6 +46,7 @@ class Source:
     reader: User | None = None  # whom to read `path` as in future, as that no longer shows who led us there
     is_native: bool = False
     link_name: str = ""  # of one file, if it was named by a link; a program may go by that name
+    text: str = field(default="", compare=False, repr=False)  # as it was given, if it is a path or a repository
 
     @property
     def is_published(self) -> bool:
@@ -155,4 +156,4 @@ def parse(text: str, named_by: User | None = None, link_name: str = "") -> Sourc
     found_here = parse_git(rest, named_by) if scheme == "git" and rest else parse_path(text, named_by, link_name)
     if re.search(r"[\r\n]", found_here.origin):
         raise Misuse(f"'{text}' leads to a path with a line break in it; rename that")
-    return found_here
+    return replace(found_here, text=text)

@@ -1,0 +1,48 @@
+"""A user whose config was imported has chosen that plugin's source, so it is not read as root."""
+
+import contextlib
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from ..plugin import manifest
+from ..system.run import unless_root
+from ..system.terminal import Declined, Failure, say
+from . import source
+from .request import Request
+
+
+def noted_uid(name: str) -> int:
+    """0 if its manifest names nobody."""
+    text = manifest.noted_for(name, manifest.IMPORTER_MARK)
+    return int(text) if re.fullmatch("[0-9]{1,10}", text) and int(text) < 2**32 - 1 else 0
+
+
+def is_stranger(uid: int) -> bool:
+    return str(uid) not in ("0", os.environ.get("SUDO_UID"))
+
+
+def remind(uid: int) -> None:
+    """Beside any fix, as many send the operator to an add, which knows nothing of that user."""
+    if is_stranger(uid):
+        say(f"to add by hand anything that uid {uid} has named, give --imported-for={uid} --callers={uid}")
+
+
+@contextlib.contextmanager
+def reminding(request: Request) -> Iterator[None]:
+    try:
+        yield
+    except Failure as fault:
+        if not isinstance(fault, Declined):
+            remind(request.importer or noted_uid(request.name))
+        raise
+
+
+def with_noted_reader(request: Request) -> Request:
+    """For an add over an imported plugin, under its lock."""
+    uid = noted_uid(request.name)
+    if not request.source.path or request.options.imported_for or not is_stranger(uid):
+        return request
+    say(f"{request.name} was imported for uid {uid}, so this is read as them, unless you add --imported-for=root")
+    return replace(request, source=source.parse(request.source.text, unless_root(uid)))
