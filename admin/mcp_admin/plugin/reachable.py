@@ -70,6 +70,8 @@ def warnings(name: str, manifest: Manifest, profiles: Sequence[str], is_saved: b
         elif other:
             where = f"as in {sudo('mcp-admin', 'set', name, f'--profile={other}')}" if is_saved else "beside that host"
             fix = f"that needs --profile={other}, {where}"
+            if host.name not in (addresses[0], "localhost"):
+                fix += ", if you expect it there: whoever runs its DNS has chosen that address"
         else:
             fix = "see mcp-launcher-site(5)"
         where = "" if host.name == addresses[0] else f", which is at {addresses[0]}"
