@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# shellcheck disable=SC2016,SC2086,SC2153,SC2154
+# shellcheck disable=SC2016,SC2046,SC2086,SC2153,SC2154
 # What root takes from a path that a user has a hand in, and from a user's config.
 load ../add-helpers
 
@@ -718,7 +718,7 @@ audit.log('set', 'new', added=['share = /' + 'é' * 2000] * 100)"
     folder /srv/tool && server_in /srv/tool
     jq -n '{mcpServers: {new: {command: "node", args: ["/srv/tool/server.js"]}, odd: {command: "env"}}}' | as_member tee $MINE/c.json
     run -0 mcp-admin import --yes $MINE/c.json
-    reminder="give --imported-for=$(id -u lab-member) --callers="
+    reminder="give --imported-for=$(id -u lab-member)"
     has "$output" "$reminder"
     mcp-admin set new --env=KEY
     KEY=roots run -1 mcp-admin exec new -- printenv KEY </dev/null
@@ -756,4 +756,27 @@ audit.log('set', 'new', added=['share = /' + 'é' * 2000] * 100)"
     [[ -d $shared && ! -e $shared/.mcp.json ]]
     $HELPERS/shares sync
     [[ -e $shared/.mcp.json ]]
+}
+
+@test "the importer's option makes that user the caller of a new plugin, and lets nobody back into an old one" {
+    member=$(id -u lab-member) colleague=$(id -u lab-colleague)
+    add /opt/plugins/sh.so --no-trial --imported-for=lab-member
+    same "$(grep ^callers /opt/plugins/new.conf)" "callers = $member"
+    mcp-admin set new --callers=lab-colleague
+    run -1 add /opt/plugins/nomain.so
+    add /opt/plugins/sh.so --no-trial $(advice 'has named' '(?<=give ).*')
+    same "$(grep ^callers /opt/plugins/new.conf)" "callers = $colleague"
+}
+
+@test "an import that takes a plugin for its user logs that, and leaves a manifest with no room as it is" {
+    undo sh -c "rm -rf $MINE/*"
+    folder /srv/tool && server_in /srv/tool && listen_to_syslog
+    add /srv/tool --as-is --entry=server.js --callers=lab-member --host='*'
+    jq -n '{mcpServers: {new: {command: "node", args: ["/srv/tool/server.js"]}}}' | as_member tee $MINE/c.json
+    cp /opt/plugins/new.conf short && { cat short && yes '#'; } | head -c 65530 >long && cp long /opt/plugins/new.conf
+    run -1 mcp-admin import --yes $MINE/c.json
+    has "$output" '64 KiB'
+    cmp long /opt/plugins/new.conf
+    cp short /opt/plugins/new.conf && mcp-admin import --yes $MINE/c.json
+    audited '.operation == "set" and .cause == "options"'
 }

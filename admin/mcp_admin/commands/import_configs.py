@@ -79,7 +79,7 @@ def show_plan(config: Config, others: list[Path], taken: dict[str, Request], yes
         show(f"  {place[-1]}: {found[place]}")
         if versions.is_whole(found[place].request.name):
             show("      it is installed already, and is used as it is, with the grants that it has")
-        if candidate.obstacle:
+        elif candidate.obstacle:
             show(f"      it will be refused: {candidate.obstacle}")
             needs_add = True
         for risk in candidate.risks:
@@ -137,11 +137,13 @@ def add_one(candidate: Candidate, title: str, yes: bool) -> None:
     if request.importer not in (0, importers.noted_uid(request.name)):
         edit = ManifestEdit(request.name, manifest.read_text(request.name) or b"")
         edit.note(manifest.IMPORTER_MARK, str(request.importer))
+        edit.parsed()  # it may now be too long
+        transaction.log("set", edit, edit, "options")
         edit.save()  # only a comment changes, so no share is mounted afresh
 
 
 def add_each(candidates: dict[Place, Candidate], failed: set[str], yes: bool) -> dict[Place, Start]:
-    """Several configs may have one server, which is tried, and asked about, only once."""
+    """Several configs may have one server, which is tried only once."""
     changes = {}
     for place, candidate in candidates.items():
         request = candidate.request

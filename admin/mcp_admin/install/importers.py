@@ -26,7 +26,7 @@ def is_stranger(uid: int) -> bool:
 def remind(uid: int) -> None:
     """Beside any fix, as many send the operator to an add, which knows nothing of that user."""
     if is_stranger(uid):
-        say(f"to add by hand anything that uid {uid} has named, give --imported-for={uid} --callers={uid}")
+        say(f"to add by hand anything that uid {uid} has named, give --imported-for={uid}")
 
 
 @contextlib.contextmanager

@@ -59,6 +59,8 @@ def edited_manifest(request: Request, server: Known, version: str = "") -> Manif
         edit.put_first("profiles", manifest.usual_profile("", edit.parsed()))
     if request.importer:
         edit.note(manifest.IMPORTER_MARK, str(request.importer))
+    if request.importer and is_first:
+        edit.put_unless_there("callers", str(request.importer))
     if version:
         edit.note(manifest.ORIGIN_MARK, f"{request.source.origin} {version}")
     return edit
