@@ -763,7 +763,9 @@ audit.log('set', 'new', added=['share = /' + 'é' * 2000] * 100)"
     add /opt/plugins/sh.so --no-trial --imported-for=lab-member
     same "$(grep ^callers /opt/plugins/new.conf)" "callers = $member"
     mcp-admin set new --callers=lab-colleague
-    run -1 add /opt/plugins/nomain.so
+    as_user lab-colleague mcp-launcher --profile=disconnected --plugin=new </dev/null
+    run -1 add npm:absent
+    has "$output" 'choose another name'
     add /opt/plugins/sh.so --no-trial $(advice 'has named' '(?<=give ).*')
     same "$(grep ^callers /opt/plugins/new.conf)" "callers = $colleague"
 }

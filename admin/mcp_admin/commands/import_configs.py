@@ -150,7 +150,7 @@ def add_each(candidates: dict[Place, Candidate], failed: set[str], yes: bool) ->
         try:
             if request.name in failed:
                 raise Failure("see above")
-            with transaction.locked(request.name):
+            with transaction.locked(request.name), importers.reminding(request.name, request.importer):
                 add_one(candidate, place[-1], yes)
                 profile = manifest.usual_profile(request.name, manifest.read(request.name))
         except (Failure, Misuse, OSError) as fault:

@@ -6,7 +6,7 @@ except --no-trial, and a value for a variable that the client passes."""
 import argparse
 from dataclasses import replace
 
-from ..install import home_reuse, request, source
+from ..install import home_reuse, importers, request, source
 from ..install.installer import install
 from ..install.request import Consent, Options, Request
 from ..install.review import DryRunOver
@@ -131,7 +131,7 @@ def main(words: list[str]) -> int:
     status = 0
     for name in given.names or filter(home_reuse.installed_origin, plugins.names()):
         try:
-            with transaction.locked(name):
+            with transaction.locked(name), importers.reminding(name):
                 upgrade(name, given, wanted)
         except DryRunOver as outcome:
             say(f"{name}: {outcome}")

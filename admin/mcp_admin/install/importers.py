@@ -30,12 +30,12 @@ def remind(uid: int) -> None:
 
 
 @contextlib.contextmanager
-def reminding(request: Request) -> Iterator[None]:
+def reminding(name: str, importer: int = 0) -> Iterator[None]:
     try:
         yield
     except Failure as fault:
         if not isinstance(fault, Declined):
-            remind(request.importer or noted_uid(request.name))
+            remind(importer or noted_uid(name))
         raise
 
 

@@ -15,7 +15,7 @@ from ..system.files import digest, refuse_mounts
 from ..system.roots_own import is_wholly_roots
 from ..system.run import NOBODY
 from ..system.terminal import Failure, sudo
-from . import build, home_reuse, importers, known
+from . import build, home_reuse, known
 from .known import Known
 from .request import Consent, Request, options_among
 from .review import DryRunOver, Review
@@ -146,8 +146,7 @@ def build_and_review(request: Request, server: Known, edit: ManifestEdit, stage:
 def install(request: Request) -> tuple[Record, bool]:
     """Also returns whether the files or the manifest have changed. The request was made under the plugin's lock."""
     name, server = request.name, known.look_up(request.source)
-    with importers.reminding(request):
-        check_kind(request)
+    check_kind(request)
     refuse_mounts(*versions.places_of(name))
     had_homes = bool(plugins.homes(name))
     home_reuse.check(request)
@@ -157,7 +156,7 @@ def install(request: Request) -> tuple[Record, bool]:
         known.suggest(server, edit.parsed())
         if request.command != "import":
             warn_of_hosts(edit)
-        with importers.reminding(request), staging.workshop():
+        with staging.workshop():
             files, record = build_and_review(request, server, edit, stage)
         if not had_homes:  # a launch during the build may have made one
             home_reuse.check(request)
