@@ -13,7 +13,8 @@ from ..plugin import runtimes, staging, versions
 from ..system.files import remove_trees
 from ..system.run import run
 from ..system.terminal import Failure, say
-from ..system.user_paths import Closed, Opened, acting_as, in_common, opened
+from ..system.user_paths import Closed, Opened, acting_as, opened
+from ..system.writers import in_common
 from . import copying
 from .request import Request
 from .step_runner import TREE, Steps
