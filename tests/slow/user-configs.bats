@@ -157,13 +157,17 @@ load user-helpers
 
 @test "the importer's option makes that user the caller of a new plugin, and lets nobody back into an old one" {
     member=$(id -u lab-member) colleague=$(id -u lab-colleague)
-    add /opt/plugins/sh.so --no-trial --imported-for=lab-member
+    folder /srv/theirs && chown lab-colleague: /srv/theirs
+    folder /srv/tool && cd /srv/tool && install -D -m 644 /opt/plugins/sh.so native/plugin.so
+    run -1 add native --no-trial --imported-for=lab-member --share=/srv/theirs
+    has "$output" 'is not among its callers'
+    add native --no-trial --imported-for=lab-member
     same "$(grep ^callers /opt/plugins/new.conf)" "callers = $member"
-    mcp-admin set new --callers=lab-colleague
+    mcp-admin set new --callers=lab-colleague --share=/srv/theirs
     as_user lab-colleague mcp-launcher --profile=disconnected --plugin=new </dev/null
     run -1 add npm:absent
     has "$output" 'choose another name'
-    add /opt/plugins/sh.so --no-trial $(advice 'has named' '(?<=give ).*')
+    add native --no-trial $(advice 'has named' '(?<=give ).*')
     same "$(grep ^callers /opt/plugins/new.conf)" "callers = $colleague"
 }
 
@@ -178,4 +182,14 @@ load user-helpers
     cmp long /opt/plugins/new.conf
     cp short /opt/plugins/new.conf && mcp-admin import --yes $MINE/c.json
     audited '.operation == "set" and .cause == "options"'
+}
+
+@test "the importer's option does not put one user's code under another's grants" {
+    add /opt/plugins/sh.so --no-trial --callers=lab-colleague
+    run -1 add /opt/plugins/pong.so --no-trial --imported-for=lab-member
+    has "$output" "new is another user's plugin; choose another name"
+    run -0 add /opt/plugins/pong.so --no-trial --imported-for=lab-colleague
+    mcp-admin set new --unset=callers
+    run -1 add /opt/plugins/sh.so --no-trial --imported-for=lab-member
+    run -0 add /opt/plugins/sh.so --no-trial --imported-for=lab-member --callers=lab-member
 }

@@ -124,7 +124,8 @@ def is_same_plugin(name: str, request: Request) -> bool:
     is_same_program = options.get("entry") == request.options.entry
     has_arguments = found.values("arg") == grants.arguments
     if [options.get("imported_for")] == grants.values("callers"):  # the operator has chosen the rest
-        return has_arguments and (is_same_program or not request.options.entry)
+        may_launch = not found.callers or request.importer in (0, *found.callers)
+        return may_launch and has_arguments and (is_same_program or not request.options.entry)
     has_settings = all(value in found.values(key) for key, value in grants.settings if key != "host")
     has_hosts = grants.values("host") in (["*"], found.values("host"))  # a * may have been narrowed since
     has_variables = set(found.passed_env) == set(grants.values("env"))

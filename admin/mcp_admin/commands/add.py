@@ -46,6 +46,7 @@ def main(words: list[str]) -> None:
     plugins.need_root()
     plugins.need_setup()
     with transaction.locked(wanted.name), importers.reminding(wanted.name, wanted.importer):
+        importers.check_name(wanted)
         wanted = importers.with_noted_reader(wanted)
         record, has_changed = install(replace(wanted, variables=launch.own_variables(wanted.name, wanted.importer)))
     what = record.origin + ("" if record.origin.endswith(record.version) else f" {record.version}")

@@ -138,8 +138,8 @@ def add_one(candidate: Candidate, title: str, yes: bool) -> None:
         edit = ManifestEdit(request.name, manifest.read_text(request.name) or b"")
         edit.note(manifest.IMPORTER_MARK, str(request.importer))
         edit.parsed()  # it may now be too long
-        transaction.log("set", edit, edit, "options")
         edit.save()  # only a comment changes, so no share is mounted afresh
+        transaction.log("set", edit, edit, "options")
 
 
 def add_each(candidates: dict[Place, Candidate], failed: set[str], yes: bool) -> dict[Place, Start]:

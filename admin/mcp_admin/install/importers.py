@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ..plugin import manifest
+from ..plugin import manifest, plugins
 from ..system.run import unless_root
 from ..system.terminal import Declined, Failure, say
 from . import source
@@ -37,6 +37,16 @@ def reminding(name: str, importer: int = 0) -> Iterator[None]:
         if not isinstance(fault, Declined):
             remind(importer or noted_uid(name))
         raise
+
+
+def check_name(request: Request) -> None:
+    """The importer chose the entry's title, which may be the name of a plugin with another user's grants."""
+    name, uid = request.name, request.importer
+    if not uid or request.grants.values("callers") or not plugins.manifest_path(name).exists():
+        return
+    callers = manifest.read(name).callers
+    if noted_uid(name) != uid and (noted_uid(name) or (callers and uid not in callers)):
+        raise Failure(f"{name} is another user's plugin; choose another name")
 
 
 def with_noted_reader(request: Request) -> Request:

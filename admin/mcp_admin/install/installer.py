@@ -34,6 +34,8 @@ def existing_manifest(name: str, needs_command: bool) -> ManifestEdit:
 def add_first_lines(edit: ManifestEdit, request: Request, server: Known) -> None:
     """For a plugin that has no files yet. What the operator has written already comes first."""
     edit.put_unless_there("state", "yes")
+    if request.importer:  # and not whoever owns the folder that the importer has put at a share's path
+        edit.put_unless_there("callers", str(request.importer))
     # A native plugin's folder has no start script that could show it its files anywhere else.
     if request.source.kind == Kind.LIBRARY or not request.source.is_native:
         edit.put_unless_there("env", "PWD=/tmp")
@@ -59,8 +61,6 @@ def edited_manifest(request: Request, server: Known, version: str = "") -> Manif
         edit.put_first("profiles", manifest.usual_profile("", edit.parsed()))
     if request.importer:
         edit.note(manifest.IMPORTER_MARK, str(request.importer))
-    if request.importer and is_first:
-        edit.put_unless_there("callers", str(request.importer))
     if version:
         edit.note(manifest.ORIGIN_MARK, f"{request.source.origin} {version}")
     return edit
