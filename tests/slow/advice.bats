@@ -246,7 +246,7 @@ for variable in iter(iter(found).__next__, None): print(variable.decode())' \
     chown -R root: .git && echo packages: >pnpm-workspace.yaml
     run -0 add "it's" --no-trial
     lacks "$output" git:
-    rm pnpm-workspace.yaml
+    rm pnpm-workspace.yaml && mcp-admin remove --purge new
     run -0 add "it's" --no-trial --imported-for=lab-member
     lacks "$output" git:
     mcp-admin remove --purge new

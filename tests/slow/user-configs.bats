@@ -185,11 +185,20 @@ load user-helpers
 }
 
 @test "the importer's option does not put one user's code under another's grants" {
-    add /opt/plugins/sh.so --no-trial --callers=lab-colleague
-    run -1 add /opt/plugins/pong.so --no-trial --imported-for=lab-member
-    has "$output" "new is another user's plugin; choose another name"
-    run -0 add /opt/plugins/pong.so --no-trial --imported-for=lab-colleague
+    add /opt/plugins/sh.so --no-trial
+    for callers in '' lab-colleague lab-member,lab-colleague; do
+        [[ ! $callers ]] || mcp-admin set new --callers=$callers
+        run -1 add /opt/plugins/pong.so --no-trial --imported-for=lab-member --callers=lab-member
+        has "$output" "new is not that user's plugin; choose another name"
+    done
+    mcp-admin set new --callers=lab-member
+    run -0 add /opt/plugins/pong.so --no-trial --imported-for=lab-member
     mcp-admin set new --unset=callers
-    run -1 add /opt/plugins/sh.so --no-trial --imported-for=lab-member
-    run -0 add /opt/plugins/sh.so --no-trial --imported-for=lab-member --callers=lab-member
+    run -1 add /opt/plugins/sh.so --no-trial --imported-for=lab-colleague
+
+    folder /srv/data && chown lab-colleague: /srv/data
+    run -1 mcp-admin set new --share=/srv/data
+    has "$output" 'is not among its callers'
+    chown lab-member: /srv/data
+    run -0 mcp-admin set new --share=/srv/data
 }

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ..plugin import manifest, plugins
+from ..plugin import manifest, plugins, versions
 from ..system.run import unless_root
 from ..system.terminal import Declined, Failure, say
 from . import source
@@ -42,11 +42,10 @@ def reminding(name: str, importer: int = 0) -> Iterator[None]:
 def check_name(request: Request) -> None:
     """The importer chose the entry's title, which may be the name of a plugin with another user's grants."""
     name, uid = request.name, request.importer
-    if not uid or request.grants.values("callers") or not plugins.manifest_path(name).exists():
+    if not uid or not plugins.exists(name) or versions.has_lost_manifest(name) or noted_uid(name) == uid:
         return
-    callers = manifest.read(name).callers
-    if noted_uid(name) != uid and (noted_uid(name) or (callers and uid not in callers)):
-        raise Failure(f"{name} is another user's plugin; choose another name")
+    if noted_uid(name) or set(manifest.read(name).callers) != {uid}:
+        raise Failure(f"{name} is not that user's plugin; choose another name")
 
 
 def with_noted_reader(request: Request) -> Request:

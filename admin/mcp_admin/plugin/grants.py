@@ -39,7 +39,8 @@ class Grants:
             edit.put_all("arg", self.arguments)
         owners = [folders.owner_of(value) for key, value in self.settings if key in SHARE_KEYS]
         if owners:
-            edit.put_unless_there("callers", str(owners[0]))
+            # An importer could have put another user's folder at that path.
+            edit.put_unless_there("callers", manifest.noted(edit.text, manifest.IMPORTER_MARK) or str(owners[0]))
 
 
 class TakeSetting(argparse.Action):
