@@ -202,3 +202,12 @@ load user-helpers
     chown lab-member: /srv/data
     run -0 mcp-admin set new --share=/srv/data
 }
+
+@test "an importer's comment that names no uid is refused, and not taken for none" {
+    add /opt/plugins/sh.so --no-trial --imported-for=lab-member
+    sed -i '/named by uid/s/$/ (me)/' /opt/plugins/new.conf
+    run -1 add /opt/plugins/pong.so --no-trial
+    has "$output" 'must end with a number alone'
+    sed -i 's/ (me)//' /opt/plugins/new.conf
+    run -0 add /opt/plugins/pong.so --no-trial
+}

@@ -593,3 +593,13 @@ audit.log('set', 'new', added=['share = /' + 'é' * 2000] * 100)"
     packer=$(awk -v uid="$(id -u lab-member)" '$2 ~ "^set(res)?uid[(]" uid { print $1; exit }' "$trace")
     has "$(grep -m1 "^${packer:?} " "$trace")" 'execve("/usr/bin/setpriv"'
 }
+
+@test "a user who renames a colleague's folder does not make that colleague the caller" {
+    undo sh -c "rm -rf $MINE/*"
+    install -d -m 700 -o lab-colleague $MINE/theirs && as_member mv $MINE/theirs $MINE/data
+    run -1 add /opt/plugins/sh.so --no-trial --share=$MINE/data
+    option=$(advice 'may have put it there' '--callers')
+    run -1 add /opt/plugins/sh.so --no-trial --share=$MINE/data $option=lab-member
+    has "$output" 'is not among its callers'
+    run -0 add /opt/plugins/sh.so --no-trial --share=$MINE/data $option=lab-colleague
+}

@@ -134,12 +134,16 @@ def add_one(candidate: Candidate, title: str, yes: bool) -> None:
         return
     versions.need_manifest(request.name)
     home_reuse.remember_origin(request.name)  # an import may have been killed before that
-    if request.importer not in (0, importers.noted_uid(request.name)):
+    if request.importer and not importers.noted_uid(request.name):
         edit = ManifestEdit(request.name, manifest.read_text(request.name) or b"")
         edit.note(manifest.IMPORTER_MARK, str(request.importer))
         edit.parsed()  # it may now be too long
-        edit.save()  # only a comment changes, so no share is mounted afresh
         transaction.log("set", edit, edit, "options")
+        try:
+            edit.save()  # only a comment changes, so no share is mounted afresh
+        except OSError:
+            transaction.log("set", edit, edit, "undone")
+            raise
 
 
 def add_each(candidates: dict[Place, Candidate], failed: set[str], yes: bool) -> dict[Place, Start]:

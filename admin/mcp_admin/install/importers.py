@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -14,9 +13,9 @@ from .request import Request
 
 
 def noted_uid(name: str) -> int:
-    """0 if its manifest names nobody."""
-    text = manifest.noted_for(name, manifest.IMPORTER_MARK)
-    return int(text) if re.fullmatch("[0-9]{1,10}", text) and int(text) < 2**32 - 1 else 0
+    with contextlib.suppress(manifest.Refused):  # what reads the manifest next says why
+        return manifest.importer_in(manifest.read_text(name) or b"")
+    return 0
 
 
 def is_stranger(uid: int) -> bool:

@@ -39,6 +39,16 @@ def owner_of(value: str) -> int:
         raise Failure(f"cannot share '{host}': {error.strerror}; name a folder that is there") from None
 
 
+def undisputed_owner(value: str) -> int:
+    """Whoever owns a folder above it could have put anyone's there."""
+    host, owner = Path(value.partition(":")[0]), owner_of(value)
+    for above in host.parents:
+        if (uid := above.lstat().st_uid) not in (0, owner):
+            cause = f"{host} is uid {owner}'s, but lies in a folder of uid {uid}'s, who may have put it there"
+            raise Failure(f"{cause}; say whose you mean with --callers")
+    return owner
+
+
 def run_mounter(*words: str) -> None:
     result = run([HELPER_DIR / "shares", *words], prepare=die_with_parent)
     if result.status != 0:

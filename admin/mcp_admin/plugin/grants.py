@@ -37,10 +37,10 @@ class Grants:
             edit.put(key, value)
         if self.arguments is not None:
             edit.put_all("arg", self.arguments)
-        owners = [folders.owner_of(value) for key, value in self.settings if key in SHARE_KEYS]
-        if owners:
+        owners = {value: folders.owner_of(value) for key, value in self.settings if key in SHARE_KEYS}
+        if owners and not edit.has("callers"):
             # An importer could have put another user's folder at that path.
-            edit.put_unless_there("callers", manifest.noted(edit.text, manifest.IMPORTER_MARK) or str(owners[0]))
+            edit.put("callers", str(manifest.importer_in(edit.text) or folders.undisputed_owner(next(iter(owners)))))
 
 
 class TakeSetting(argparse.Action):

@@ -3,6 +3,7 @@
 import functools
 import json
 import os
+import re
 import stat
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -201,6 +202,14 @@ def noted(text: bytes, mark: str) -> str:
     """The rest of the last comment that starts so, or nothing."""
     lines = text.decode("utf-8-sig", errors="replace").split("\n")
     return next((line.removeprefix(mark).strip() for line in reversed(lines) if line.startswith(mark)), "")
+
+
+def importer_in(text: bytes) -> int:
+    """0 if it names none."""
+    uid = noted(text, IMPORTER_MARK) or "0"
+    if not re.fullmatch("[0-9]{1,10}", uid) or int(uid) >= 2**32 - 1:
+        raise Failure(f"its manifest's comment '{IMPORTER_MARK}...' must end with a number alone; mend that")
+    return int(uid)
 
 
 def noted_for(name: str, mark: str) -> str:
