@@ -211,3 +211,15 @@ load user-helpers
     sed -i 's/ (me)//' /opt/plugins/new.conf
     run -0 add /opt/plugins/pong.so --no-trial
 }
+
+@test "a file that others can write is not taken for its owner's config, nor for its backup" {
+    undo sh -c "rm -rf $MINE/*"
+    undo chmod "$(stat -c %a $MINE)" $MINE && chmod 755 $MINE
+    echo '{}' | install -o lab-colleague -g mcp-launch -m 664 /dev/stdin $MINE/c.json
+    run -1 mcp-admin import --dry-run $MINE/c.json
+    has "$output" "others can write $MINE/c.json"
+    cp -p $MINE/c.json{,.before-mcp-launcher} && chmod 644 $MINE/c.json
+    run -0 mcp-admin import --dry-run $MINE/c.json
+    run -1 mcp-admin import --undo $MINE/c.json
+    has "$output" "others can write $MINE/c.json.before"
+}

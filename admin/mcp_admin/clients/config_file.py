@@ -17,6 +17,7 @@ from ..system.files import replace_file
 from ..system.run import User, unless_root
 from ..system.terminal import Failure
 from ..system.user_paths import Closed, acting_as, opened, read_limited
+from ..system.writers import other_writers
 from . import jsonc
 from .formats import CLIENTS
 
@@ -168,6 +169,8 @@ def read(path: Path, user: User, is_toml: bool | None = None) -> Config:
             is_theirs = stat.S_ISREG(found.st_mode) and found.st_uid == user.uid
             if user.uid == 0 and file.writer:  # that user could choose its servers, or where it is written
                 raise Failure(f"{path} is root's, but a user can change it; import a copy that is that user's")
+            if is_theirs and other_writers(file.handle, user):  # it may be any file of theirs, with a hard link
+                raise Failure(f"others can write {real}; have its user check it, and import a copy of their own")
             if file.link and file.reader and file.reader.uid != user.uid:
                 raise Failure(f"{path} leads to {real} by a path that others can change; name that if you mean it")
             data = read_limited(file, MAX_MB << 20, path) if is_theirs else None
