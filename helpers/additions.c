@@ -42,14 +42,14 @@ static void plan_scratch(struct plan *plan, const struct mount *scratch, const c
     if (!realpath(files, tree) || stat(tree, &found) != 0 || !S_ISDIR(found.st_mode))
         refuse("%s: scratch needs a plugin that has a folder; use /tmp instead", scratch->place);
     const char *folder = format("%s%s", tree, scratch->path + strlen("/app"));
-    bool has_link = has_link_in_it(folder);
-    if (!has_link && stat(folder, &found) != 0) {
+    bool is_there = realpath(folder, real) != NULL;
+    if (!is_there && !has_link_in_it(folder) && stat(folder, &found) != 0) {
         if (errno == ENOENT)
             refuse("%s: %.200s is missing; %s", scratch->place, scratch->path, way_to_make(folder));
         refuse("%s: cannot reach %.200s: %m; name a folder of the plugin's own", scratch->place,
             scratch->path);
     }
-    if (has_link || !realpath(folder, real) || !same(real, folder) || !S_ISDIR(found.st_mode))
+    if (!is_there || !same(real, folder) || stat(real, &found) != 0 || !S_ISDIR(found.st_mode))
         refuse("%s: %.200s is no folder, or has a link in it; name a folder of the plugin's own",
             scratch->place, scratch->path);
     add_mount(&plan->mounts, *scratch);
