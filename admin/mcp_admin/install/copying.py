@@ -11,6 +11,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from pathlib import Path
+from typing import IO
 
 from ..system import bounds
 from ..system.files import remove_trees
@@ -36,6 +37,24 @@ class NoRoom(Failure):
     pass
 
 
+def first_error(packers: IO[bytes] | None, unpackers: IO[bytes] | None) -> tuple[IO[bytes], str] | None:
+    """Which of the two stderrs has a line first, and that line. None if both end without one.
+    The user can stop their packer at any point, and only the unpacker has a time limit."""
+    said = {pipe: b"" for pipe in (packers, unpackers) if pipe}
+    while said:
+        ready = select.select(said, [], [], None if unpackers in said else GRACE)[0]
+        if not ready:
+            raise Failure(STOPPED)
+        pipe = ready[0]
+        more = os.read(pipe.fileno(), MAX_ERROR - len(said[pipe]))
+        said[pipe] += more
+        if not more or b"\n" in more or len(said[pipe]) == MAX_ERROR:
+            line = said.pop(pipe).partition(b"\n")[0].decode(errors="replace")
+            if error := line.removeprefix("tar: ").strip():
+                return pipe, error
+    return None
+
+
 def copy_with_tar(
     source: str, options: list[str], names: list[str], user: User | None, unpacking: Unpacking, target: Path
 ) -> None:
@@ -46,23 +65,15 @@ def copy_with_tar(
         started(command, stdin=subprocess.DEVNULL, cwd=source, prepare=die_with_parent) as packer,
         unpacking(packer.stdout) as unpacker,
     ):
-        said = {pipe: b"" for pipe in (packer.stderr, unpacker.stderr) if pipe}
-        while said:
-            # The user can stop their packer at any point, and only the unpacker has a time limit.
-            if not (ready := select.select(said, [], [], None if unpacker.stderr in said else GRACE)[0]):
-                raise Failure(STOPPED)
-            pipe = ready[0]
-            said[pipe] += (more := os.read(pipe.fileno(), MAX_ERROR - len(said[pipe])))
-            if more and b"\n" not in more and len(said[pipe]) < MAX_ERROR:
-                continue
-            if error := said.pop(pipe).partition(b"\n")[0].decode(errors="replace").removeprefix("tar: ").strip():
-                if error.startswith("mcp-launcher: the time limit") and pipe is unpacker.stderr:
-                    raise Failure("the copy took too long; raise --time-limit", advises_option=True)
-                if re.search(f"{NO_SPACE}|quota exceeded|Wrote only", error) and pipe is unpacker.stderr:
-                    raise NoRoom(f"{target.parent} is full; free some space there")
-                whose = f"; it is read as uid {user.uid}" if user and pipe is packer.stderr else ""
-                why = ", for all who can change it or its path" if whose and user and user.uid == NOBODY.uid else ""
-                raise Failure(f"cannot copy {error}{whose}{why}")
+        if complaint := first_error(packer.stderr, unpacker.stderr):
+            pipe, error = complaint
+            if error.startswith("mcp-launcher: the time limit") and pipe is unpacker.stderr:
+                raise Failure("the copy took too long; raise --time-limit", advises_option=True)
+            if re.search(f"{NO_SPACE}|quota exceeded|Wrote only", error) and pipe is unpacker.stderr:
+                raise NoRoom(f"{target.parent} is full; free some space there")
+            whose = f"; it is read as uid {user.uid}" if user and pipe is packer.stderr else ""
+            why = ", for all who can change it or its path" if whose and user and user.uid == NOBODY.uid else ""
+            raise Failure(f"cannot copy {error}{whose}{why}")
         try:
             if packer.wait(GRACE) != 0 or unpacker.wait() != 0:
                 raise Failure("the files changed while they were copied; try again")

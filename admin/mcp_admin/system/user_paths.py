@@ -157,9 +157,18 @@ def open_as(at: Opened, name: str, flags: int, path: str | Path) -> int:
     raise Closed(f"{path} is closed to {who}, and is read as them; keep it where only its owner can write")
 
 
+def is_our_process(folder: Opened, name: str) -> bool:
+    """Whatever ids we take, any mount of /proc lets us into that."""
+    own = f"{folder.handle}/self"
+    return name.isdecimal() and os.path.islink(own) and os.readlink(own) == name
+
+
 def look_up(at: Opened, name: str, path: str | Path, descriptors: contextlib.ExitStack) -> tuple[Opened, int]:
     """Returns the folder, with the reader that is left, and a descriptor of what has that name in it."""
-    at = replace(at, is_shared=name != "/" and (at.is_shared or (bool(at.reader) and is_in_share(at.path))))
+    if name == "/":
+        at = replace(at, is_shared=False)
+    elif at.reader and not at.is_shared:
+        at = replace(at, is_shared=is_in_share(at.path))
     if at.reader and at.is_shared:
         at = replace(at, reader=as_in_share(at.reader))
     entry = open_as(at, name, os.O_PATH | os.O_NOFOLLOW, path)
@@ -167,8 +176,7 @@ def look_up(at: Opened, name: str, path: str | Path, descriptors: contextlib.Exi
     if at.is_shared and at.reader != NOBODY and mount_number(entry) != mount_number(at.descriptor):
         # Like a link, a mount that the plugin may have renamed is reached from the top.
         return look_up(walk(at.path, replace(at, reader=NOBODY), descriptors), name, path, descriptors)
-    # Whatever ids we take, any mount of /proc shows us our own process.
-    if at.reader and name.isdecimal() and os.path.islink(own := f"{at.handle}/self") and os.readlink(own) == name:
+    if at.reader and is_our_process(at, name):
         raise ClosedBehindLink(f"{path} leads into a process; name a file elsewhere")
     return at, entry
 
