@@ -6,8 +6,6 @@ load ../add-helpers
 HOME_=/home/lab-member
 STATE=/var/lib/mcp-launcher
 
-sudo() { "$@"; }
-
 # follow [SED-SCRIPT]: runs each command that $output advises, once the script has filled in its blanks.
 follow() {
     local commands

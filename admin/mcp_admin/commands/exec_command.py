@@ -9,7 +9,7 @@ import sys
 from collections.abc import Callable
 from contextlib import ExitStack
 
-from ..plugin import launch, manifest, plugins, staging, transaction, versions
+from ..plugin import launch, plugins, staging, transaction, versions
 from ..plugin.edit import ManifestEdit
 from ..system.pipes import Pipes
 from ..system.run import started
@@ -66,7 +66,7 @@ def main(words: list[str]) -> int:
     with ExitStack() as stack:
         # The stand-in would hide from the launcher that the files are another manifest's.
         with transaction.unchanging(name):
-            plan, edit = launch.plan(options), ManifestEdit(name, manifest.read_text(name) or b"")
+            plan, edit = launch.plan(options), ManifestEdit.read(name)
             edit.put("command", "python3")
             edit.put_all("arg", ["-ISc", START, json.dumps(command)])
             stack.enter_context(staging.workshop())

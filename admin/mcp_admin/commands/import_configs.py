@@ -20,7 +20,6 @@ from ..install.installer import install
 from ..install.registries import without_password
 from ..install.request import Request, as_command
 from ..plugin import launch, manifest, plugins, transaction, versions
-from ..plugin.edit import ManifestEdit
 from ..system.config import LAUNCHER
 from ..system.files import lock
 from ..system.run import User
@@ -134,16 +133,7 @@ def add_one(candidate: Candidate, title: str, yes: bool) -> None:
         return
     versions.need_manifest(request.name)
     home_reuse.remember_origin(request.name)  # an import may have been killed before that
-    if request.importer and not importers.noted_uid(request.name):
-        edit = ManifestEdit(request.name, manifest.read_text(request.name) or b"")
-        edit.note(manifest.IMPORTER_MARK, str(request.importer))
-        edit.parsed()  # it may now be too long
-        transaction.log("set", edit, edit, "options")
-        try:
-            edit.save()  # only a comment changes, so no share is mounted afresh
-        except OSError:
-            transaction.log("set", edit, edit, "undone")
-            raise
+    importers.note_unless_known(request.name, request.importer)
 
 
 def add_each(candidates: dict[Place, Candidate], failed: set[str], yes: bool) -> dict[Place, Start]:

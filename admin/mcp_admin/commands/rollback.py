@@ -33,7 +33,7 @@ def main(words: list[str]) -> None:
         if not version or not record or not versions.files_of(version).exists():
             raise Failure(f"no earlier version of {name} is kept; add the one that you want")
         versions.need_manifest(name)
-        edit = ManifestEdit(name, manifest.read_text(name) or b"")
+        edit = ManifestEdit.read(name)
         edit.note(manifest.ORIGIN_MARK, f"{record.origin} {record.version}" if record.origin else "")
         fit_command(edit, versions.files_of(version))
         check_and_commit("rollback", edit, version)

@@ -5,7 +5,8 @@ import os
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ..plugin import manifest, plugins, versions
+from ..plugin import manifest, plugins, transaction, versions
+from ..plugin.edit import ManifestEdit
 from ..system.run import unless_root
 from ..system.terminal import Declined, Failure, say
 from . import source
@@ -16,6 +17,21 @@ def noted_uid(name: str) -> int:
     with contextlib.suppress(manifest.Refused):  # what reads the manifest next says why
         return manifest.importer_in(manifest.read_text(name) or b"")
     return 0
+
+
+def note_unless_known(name: str, uid: int) -> None:
+    """Only a comment changes, so no share is mounted afresh."""
+    if not uid or noted_uid(name):
+        return
+    edit = ManifestEdit.read(name)
+    edit.note(manifest.IMPORTER_MARK, str(uid))
+    edit.parsed()  # it may now be too long
+    transaction.log("set", edit, edit, "options")
+    try:
+        edit.save()
+    except OSError:
+        transaction.log("set", edit, edit, "undone")
+        raise
 
 
 def is_stranger(uid: int) -> bool:
@@ -41,9 +57,11 @@ def reminding(name: str, importer: int = 0) -> Iterator[None]:
 def check_name(request: Request) -> None:
     """The importer chose the entry's title, which may be the name of a plugin with another user's grants."""
     name, uid = request.name, request.importer
-    if not uid or not plugins.exists(name) or versions.has_lost_manifest(name) or noted_uid(name) == uid:
+    if not uid or not plugins.exists(name) or versions.has_lost_manifest(name):
         return
-    if noted_uid(name) or set(manifest.read(name).callers) != {uid}:
+    noted = noted_uid(name)
+    owners = {noted} if noted else set(manifest.read(name).callers)
+    if owners != {uid}:
         raise Failure(f"{name} is not that user's plugin; choose another name")
 
 

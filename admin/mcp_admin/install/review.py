@@ -153,7 +153,7 @@ class Review:
     def list_installed(self, has_grants: bool) -> Listing | None:
         name = self.request.name
         try:
-            edit, files = ManifestEdit(name, manifest.read_text(name) or b""), versions.installed_files(name)
+            edit, files = ManifestEdit.read(name), versions.installed_files(name)
         except Failure:
             return None
         if not files:

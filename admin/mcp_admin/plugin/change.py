@@ -57,7 +57,7 @@ def changing(name: str) -> Iterator[ManifestEdit]:
     with transaction.locked(name):
         plugins.need_plugin(name)
         versions.need_manifest(name)
-        edit = ManifestEdit(name, manifest.read_text(name) or b"")
+        edit = ManifestEdit.read(name)
         before = edit.parsed()
         yield edit
         check_and_commit("set", edit)

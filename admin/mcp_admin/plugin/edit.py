@@ -63,6 +63,10 @@ class ManifestEdit:
             for number, line in enumerate(texts, 1)
         ]
 
+    @classmethod
+    def read(cls, name: str) -> "ManifestEdit":
+        return cls(name, manifest.read_text(name) or b"")
+
     def has(self, key: str) -> bool:
         return any(line.key == key for line in self.lines)
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..system.terminal import Failure, Misuse, say
+from ..system.users import is_uid
 from . import env_file, folders, manifest
 from .edit import REPEATING_KEYS, SINGLE_KEYS, ManifestEdit, subject, written
 from .plugins import checked_profile
@@ -74,8 +75,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 def uid_of(name: str) -> str:
     try:
-        is_number = re.fullmatch(r"[0-9]{1,10}", name) and int(name) < 2**32 - 1
-        return str(int(name) if is_number else pwd.getpwnam(name).pw_uid)
+        return str(int(name) if is_uid(name) else pwd.getpwnam(name).pw_uid)
     except KeyError:
         raise Misuse(f"there is no user '{name}'") from None
 

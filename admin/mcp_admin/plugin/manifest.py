@@ -3,7 +3,6 @@
 import functools
 import json
 import os
-import re
 import stat
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -13,6 +12,7 @@ from ..system.config import HELPER_DIR, PROFILES
 from ..system.networks import can_match_wildcard, is_plainly_local
 from ..system.run import run
 from ..system.terminal import Failure, say
+from ..system.users import is_uid
 from .plugins import manifest_path
 
 ORIGIN_MARK = "# Added from "
@@ -207,7 +207,7 @@ def noted(text: bytes, mark: str) -> str:
 def importer_in(text: bytes) -> int:
     """0 if it names none."""
     uid = noted(text, IMPORTER_MARK) or "0"
-    if not re.fullmatch("[0-9]{1,10}", uid) or int(uid) >= 2**32 - 1:
+    if not is_uid(uid):
         raise Failure(f"its manifest's comment '{IMPORTER_MARK}...' must end with a number alone; mend that")
     return int(uid)
 

@@ -72,7 +72,7 @@ def lines_only_in(edit: ManifestEdit, other: ManifestEdit) -> list[str]:
 
 def as_saved(name: str) -> ManifestEdit:
     try:
-        return ManifestEdit(name, manifest.read_text(name) or b"")
+        return ManifestEdit.read(name)
     except Failure:
         return ManifestEdit(name)
 

@@ -3,6 +3,7 @@
 import grp
 import os
 import pwd
+import re
 
 
 def find_user(word: str) -> pwd.struct_passwd | None:
@@ -39,3 +40,7 @@ def groups_of(user: pwd.struct_passwd) -> tuple[int, ...]:
 
 def is_member(user: pwd.struct_passwd, group: str) -> bool:
     return group in map(group_name, groups_of(user))
+
+
+def is_uid(text: str) -> bool:
+    return bool(re.fullmatch("[0-9]{1,10}", text)) and int(text) < 2**32 - 1
