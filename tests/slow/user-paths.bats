@@ -603,3 +603,19 @@ audit.log('set', 'new', added=['share = /' + 'é' * 2000] * 100)"
     has "$output" 'is not among its callers'
     run -0 add /opt/plugins/sh.so --no-trial --share=$MINE/data $option=lab-colleague
 }
+
+@test "a colleague's source behind a user's link is closed to an upgrade once that user has left their group" {
+    groupadd pair && undo groupdel pair && usermod -aG pair lab-member && usermod -aG pair lab-colleague
+    undo sh -c "rm -rf $MINE/*"
+    folder /srv/theirs && server_in /srv/theirs && chown -R lab-colleague:pair /srv/theirs && chmod 750 /srv/theirs
+    as_member ln -s /srv/theirs $MINE/link
+    add $MINE/link --as-is --no-trial
+    for _ in first second; do
+        echo // >>/srv/theirs/server.js
+        run -0 mcp-admin upgrade new --yes
+        has "$output" upgraded
+    done
+    gpasswd -d lab-member pair
+    run -1 mcp-admin upgrade new --yes
+    has "$output" 'is closed to other users'
+}

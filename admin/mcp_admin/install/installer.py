@@ -97,8 +97,8 @@ def recorded_options(request: Request, old: Record) -> dict[str, Any]:
     no_trial = bool(old.options.get("no_trial")) if request.is_upgrade else request.options.no_trial
     options = replace(request.options, link_name=request.source.link_name, no_trial=no_trial)
     if reader := request.source.reader:
-        groups = list(reader.groups) if reader.uid == NOBODY.uid else []
-        options = replace(options, reader=reader.uid, reader_groups=groups)
+        groups, uids = (reader.groups, reader.stands_for) if reader.uid == NOBODY.uid else ((), ())
+        options = replace(options, reader=reader.uid, reader_groups=list(groups), reader_uids=sorted(uids))
     return asdict(options)
 
 

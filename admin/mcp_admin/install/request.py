@@ -38,15 +38,17 @@ class Options:
     size_limit: int | None = None
     imported_for: str = ""  # the uid whose config has this server, if the operator has added it in import's place
     reader: int | None = None  # the user who led us to the source, by a link or a config
-    reader_groups: list[int] = field(default_factory=list)  # if that stands for several, the groups that all are in
+    reader_groups: list[int] = field(default_factory=list)  # if that stands for several, the groups that all were in
+    reader_uids: list[int] = field(default_factory=list)  # those of them who are known, as one may leave a group
     link_name: str = ""  # what a source that is one file was called, if that is not its real name
     runtime_prefixes: list[str] = field(default_factory=list)  # where its copy of a user's runtime came from
 
     @property
     def reading_user(self) -> User | None:
-        if self.reader == NOBODY.uid:
-            return replace(NOBODY, groups=tuple(self.reader_groups))
-        return unless_root(self.reader)
+        if self.reader != NOBODY.uid:
+            return unless_root(self.reader)
+        groups = set(self.reader_groups).intersection(*(User.with_uid(uid).groups for uid in self.reader_uids))
+        return replace(NOBODY, groups=tuple(sorted(groups)), stands_for=frozenset(self.reader_uids))
 
 
 @dataclass(frozen=True)

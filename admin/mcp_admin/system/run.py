@@ -8,7 +8,7 @@ import pwd
 import signal
 import subprocess
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO
 
@@ -25,6 +25,7 @@ class User:
     uid: int
     gid: int
     groups: tuple[int, ...] = ()
+    stands_for: frozenset[int] = field(default=frozenset(), compare=False)  # the uids that have these groups
 
     @classmethod
     def with_uid(cls, uid: int) -> "User":
@@ -32,7 +33,7 @@ class User:
             entry = pwd.getpwuid(uid)
         except KeyError:
             return cls(uid, NOBODY.gid)  # the gid of that number may be any group's
-        return cls(uid, entry.pw_gid, tuple(os.getgrouplist(entry.pw_name, entry.pw_gid)))
+        return cls(uid, entry.pw_gid, tuple(sorted({*os.getgrouplist(entry.pw_name, entry.pw_gid)})), frozenset([uid]))
 
 
 # No account has these ids, so they own nothing. Daemons do keep files as the account that is named nobody.

@@ -20,10 +20,11 @@ def rights_of(uid: int) -> User | None:
 
 def in_common(reader: User | None, other: User | None) -> User | None:
     """Ids that can read no more than either."""
-    if not reader or not other or reader == other:
+    if not reader or not other:
         return reader or other
     groups = tuple(sorted(set(reader.groups) & set(other.groups)))
-    return replace(reader if reader.uid == other.uid else NOBODY, groups=groups)
+    base = reader if reader.uid == other.uid else NOBODY
+    return replace(base, groups=groups, stands_for=reader.stands_for | other.stands_for)
 
 
 def as_in_share(owner: User) -> User:
