@@ -208,6 +208,8 @@ load user-helpers
     sed -i '/named by uid/s/$/ (me)/' /opt/plugins/new.conf
     run -1 add /opt/plugins/pong.so --no-trial
     has "$output" 'must end with a number alone'
+    run -1 mcp-admin call new
+    has "$output" 'must end with a number alone'
     sed -i 's/ (me)//' /opt/plugins/new.conf
     run -0 add /opt/plugins/pong.so --no-trial
 }

@@ -1,27 +1,20 @@
 """A user whose config was imported has chosen that plugin's source, so it is not read as root."""
 
 import contextlib
-import os
 from collections.abc import Iterator
 from dataclasses import replace
 
 from ..plugin import manifest, plugins, transaction, versions
 from ..plugin.edit import ManifestEdit
-from ..system.run import unless_root
+from ..system.run import is_operator, unless_root
 from ..system.terminal import Declined, Failure, say
 from . import source
 from .request import Request
 
 
-def noted_uid(name: str) -> int:
-    with contextlib.suppress(manifest.Refused):  # what reads the manifest next says why
-        return manifest.importer_in(manifest.read_text(name) or b"")
-    return 0
-
-
 def note_unless_known(name: str, uid: int) -> None:
     """Only a comment changes, so no share is mounted afresh."""
-    if not uid or noted_uid(name):
+    if not uid or manifest.importer(name):
         return
     edit = ManifestEdit.read(name)
     edit.note(manifest.IMPORTER_MARK, str(uid))
@@ -35,7 +28,7 @@ def note_unless_known(name: str, uid: int) -> None:
 
 
 def is_stranger(uid: int) -> bool:
-    return str(uid) not in ("0", os.environ.get("SUDO_UID"))
+    return not is_operator(unless_root(uid))
 
 
 def remind(uid: int) -> None:
@@ -46,11 +39,12 @@ def remind(uid: int) -> None:
 
 @contextlib.contextmanager
 def reminding(name: str, importer: int = 0) -> Iterator[None]:
+    uid = importer or manifest.importer(name)
     try:
         yield
     except Failure as fault:
         if not isinstance(fault, Declined):
-            remind(importer or noted_uid(name))
+            remind(uid)
         raise
 
 
@@ -59,7 +53,7 @@ def check_name(request: Request) -> None:
     name, uid = request.name, request.importer
     if not uid or not plugins.exists(name) or versions.has_lost_manifest(name):
         return
-    noted = noted_uid(name)
+    noted = manifest.importer(name)
     owners = {noted} if noted else set(manifest.read(name).callers)
     if owners != {uid}:
         raise Failure(f"{name} is not that user's plugin; choose another name")
@@ -67,7 +61,7 @@ def check_name(request: Request) -> None:
 
 def with_noted_reader(request: Request) -> Request:
     """For an add over an imported plugin, under its lock."""
-    uid = noted_uid(request.name)
+    uid = manifest.importer(request.name)
     if not request.source.path or request.options.imported_for or not is_stranger(uid):
         return request
     say(f"{request.name} was imported for uid {uid}, so this is read as them, unless you add --imported-for=root")

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from ..system.config import LAUNCHER, PROFILES
-from ..system.run import User, run
+from ..system.run import User, is_operator, run, unless_root
 from ..system.terminal import say
 from ..system.user_paths import acting_as
 from . import manifest, plugins
@@ -23,7 +23,7 @@ class Launch:
 
 def own_variables(name: str, importer: int = 0) -> Mapping[str, str]:
     """None of ours for a plugin that another user imported: that user chose their names, and might get their values."""
-    if {manifest.noted_for(name, manifest.IMPORTER_MARK), str(importer or "")} <= {"", os.environ.get("SUDO_UID")}:
+    if is_operator(unless_root(importer)) and is_operator(unless_root(manifest.importer(name))):
         return os.environ
     say(f"{name} is another user's, so it gets none of your variables")
     return {}

@@ -212,16 +212,20 @@ def importer_in(text: bytes) -> int:
     return int(uid)
 
 
-def noted_for(name: str, mark: str) -> str:
+def text_if_trusted(name: str) -> bytes:
     try:
-        return noted(read_text(name) or b"", mark)
-    except Refused:
-        return ""
+        return read_text(name) or b""
+    except Refused:  # what reads the manifest next says why
+        return b""
+
+
+def importer(name: str) -> int:
+    return importer_in(text_if_trusted(name))
 
 
 def origin(name: str) -> str:
     """'SOURCE VERSION' as `add` noted it, or nothing."""
-    return noted_for(name, ORIGIN_MARK)
+    return noted(text_if_trusted(name), ORIGIN_MARK)
 
 
 def origin_and_version(name: str) -> tuple[str, str]:
