@@ -280,6 +280,9 @@ class All(Site):
         self.assertEqual(found.urls(), [A, B, C, "http://p.test"])
 
     def test_without_password(self) -> None:
+        self.assertEqual(
+            without_password("://a:" * 9 + " git:https://u:p@a.test/x @"), "://a:" * 9 + " git:https://a.test/x @"
+        )
         self.assertEqual(without_password("https://u:a/b@a.test/simple/"), A)
         for url in "https://a.test:1/@s/x", "http://[::1]/x@1", "/a@b":
             self.assertEqual(without_password(url), url)

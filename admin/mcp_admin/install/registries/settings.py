@@ -47,7 +47,8 @@ def warn_of_certificate(setting: Setting) -> None:
 
 
 def without_password(url: str) -> str:
-    return CREDENTIAL.sub("://", url)
+    """A search past a word's last @ would cost by the square of its length."""
+    return re.sub(r"(?<!\S)\S*@", lambda word: CREDENTIAL.sub("://", word[0]), url)
 
 
 def is_url(text: str, schemes: tuple[str, ...] = ("http", "https")) -> bool:
