@@ -454,7 +454,7 @@ for variable in iter(iter(found).__next__, None): print(variable.decode())' \
 
     chmod 700 $HOME_/moved
     run -1 mcp-admin upgrade new --yes
-    has "$output" 'name one that they can read with --source=PATH'
+    has "$output" 'owns and can read; upgrade takes another with --source=PATH'
     run -1 mcp-admin upgrade new --yes --source=$HOME_/moved
     folder /srv/copy && cp $HOME_/moved/* /srv/copy && mcp-admin upgrade new --yes --source=/srv/copy
     run -0 mcp-admin upgrade new --yes
@@ -531,4 +531,30 @@ for variable in iter(iter(found).__next__, None): print(variable.decode())' \
     head -n 100 many.env >few.env && mcp-admin set new --env-file=few.env
     run -3 sh -c 'mcp-admin exec new -- sh -c "echo; exit 3" </dev/null >&-'
     same "$output" ''
+}
+
+@test "a closed source that a user named, or that is closed to its owner, is mended as advised" {
+    mine=/home/lab-member && undo sh -c "rm -rf $mine/*"
+    folder /srv/theirs && (cd /srv/theirs && node_project) && chown -R lab-colleague: /srv/theirs && chmod 700 /srv/theirs
+    as_member ln -s /srv/theirs $mine/link
+    for source in /srv/theirs $mine/link git:$mine/link; do
+        run -1 add $source --as-is --no-trial --imported-for=lab-member
+        has "$output" "; name one that uid $(id -u lab-member) owns and can read"
+    done
+    cp -r /srv/theirs $mine/own && chown -R lab-member: $mine/own && chmod 0 $mine/own
+    run -1 add $mine/own --as-is --no-trial
+    has "$output" '; name one that they can read'
+    chmod 700 $mine/own
+    run -0 add $mine/own --as-is --no-trial --imported-for=lab-member
+}
+
+@test "a worktree whose pointer a plugin can now write is upgraded from its repository, as advised" {
+    mine=/home/lab-member && undo sh -c "mcp-admin remove new; rm -rf $mine/*"
+    mkdir -m 700 $mine/main && cd $mine/main && node_project && commit first && git worktree add -q ../work
+    chown -R lab-member: $mine/{main,work}
+    add git:$mine/work --as-is --no-trial --share=$mine/work:/project
+    run -1 mcp-admin upgrade new --yes
+    has "$output" "$mine/work draws on another folder"
+    option=$(advice 'name a repository that holds all its files' '--source=git:')
+    run -0 mcp-admin upgrade new --yes $option$mine/main
 }

@@ -617,5 +617,5 @@ audit.log('set', 'new', added=['share = /' + 'é' * 2000] * 100)"
     done
     gpasswd -d lab-member pair
     run -1 mcp-admin upgrade new --yes
-    has "$output" 'is closed to other users'
+    has "$output" 'is closed to the others'
 }

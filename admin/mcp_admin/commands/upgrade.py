@@ -16,7 +16,6 @@ from ..plugin.grants import Grants
 from ..plugin.versions import Record
 from ..system import kernel
 from ..system.roots_own import is_wholly_roots
-from ..system.run import NOBODY
 from ..system.terminal import Declined, Failure, Misuse, describe, say, shell_word, sudo
 from ..system.user_paths import Closed, ClosedBehindLink
 from .arguments import Parser, split_at_dashes
@@ -29,11 +28,9 @@ def source_of(record: Record, options: Options, named: str) -> Source:
     try:
         found = source.parse(named or record.origin, options.reading_user, options.link_name)
     except Closed as fault:
-        if not options.reader or isinstance(fault, ClosedBehindLink):
-            raise
-        who = "other users" if options.reader == NOBODY.uid else f"uid {options.reader}"
-        cause = f"{named or record.origin} is closed to {who}, whom it is read as"
-        raise Failure(f"{cause}; name one that they can read with --source={place}", advises_option=True) from None
+        if isinstance(fault, ClosedBehindLink) and not named:  # what is recorded had no link in it
+            raise Failure(f"{fault.cause}; find out who made that link, and put back what was there") from None
+        raise Failure(f"{fault}; upgrade takes another with --source={place}", advises_option=True) from None
     except Misuse:
         if named:
             raise

@@ -14,7 +14,7 @@ from ..plugin.versions import TREE as TREE_NAME
 from ..system.files import digest, remove_trees
 from ..system.run import NOBODY, SYSTEM_PATH, User
 from ..system.terminal import Failure, say, shell_word
-from ..system.user_paths import Opened, opened, read_file
+from ..system.user_paths import Closed, Opened, opened, read_file
 from ..system.users import find_user
 from . import copying
 from .known import Known
@@ -76,7 +76,12 @@ def copy_project(steps: Steps, source: Source, options: Options) -> str:
 
 def clone_local(steps: Steps, source: Source) -> str:
     with source.opened() as top:
-        order = replace(steps.order, step="git.clone", git_url=copy_repository(steps, top))
+        try:
+            order = replace(steps.order, step="git.clone", git_url=copy_repository(steps, top))
+        except Closed as fault:
+            cause = f"{top.path} draws on another folder, by a link or a path in its own files, and {fault.cause}"
+            fix = "name a repository that holds all its files" + " with --source=git:PATH" * steps.order.is_upgrade
+            raise Failure(f"{cause}; {fix}", advises_option=steps.order.is_upgrade) from None
     answer = steps.carry_out("getting the source", order, None)
     remove_trees(REPOSITORY)
     return answer["version"]

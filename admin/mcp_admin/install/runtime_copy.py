@@ -107,9 +107,8 @@ def make_copy(steps: Steps, named: Opened) -> tuple[Path, list[str]]:
         except copying.NoRoom:
             raise Failure(f"{named.path} has over {steps.size_limit} MB to copy; name a runtime of root's") from None
         except Closed as fault:
-            cause = str(fault).rpartition("; ")[0]
             fix = "if you trust whoever made that link, name the prefix that it really lies in"
-            raise Failure(f"{cause}; {fix}") from None
+            raise Failure(f"{fault.cause}; {fix}") from None
         if not prefixes:
             raise Failure(f"{named.path} has no Node or Python of its own in bin/; name the prefix that holds one")
         add_python_names()

@@ -11,9 +11,9 @@ from pathlib import Path, PurePosixPath
 from urllib.parse import unquote_to_bytes
 
 from ..plugin.versions import LIBRARY
-from ..system.run import User
+from ..system.run import NOBODY, User
 from ..system.terminal import Failure, Misuse
-from ..system.user_paths import Opened, acting_as, opened
+from ..system.user_paths import Closed, Opened, acting_as, opened
 from .registries import without_password
 from .registries.settings import is_url
 
@@ -153,7 +153,13 @@ def parse(text: str, named_by: User | None = None, link_name: str = "") -> Sourc
         if not (found := PYPI.fullmatch(rest)):
             raise Misuse(f"'{without_password(text)}' is not pypi:PACKAGE[==VERSION]")
         return Source(Kind.PYPI, rest, text, "pypi:" + re.sub(r"[-_.]+", "-", found[1]).lower())
-    found_here = parse_git(rest, named_by) if scheme == "git" and rest else parse_path(text, named_by, link_name)
+    try:
+        found_here = parse_git(rest, named_by) if scheme == "git" and rest else parse_path(text, named_by, link_name)
+    except Closed as fault:
+        if not named_by:
+            raise
+        who = "all users" if named_by.uid == NOBODY.uid else f"uid {named_by.uid} owns and"
+        raise type(fault)(fault.cause, f"name one that {who} can read") from None
     if re.search(r"[\r\n]", found_here.origin):
         raise Misuse(f"'{text}' leads to a path with a line break in it; rename that")
     return replace(found_here, text=text)

@@ -7,8 +7,8 @@ import shlex
 import sys
 import unicodedata
 
-# Without its importer, a source that a user chose would be read as root.
-AS_BEFORE = "with the options that it had, and with --imported-for=USER if it was imported"
+# Without its importer, or by the path that a link led to, a source that a user chose would be read as root.
+AS_BEFORE = "with the options that it had, and with --imported-for=USER if it was imported, or else by the same links"
 
 
 class Failure(Exception):

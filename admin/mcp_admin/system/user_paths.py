@@ -23,7 +23,11 @@ MAX_NAMES = 500  # in one path, with those that its links add
 
 
 class Closed(Failure):
-    """Those who can change the path may not read what it leads to."""
+    """Those who have a hand in the path may not read what it leads to. The fix is for one that the operator named."""
+
+    def __init__(self, cause: str, fix: str) -> None:
+        super().__init__(f"{cause}; {fix}")
+        self.cause = cause
 
 
 class ClosedBehindLink(Closed):
@@ -152,9 +156,11 @@ def open_as(at: Opened, name: str, flags: int, path: str | Path) -> int:
         if error.errno != errno.EACCES or not at.reader or os.getuid() != 0:
             raise OSError(error.errno, error.strerror, str(path)) from None
     if at.link:
-        raise ClosedBehindLink(f"{at.link} is a link to something private; name that itself if you mean it")
-    who = "the others who can change that path" if at.reader.uid == NOBODY.uid else f"uid {at.reader.uid}"
-    raise Closed(f"{path} is closed to {who}, and is read as them; keep it where only its owner can write")
+        raise ClosedBehindLink(f"{at.link} is a link to something private", "name that itself if you mean it")
+    who = "the others who have a hand in it" if at.reader.uid == NOBODY.uid else f"uid {at.reader.uid}"
+    is_own = at.status.st_uid == at.reader.uid
+    fix = "name one that they can read" if is_own else "keep it where only its owner can write"
+    raise Closed(f"{path} is closed to {who}, and is read as them", fix)
 
 
 def is_our_process(folder: Opened, name: str) -> bool:
@@ -177,7 +183,7 @@ def look_up(at: Opened, name: str, path: str | Path, descriptors: contextlib.Exi
         # Like a link, a mount that the plugin may have renamed is reached from the top.
         return look_up(walk(at.path, replace(at, reader=NOBODY), descriptors), name, path, descriptors)
     if at.reader and is_our_process(at, name):
-        raise ClosedBehindLink(f"{path} leads into a process; name a file elsewhere")
+        raise ClosedBehindLink(f"{path} leads into a process", "name a file elsewhere")
     return at, entry
 
 
@@ -186,7 +192,7 @@ def target_of(link: int, reader: User | None, path: str | Path) -> Path:
         with acting_as(reader):
             return Path(os.readlink("", dir_fd=link))
     except PermissionError:
-        raise ClosedBehindLink(f"{path} leads into a process; name a file elsewhere") from None
+        raise ClosedBehindLink(f"{path} leads into a process", "name a file elsewhere") from None
 
 
 def walk(path: str | Path, at: Opened, descriptors: contextlib.ExitStack) -> Opened:
