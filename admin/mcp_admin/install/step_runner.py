@@ -47,7 +47,7 @@ ANSWERS = {
     "language": "node|python",
     "builds": "yes|no",
     "libraries": r"[A-Za-z0-9_.+ -]*",
-    "inner": r"[^\0]{1,512}",
+    "inner": r"(?s)(?!/|(.*/)?\.\.(/|$))[^\0]{1,512}",
     "more": "yes",
     "alarming": "yes",
 }
