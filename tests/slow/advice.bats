@@ -454,7 +454,7 @@ for variable in iter(iter(found).__next__, None): print(variable.decode())' \
 
     chmod 700 $HOME_/moved
     run -1 mcp-admin upgrade new --yes
-    has "$output" 'owns and can read; upgrade takes another with --source=PATH'
+    has "$output" 'can change or move; upgrade takes another with --source=PATH'
     run -1 mcp-admin upgrade new --yes --source=$HOME_/moved
     folder /srv/copy && cp $HOME_/moved/* /srv/copy && mcp-admin upgrade new --yes --source=/srv/copy
     run -0 mcp-admin upgrade new --yes
@@ -537,9 +537,10 @@ for variable in iter(iter(found).__next__, None): print(variable.decode())' \
     mine=/home/lab-member && undo sh -c "rm -rf $mine/*"
     folder /srv/theirs && (cd /srv/theirs && node_project) && chown -R lab-colleague: /srv/theirs && chmod 700 /srv/theirs
     as_member ln -s /srv/theirs $mine/link
-    for source in /srv/theirs $mine/link git:$mine/link; do
+    folder /srv/team && chgrp mcp-launch /srv/team && chmod 775 /srv/team && install -d -m 700 -o lab-member /srv/team/own
+    for source in /srv/theirs /srv/team/own $mine/link git:$mine/link; do
         run -1 add $source --as-is --no-trial --imported-for=lab-member
-        has "$output" "; name one that uid $(id -u lab-member) owns and can read"
+        has "$output" "; name one that uid $(id -u lab-member) can read, and that only they and root can change or move"
     done
     cp -r /srv/theirs $mine/own && chown -R lab-member: $mine/own && chmod 0 $mine/own
     run -1 add $mine/own --as-is --no-trial
@@ -548,13 +549,23 @@ for variable in iter(iter(found).__next__, None): print(variable.decode())' \
     run -0 add $mine/own --as-is --no-trial --imported-for=lab-member
 }
 
-@test "a worktree whose pointer a plugin can now write is upgraded from its repository, as advised" {
+@test "a worktree whose pointer a plugin can now write is upgraded from a clone, as advised, and keeps its branch" {
     mine=/home/lab-member && undo sh -c "mcp-admin remove new; rm -rf $mine/*"
     mkdir -m 700 $mine/main && cd $mine/main && node_project && commit first && git worktree add -q ../work
-    chown -R lab-member: $mine/{main,work}
+    echo // >>server.js && commit second && chown -R lab-member: $mine/{main,work}
     add git:$mine/work --as-is --no-trial --share=$mine/work:/project
     run -1 mcp-admin upgrade new --yes
-    has "$output" "$mine/work draws on another folder"
-    option=$(advice 'name a repository that holds all its files' '--source=git:')
-    run -0 mcp-admin upgrade new --yes $option$mine/main
+    as_member git -C $mine clone -q "$(advice "the owner of $mine/work" '(?<=made with )--\w+')" work clone
+    run -0 mcp-admin upgrade new --yes "$(advice 'name a clone' '--source=git:')$mine/clone"
+    cmp $mine/work/server.js /opt/plugins/new/server.js
+}
+
+@test "a closed runtime with no link in it is mended as advised" {
+    folder /srv/team && chgrp mcp-launch /srv/team && chmod 775 /srv/team
+    install -D -m 700 "$(realpath "$(command -v node)")" /srv/team/own/bin/node && chown -R lab-member: /srv/team/own
+    node_project
+    run -1 add . --as-is --no-trial --runtime=/srv/team/own
+    has "$output" '; keep it where only its owner can write'
+    chmod 755 /srv/team
+    run -0 add . --as-is --no-trial --runtime=/srv/team/own
 }

@@ -29,7 +29,7 @@ def source_of(record: Record, options: Options, named: str) -> Source:
         found = source.parse(named or record.origin, options.reading_user, options.link_name)
     except Closed as fault:
         if isinstance(fault, ClosedBehindLink) and not named:  # what is recorded had no link in it
-            raise Failure(f"{fault.cause}; find out who made that link, and put back what was there") from None
+            raise Failure(f"{fault.cause}; find out who made that link before you name another source") from None
         raise Failure(f"{fault}; upgrade takes another with --source={place}", advises_option=True) from None
     except Misuse:
         if named:

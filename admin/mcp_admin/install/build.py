@@ -79,8 +79,9 @@ def clone_local(steps: Steps, source: Source) -> str:
         try:
             order = replace(steps.order, step="git.clone", git_url=copy_repository(steps, top))
         except Closed as fault:
-            cause = f"{top.path} draws on another folder, by a link or a path in its own files, and {fault.cause}"
-            fix = "name a repository that holds all its files" + " with --source=git:PATH" * steps.order.is_upgrade
+            fix = f"name a clone that the owner of {top.path} has made with --dissociate, where only they can write"
+            fix += "; upgrade takes that with --source=git:PATH" * steps.order.is_upgrade
+            cause = f"cannot read all of that repository: {fault.cause}"
             raise Failure(f"{cause}; {fix}", advises_option=steps.order.is_upgrade) from None
     answer = steps.carry_out("getting the source", order, None)
     remove_trees(REPOSITORY)

@@ -13,7 +13,7 @@ from ..plugin import runtimes, staging, versions
 from ..system.files import remove_trees
 from ..system.run import run
 from ..system.terminal import Failure, say
-from ..system.user_paths import Closed, Opened, acting_as, opened
+from ..system.user_paths import ClosedBehindLink, Opened, acting_as, opened
 from ..system.writers import in_common
 from . import copying
 from .request import Request
@@ -106,7 +106,7 @@ def make_copy(steps: Steps, named: Opened) -> tuple[Path, list[str]]:
             prefixes = [str(prefix) for name in programs if (prefix := copy_program(steps, named, name))]
         except copying.NoRoom:
             raise Failure(f"{named.path} has over {steps.size_limit} MB to copy; name a runtime of root's") from None
-        except Closed as fault:
+        except ClosedBehindLink as fault:
             fix = "if you trust whoever made that link, name the prefix that it really lies in"
             raise Failure(f"{fault.cause}; {fix}") from None
         if not prefixes:

@@ -158,8 +158,10 @@ def parse(text: str, named_by: User | None = None, link_name: str = "") -> Sourc
     except Closed as fault:
         if not named_by:
             raise
-        who = "all users" if named_by.uid == NOBODY.uid else f"uid {named_by.uid} owns and"
-        raise type(fault)(fault.cause, f"name one that {who} can read") from None
+        fix = f"name one that uid {named_by.uid} can read, and that only they and root can change or move"
+        if named_by.uid == NOBODY.uid:
+            fix = "name one that is open to a group that those users have shared since it was added, or else to all"
+        raise type(fault)(fault.cause, fix) from None
     if re.search(r"[\r\n]", found_here.origin):
         raise Misuse(f"'{text}' leads to a path with a line break in it; rename that")
     return replace(found_here, text=text)
