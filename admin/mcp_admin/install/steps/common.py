@@ -13,7 +13,7 @@ from pathlib import Path
 from .order import NOTE, Order
 
 APP = Path("/app")
-AS_IS = "build it yourself, then add the folder with --as-is --entry=FILE"
+AS_IS = "build it yourself, not as root and only if you trust it, then add the folder with --as-is --entry=FILE"
 
 
 class Stop(Exception):
