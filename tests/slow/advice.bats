@@ -454,7 +454,7 @@ for variable in iter(iter(found).__next__, None): print(variable.decode())' \
 
     chmod 700 $HOME_/moved
     run -1 mcp-admin upgrade new --yes
-    has "$output" 'can change or move; upgrade takes another with --source=PATH'
+    has "$output" 'or else to all; upgrade takes another with --source=PATH'
     run -1 mcp-admin upgrade new --yes --source=$HOME_/moved
     folder /srv/copy && cp $HOME_/moved/* /srv/copy && mcp-admin upgrade new --yes --source=/srv/copy
     run -0 mcp-admin upgrade new --yes
@@ -549,23 +549,31 @@ for variable in iter(iter(found).__next__, None): print(variable.decode())' \
     run -0 add $mine/own --as-is --no-trial --imported-for=lab-member
 }
 
-@test "a worktree whose pointer a plugin can now write is upgraded from a clone, as advised, and keeps its branch" {
-    mine=/home/lab-member && undo sh -c "mcp-admin remove new; rm -rf $mine/*"
-    mkdir -m 700 $mine/main && cd $mine/main && node_project && commit first && git worktree add -q ../work
-    echo // >>server.js && commit second && chown -R lab-member: $mine/{main,work}
-    add git:$mine/work --as-is --no-trial --share=$mine/work:/project
-    run -1 mcp-admin upgrade new --yes
-    as_member git -C $mine clone -q "$(advice "the owner of $mine/work" '(?<=made with )--\w+')" work clone
-    run -0 mcp-admin upgrade new --yes "$(advice 'name a clone' '--source=git:')$mine/clone"
-    cmp $mine/work/server.js /opt/plugins/new/server.js
+@test "no clone is advised of a repository that a user has made lead to a private one" {
+    folder /srv/private && cd /srv/private && node_project && commit secret && chmod 700 .
+    folder /srv/team && cd /srv/team && node_project && commit first && chgrp -R mcp-launch . && chmod -R g+w .
+    as_member sh -c 'echo /srv/private/.git >.git/commondir'
+    run -1 add git:/srv/team --as-is --no-trial
+    has "$output" 'is closed to the others who have a hand in it, and is read as them; find out who'
+    rm .git/commondir && yes /srv/team/.git/objects | head -40 >.git/objects/info/alternates
+    run -1 add git:/srv/team --as-is --no-trial
+    has "$output" 'folders; find out who'
+    rm .git/objects/info/alternates
+    run -0 add git:/srv/team --as-is --no-trial
 }
 
-@test "a closed runtime with no link in it is mended as advised" {
+@test "a closed runtime, .npmrc or folder of a plugin's is mended as advised" {
     folder /srv/team && chgrp mcp-launch /srv/team && chmod 775 /srv/team
     install -D -m 700 "$(realpath "$(command -v node)")" /srv/team/own/bin/node && chown -R lab-member: /srv/team/own
-    node_project
-    run -1 add . --as-is --no-trial --runtime=/srv/team/own
-    has "$output" '; keep it where only its owner can write'
-    chmod 755 /srv/team
-    run -0 add . --as-is --no-trial --runtime=/srv/team/own
+    folder /srv/made && cd /srv/made && node_project && chown -R mcp-disconnected: . && chmod 700 .
+    run -1 add . --no-trial
+    has "$output" '; name one that they can read'
+    chmod 755 . && install -m 600 /dev/null .npmrc
+    run -1 add . --no-trial
+    has "$output" 'in /srv/made, .npmrc is closed to the others who have a hand in it, and is read as them; put in its place'
+    install -m 644 /dev/null .npmrc
+    run -1 add . --no-trial --runtime=/srv/team/own
+    has "$output" '; name a runtime of which they can read all'
+    chmod 755 /srv/team/own/bin/node
+    run -0 add . --no-trial --runtime=/srv/team/own
 }

@@ -733,14 +733,6 @@ with zipfile.ZipFile(sys.argv[1]) as old, zipfile.ZipFile("uv.whl", "w") as new:
     lacks "$output" --as-is
 }
 
-@test "a repository that lies in too many folders is taken as a clone of its own" {
-    node_project && commit first
-    for number in {1..33}; do mkdir .git/lender$number && echo "$PWD/.git/lender$number"; done >.git/objects/info/alternates
-    run -1 add git:.
-    git clone -q "$(advice 'more than 32 folders' '--\S+')" . ../clone
-    run -0 add git:../clone
-}
-
 @test "a rollback is advised only if the old files had the same manifest" {
     node_project && touch data && add . --as-is && touch more
     run -0 mcp-admin upgrade new

@@ -78,11 +78,9 @@ def clone_local(steps: Steps, source: Source) -> str:
     with source.opened() as top:
         try:
             order = replace(steps.order, step="git.clone", git_url=copy_repository(steps, top))
-        except Closed as fault:
-            fix = f"name a clone that the owner of {top.path} has made with --dissociate, where only they can write"
-            fix += "; upgrade takes that with --source=git:PATH" * steps.order.is_upgrade
-            cause = f"cannot read all of that repository: {fault.cause}"
-            raise Failure(f"{cause}; {fix}", advises_option=steps.order.is_upgrade) from None
+        except Closed as fault:  # a clone or a copy would follow what we have just refused
+            cause = f"cannot read all of the repository {top.path}: {fault.cause}"
+            raise Failure(f"{cause}; find out who made it so before you name another source") from None
     answer = steps.carry_out("getting the source", order, None)
     remove_trees(REPOSITORY)
     return answer["version"]

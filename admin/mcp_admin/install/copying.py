@@ -17,7 +17,7 @@ from ..system import bounds
 from ..system.files import remove_trees
 from ..system.run import NOBODY, Stream, User, as_unseen, die_with_parent, run, started
 from ..system.terminal import Failure, say
-from ..system.user_paths import ClosedBehindLink, Opened, acting_as, opened, read_limited, reader_of_all_in
+from ..system.user_paths import Closed, ClosedBehindLink, Opened, acting_as, opened, read_limited, reader_of_all_in
 from .advice import NO_SPACE
 from .step_runner import TREE, Steps
 from .steps import npmrc
@@ -99,6 +99,9 @@ def copy_safe_npmrc(steps: Steps, folder: Opened) -> None:
                 text = read_limited(found, MAX_NPMRC, found.path).decode("utf-8-sig", errors="replace")
     except ClosedBehindLink:
         raise Failure(f"{folder.path}/.npmrc is a link to something private; put a plain file in its place") from None
+    except Closed as fault:
+        fix = "put in its place one that they can read, with its registries and no secret"
+        raise Failure(f"in {folder.path}, {fault.cause}; {fix}") from None
     except (FileNotFoundError, NotADirectoryError):
         if os.path.islink(f"{folder.handle}/.npmrc"):
             raise Failure(f"{folder.path}/.npmrc is a link that leads nowhere; mend it, or remove it") from None

@@ -39,10 +39,7 @@ def copy_borrowed(steps: Steps, objects: Opened, parts: Iterator[int], depth: in
     """A folder counts each time that it is listed, as a path may be slow to follow."""
     for pointer in pointers(objects, "info/alternates") if depth < MAX_DEPTH else ():
         if next(parts) > MAX_PARTS:
-            fix = "name a clone that its owner has made with --dissociate"
-            if steps.order.is_upgrade:
-                fix = "find out who listed those as its alternates"
-            raise Failure(f"it lies in more than {MAX_PARTS} folders; {fix}")
+            raise Failure(f"it lies in more than {MAX_PARTS} folders; find out who listed those as its alternates")
         with opened(*pointer) as lender:
             if lender.path in steps.copied or not stat.S_ISDIR(lender.status.st_mode):
                 continue

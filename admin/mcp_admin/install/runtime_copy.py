@@ -13,7 +13,7 @@ from ..plugin import runtimes, staging, versions
 from ..system.files import remove_trees
 from ..system.run import run
 from ..system.terminal import Failure, say
-from ..system.user_paths import ClosedBehindLink, Opened, acting_as, opened
+from ..system.user_paths import Closed, ClosedBehindLink, Opened, acting_as, opened
 from ..system.writers import in_common
 from . import copying
 from .request import Request
@@ -109,6 +109,8 @@ def make_copy(steps: Steps, named: Opened) -> tuple[Path, list[str]]:
         except ClosedBehindLink as fault:
             fix = "if you trust whoever made that link, name the prefix that it really lies in"
             raise Failure(f"{fault.cause}; {fix}") from None
+        except Closed as fault:
+            raise Failure(f"in {named.path}, {fault.cause}; name a runtime of which they can read all") from None
         if not prefixes:
             raise Failure(f"{named.path} has no Node or Python of its own in bin/; name the prefix that holds one")
         add_python_names()

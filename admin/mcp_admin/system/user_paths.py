@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from .config import PROFILES, STATE_DIR
+from .config import PROFILES, STATE_DIR, UID_OF
 from .files import all_paths_in, mount_number, mount_table, mounts_in, overlap, paths_of
 from .run import NOBODY, User, run
 from .terminal import Failure
@@ -158,7 +158,7 @@ def open_as(at: Opened, name: str, flags: int, path: str | Path) -> int:
     if at.link:
         raise ClosedBehindLink(f"{at.link} is a link to something private", "name that itself if you mean it")
     who = "the others who have a hand in it" if at.reader.uid == NOBODY.uid else f"uid {at.reader.uid}"
-    is_own = at.status.st_uid == at.reader.uid
+    is_own = at.status.st_uid in (at.reader.uid, *UID_OF.values())  # then it is closed wherever it lies
     fix = "name one that they can read" if is_own else "keep it where only its owner can write"
     raise Closed(f"{path} is closed to {who}, and is read as them", fix)
 
