@@ -544,7 +544,7 @@ for variable in iter(iter(found).__next__, None): print(variable.decode())' \
     done
     cp -r /srv/theirs $mine/own && chown -R lab-member: $mine/own && chmod 0 $mine/own
     run -1 add $mine/own --as-is --no-trial
-    has "$output" '; name one that they can read'
+    has "$output" 'find out whose it is, and who put it there'
     chmod 700 $mine/own
     run -0 add $mine/own --as-is --no-trial --imported-for=lab-member
 }
@@ -555,7 +555,10 @@ for variable in iter(iter(found).__next__, None): print(variable.decode())' \
     as_member sh -c 'echo /srv/private/.git >.git/commondir'
     run -1 add git:/srv/team --as-is --no-trial
     has "$output" 'is closed to the others who have a hand in it, and is read as them; find out who'
-    rm .git/commondir && yes /srv/team/.git/objects | head -40 >.git/objects/info/alternates
+    as_member sh -c 'rm .git/commondir && mv .git own && ln -s /srv/private/.git .git'
+    run -1 add git:/srv/team --as-is --no-trial
+    has "$output" 'is a link to something private; find out who'
+    rm .git && mv own .git && yes /srv/team/.git/objects | head -40 >.git/objects/info/alternates
     run -1 add git:/srv/team --as-is --no-trial
     has "$output" 'folders; find out who'
     rm .git/objects/info/alternates
@@ -567,7 +570,7 @@ for variable in iter(iter(found).__next__, None): print(variable.decode())' \
     install -D -m 700 "$(realpath "$(command -v node)")" /srv/team/own/bin/node && chown -R lab-member: /srv/team/own
     folder /srv/made && cd /srv/made && node_project && chown -R mcp-disconnected: . && chmod 700 .
     run -1 add . --no-trial
-    has "$output" '; name one that they can read'
+    has "$output" 'find out whose it is, and who put it there'
     chmod 755 . && install -m 600 /dev/null .npmrc
     run -1 add . --no-trial
     has "$output" 'in /srv/made, .npmrc is closed to the others who have a hand in it, and is read as them; put in its place'

@@ -567,6 +567,7 @@ audit.log('set', 'new', added=['share = /' + 'é' * 2000] * 100)"
         chmod 700 $MINE
         run -1 mcp-admin $command
         has "$output" 'is closed to'
+        [[ $command != upgrade* ]] || has "$output" 'something is mounted in a share that holds it'
         chmod 755 $MINE
         run -0 mcp-admin $command
     done

@@ -13,7 +13,7 @@ from ..plugin.versions import LIBRARY, START_NAME
 from ..plugin.versions import TREE as TREE_NAME
 from ..system.files import digest, remove_trees
 from ..system.run import NOBODY, SYSTEM_PATH, User
-from ..system.terminal import Failure, say, shell_word
+from ..system.terminal import Failure, describe, say, shell_word
 from ..system.user_paths import Closed, Opened, opened, read_file
 from ..system.users import find_user
 from . import copying
@@ -78,9 +78,10 @@ def clone_local(steps: Steps, source: Source) -> str:
     with source.opened() as top:
         try:
             order = replace(steps.order, step="git.clone", git_url=copy_repository(steps, top))
-        except Closed as fault:  # a clone or a copy would follow what we have just refused
-            cause = f"cannot read all of the repository {top.path}: {fault.cause}"
-            raise Failure(f"{cause}; find out who made it so before you name another source") from None
+        except (Closed, FileNotFoundError, NotADirectoryError) as fault:
+            cause = fault.cause if isinstance(fault, Closed) else describe(fault)
+            fix = "find out who made it so before you name another source"  # a clone would follow what we have refused
+            raise Failure(f"cannot read all of the repository {top.path}: {cause}; {fix}") from None
     answer = steps.carry_out("getting the source", order, None)
     remove_trees(REPOSITORY)
     return answer["version"]

@@ -56,7 +56,7 @@ def copy_repository(steps: Steps, top: Opened) -> str:
         os.chown(REPOSITORY, UID_OF["disconnected"], -1)
         return "/mcp-source/bundle"
     with acting_as(top.reader):
-        has_inner, is_bare = os.path.exists(f"{top.handle}/.git"), os.path.isfile(f"{top.handle}/HEAD")
+        has_inner, is_bare = os.path.lexists(f"{top.handle}/.git"), os.path.isfile(f"{top.handle}/HEAD")
     if not has_inner and not is_bare:
         fix = "name that, or leave out git:"
         if steps.order.is_upgrade:

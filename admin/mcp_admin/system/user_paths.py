@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from .config import PROFILES, STATE_DIR, UID_OF
+from .config import PROFILES, STATE_DIR
 from .files import all_paths_in, mount_number, mount_table, mounts_in, overlap, paths_of
 from .run import NOBODY, User, run
 from .terminal import Failure
@@ -126,8 +126,12 @@ def reader_of_shares_in(folder: Opened) -> User | None:
     holders = (path for parent in {one.point.parent for one in table} for path in paths_of(parent, table))
     if not any(path.is_relative_to(top) for path in holders for top in tops):
         return as_in_share(folder.reader or NOBODY)
-    with opened(folder.path, NOBODY):  # a folder above may be all that keeps that mount private
-        return NOBODY
+    try:
+        with opened(folder.path, NOBODY):  # a folder above may be all that keeps that mount private
+            return NOBODY
+    except Closed as fault:
+        cause = f"something is mounted in a share that holds it, so {fault.cause}"
+        raise Closed(cause, "the plugin can move a mount, so find out what that is before you go on") from None
 
 
 def reader_of_all_in(folder: Opened) -> User | None:
@@ -158,8 +162,7 @@ def open_as(at: Opened, name: str, flags: int, path: str | Path) -> int:
     if at.link:
         raise ClosedBehindLink(f"{at.link} is a link to something private", "name that itself if you mean it")
     who = "the others who have a hand in it" if at.reader.uid == NOBODY.uid else f"uid {at.reader.uid}"
-    is_own = at.status.st_uid in (at.reader.uid, *UID_OF.values())  # then it is closed wherever it lies
-    fix = "name one that they can read" if is_own else "keep it where only its owner can write"
+    fix = "they can rename what they cannot read, so find out whose it is, and who put it there, before you go on"
     raise Closed(f"{path} is closed to {who}, and is read as them", fix)
 
 
