@@ -573,7 +573,7 @@ for variable in iter(iter(found).__next__, None): print(variable.decode())' \
     has "$output" 'find out whose it is, and who put it there'
     chmod 755 . && install -m 600 /dev/null .npmrc
     run -1 add . --no-trial
-    has "$output" 'in /srv/made, .npmrc is closed to the others who have a hand in it, and is read as them; put in its place'
+    has "$output" 'in /srv/made, .npmrc is closed to the others who have a hand in it, and is read as them; have the'
     install -m 644 /dev/null .npmrc
     run -1 add . --no-trial --runtime=/srv/team/own
     has "$output" '; name a runtime of which they can read all'

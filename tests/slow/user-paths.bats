@@ -288,7 +288,7 @@ END
     echo @x:registry=https://www.lab.test:8443/token/ | install -m 600 -o lab-member /dev/stdin $npmrc
     folder /srv/clone && cd /srv/clone && node_project && ln -s $npmrc .npmrc
     run -1 add .
-    has "$output" 'is a link to something private; put a plain file in its place'
+    has "$output" "is a link to something private; have the project's owner put a plain file in its place"
     cp --remove-destination $npmrc .npmrc
     run -0 add . --ignore-scripts
 }

@@ -77,7 +77,8 @@ def test_requirements_are_read_as_pip_does(needs, tmp_path, capsys, encoding):
         ("pyproject.toml", SOURCE + '{path = ".."}', "is not among"),
         ("pyproject.toml", SOURCE + '{index = "x"}', "no index is named 'x'"),
         ("pyproject.toml", SOURCE + "{workspace = true}", "in no workspace"),
-        ("pyproject.toml", 'tool.poetry.dependencies.a = "^1"', "only Poetry"),
+        ("pyproject.toml", 'tool.poetry.dependencies.a = "^1"', "have its author run 'poetry lock'"),
+        ("pyproject.toml", 'tool.poetry.dependencies.a.path = "a"', "from a path or a URL; build it"),
         ("uv.lock", "[[package]]", "not as expected"),
     ],
 )

@@ -38,7 +38,7 @@ FOR_DOWNLOADS = {
         "it needs another Python; install that, or give --runtime=PREFIX"
     ),
     r"(?s)\A(?>.*?following \S+\.(lock|toml)).*unsatisfiable": (
-        "its lock file does not fit its dependencies; lock them afresh"
+        "its dependencies do not fit each other, or its lock file; have its author mend that"
     ),
     r"Permission denied \(publickey|Host key verification failed|cannot run ssh": (
         f"a dependency comes over ssh, and the jail has no key; {AS_IS}"

@@ -54,6 +54,7 @@ def tell_of_workspace(folder: Opened, source: Source, is_upgrade: bool) -> None:
         if marks := [name for name in WORKSPACE_FILES if is_workspace_file(top / name, folder.reader)]:
             can_be_added = "pnpm-workspace.yaml" not in marks and is_repository_of_the_same_user(top, folder)
             can_be_added &= not source.reader  # it would no longer be read as the user who led us here
+            can_be_added &= "&subdirectory=" not in str(folder.path)
             member = shell_word(f"git:{top}#subdirectory={os.path.relpath(folder.path, top)}")
             how = f"upgrade it alone, and add --source={member}" if is_upgrade else f"add {member} instead"
             fix = f"; if this is a member, {how}" * can_be_added

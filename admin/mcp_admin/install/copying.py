@@ -98,9 +98,10 @@ def copy_safe_npmrc(steps: Steps, folder: Opened) -> None:
                 steps.note_copy(found)
                 text = read_limited(found, MAX_NPMRC, found.path).decode("utf-8-sig", errors="replace")
     except ClosedBehindLink:
-        raise Failure(f"{folder.path}/.npmrc is a link to something private; put a plain file in its place") from None
+        fix = "have the project's owner put a plain file in its place"
+        raise Failure(f"{folder.path}/.npmrc is a link to something private; {fix}") from None
     except Closed as fault:
-        fix = "put in its place one that they can read, with its registries and no secret"
+        fix = "have the project's owner put in its place one that they can read, with its registries and no secret"
         raise Failure(f"in {folder.path}, {fault.cause}; {fix}") from None
     except (FileNotFoundError, NotADirectoryError):
         if os.path.islink(f"{folder.handle}/.npmrc"):

@@ -38,7 +38,7 @@ def relocate_environment(environment: Path, order: Order) -> str:
     if not python.exists():
         raise Stop(
             f"its environment uses {python.resolve()}, which the jail does not have; "
-            "make it with a Python in /usr, or give that Python's prefix as --runtime"
+            "have it made with a Python in /usr, or, if the plugin may have that one, give its prefix as --runtime"
         )
     return str(python)
 

@@ -147,10 +147,11 @@ def take_poetry_settings(needs: Needs, folder: Path) -> None:
         # A project that is built says all this in its wheel.
         if folder in needs.projects or name == "python" or dig(wanted, "optional"):
             continue
-        if needs.lock_file != shown(folder / "poetry.lock") or dig(wanted, "path") or dig(wanted, "url"):
-            raise Stop(
-                f"only Poetry can choose {name} without a lock file or from a path; run 'poetry lock', or {AS_IS}"
-            )
+        if dig(wanted, "path") or dig(wanted, "url"):
+            raise Stop(f"only Poetry can take {name} from a path or a URL; {AS_IS}")
+        if needs.lock_file != shown(folder / "poetry.lock"):
+            fix = f"have its author run 'poetry lock', or {AS_IS}"
+            raise Stop(f"only Poetry can choose {name} without a lock file; {fix}")
         needs.requirements.append(f"{name}[{','.join(dig(wanted, 'extras'))}]")
 
 
@@ -194,7 +195,7 @@ def read_project(folder: Path, order: Order) -> Needs:
     named = [*own_indexes(root), *dig(settings_of(root), "tool", "poetry", "source")]
     python_locks.constrain(needs, locked, {index.get("url", "").rstrip("/") for index in named})
     if (folder / "Pipfile.lock").is_file() and not needs.lock_file and not has_exact_versions(needs):
-        note("Pipfile.lock is not read; to have its versions, run 'pipenv requirements >requirements.txt'")
+        note("Pipfile.lock is not read; for its versions, have its author run 'pipenv requirements >requirements.txt'")
     return needs
 
 
@@ -204,4 +205,4 @@ def read_needs(order: Order) -> Needs:
     try:
         return read_project(project_folder(order), order)
     except (AttributeError, KeyError, TypeError, ValueError) as error:
-        raise Stop(f"its pyproject.toml or lock file is not as expected ({error!r}); check it with uv") from None
+        raise Stop(f"its pyproject.toml or lock file is not as expected ({error!r}); have its author mend it") from None
