@@ -249,11 +249,11 @@ for variable in iter(iter(found).__next__, None): print(variable.decode())' \
     lacks "$output" git:
     mcp-admin remove --purge new
     run -0 add "it's" --no-trial
-    eval "add $(sed -n 's/.*if this is a member, add \(.*\) instead/\1/p' <<<"$output")"
+    eval "add $(sed -n 's/.*if this is a member, .* repository, add \(.*\) instead/\1/p' <<<"$output")"
     has "$(mcp-admin list)" git:/srv/drop
     add "it's" --no-trial
     run -0 mcp-admin upgrade new --yes
-    eval "mcp-admin upgrade new --yes $(sed -n 's/.*if this is a member, upgrade it alone, and add //p' <<<"$output")"
+    eval "mcp-admin upgrade new --yes $(sed -n 's/.*if this is a member, .* repository, upgrade it alone, and add //p' <<<"$output")"
     has "$(mcp-admin list)" git:/srv/drop
 }
 

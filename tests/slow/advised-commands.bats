@@ -213,7 +213,7 @@ reaches() { launch "$1" new <<<"$REACH tcp,$2,7000" 2>/dev/null | grep -q open; 
 
     rm big && touch tiny.js
     run -2 add tiny.js
-    advice 'for a script' 'give its folder and --entry'
+    advice 'for a script' 'give --entry and a folder of its own'
     run -1 add git:.
     advice 'not the top of a repository' 'leave out git:'
     options=(--no-trial)

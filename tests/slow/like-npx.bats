@@ -85,6 +85,11 @@ END
     done
     run -1 add git:main/.git/objects --as-is
     has "$output" 'not the top of a repository'
+    mkdir main/sub && (cd main/sub && node_project) && (cd main && commit third) && touch main/sub/private
+    run -1 add git:main/sub --as-is
+    source=$(advice 'not the top of a repository' 'git:TOP#subdirectory=PATH' | sed 's/TOP/main/; s/PATH/sub/')
+    run -0 add "$source" --as-is
+    [[ -f /opt/plugins/new/sub/server.js && ! -e /opt/plugins/new/sub/private ]]
 }
 
 @test "a user's repository cannot borrow from one that is closed to that user" {

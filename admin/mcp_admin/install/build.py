@@ -57,7 +57,7 @@ def tell_of_workspace(folder: Opened, source: Source, is_upgrade: bool) -> None:
             can_be_added &= "&subdirectory=" not in str(folder.path)
             member = shell_word(f"git:{top}#subdirectory={os.path.relpath(folder.path, top)}")
             how = f"upgrade it alone, and add --source={member}" if is_upgrade else f"add {member} instead"
-            fix = f"; if this is a member, {how}" * can_be_added
+            fix = f"; if this is a member, and the plugin may have all of that repository, {how}" * can_be_added
             say(f"{top} is a workspace, but its other members, lock file and registries are not used{fix}")
             return
 

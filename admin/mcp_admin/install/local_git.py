@@ -58,7 +58,8 @@ def copy_repository(steps: Steps, top: Opened) -> str:
     with acting_as(top.reader):
         has_inner, is_bare = os.path.lexists(f"{top.handle}/.git"), os.path.isfile(f"{top.handle}/HEAD")
     if not has_inner and not is_bare:
-        fix = "name that, or leave out git:"
+        fix = "if the plugin may have all of that, name it as git:TOP#subdirectory=PATH; "
+        fix += "if it may have all in this folder, even what git ignores, leave out git:"
         if steps.order.is_upgrade:
             fix = "if it was, find out who took its .git, and put that back"
         raise Failure(f"{top.path} is not the top of a repository; {fix}")

@@ -133,7 +133,8 @@ def examine(text: str, found: Opened, named_by: User | None, name: str) -> Sourc
         is_program = is_file and os.read(found.descriptor, 4).startswith((b"\x7fELF", b"#!"))
     if is_program:
         return replace(found_on_host(Kind.EXECUTABLE, text, found, named_by), link_name=link_name)
-    raise Misuse(f"'{text}' is not a folder, a program or a .so file; for a script, give its folder and --entry")
+    fix = "for a script, give --entry and a folder of its own, as the plugin can read all that is in it"
+    raise Misuse(f"'{text}' is not a folder, a program or a .so file; {fix}")
 
 
 def parse_path(text: str, named_by: User | None, link_name: str) -> Source:

@@ -88,7 +88,8 @@ class Reader:
             self.needs.pinned[name] = self.index_named(source["index"], base)
         elif source.get("workspace"):
             if name not in members_of(self.root):
-                raise Stop(f"{place}: {name} is in no workspace here; add the whole repository, with subdirectory=")
+                fix = "if the plugin may have all of it, add the whole repository, with subdirectory="
+                raise Stop(f"{place}: {name} is in no workspace here; {fix}")
             self.take_project(members_of(self.root)[name], extras, is_dependency=True)
         elif "path" in source and (path := in_tree(base, source["path"], place)).is_file():
             self.needs.requirements.append(f"{name}{extras} @ {path.as_uri()}")

@@ -44,6 +44,6 @@ def in_tree(base: Path, path: str, place: str) -> Path:
     if not found.is_relative_to(APP) or not found.exists():
         raise Stop(
             f"{place}: '{path}' is not among the project's files; "
-            "add the repository that holds both, as git:URL#subdirectory=PATH"
+            "if the plugin may have all of it, add the repository that holds both, as git:URL#subdirectory=PATH"
         )
     return found
