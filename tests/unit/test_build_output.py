@@ -46,6 +46,8 @@ def test_advice_for_a_step(monkeypatch, text, profile, runs_scripts, fix):
         (f"EROFS: mkdir '/app/{'a' * 300}'", "its own files"),
         ("EROFS: mkdir '/app/../x'", "its own files"),
         ("ERR_INVALID_URL", "a real value"),
+        ("set LD_AUDIT_KEY", ""),
+        ("set OTHER_KEY", "add --env=OTHER_KEY"),
         ("it broke", ""),
     ],
 )

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 from urllib.request import proxy_bypass_environment  # type: ignore[attr-defined]
 
 from ..plugin.edit import PACE_KEYS, SIZE_KEYS
-from ..plugin.manifest import Manifest
+from ..plugin.manifest import Manifest, blocked_among
 from ..system.config import CONFIG_DIR
 from ..system.networks import profile_for
 from .steps.common import AS_IS
@@ -123,9 +123,9 @@ def for_scratch(text: str, files: Path) -> str:
 
 def for_variables(text: str, manifest: Manifest, dummies: list[str], is_upgrade: bool) -> str:
     """`add` would store a value that it was given, for every caller, where `upgrade` only lends it to the trial."""
-    names = re.findall(r"\b[A-Z][A-Z0-9_]*_(?:KEY|TOKEN|SECRET|PASSWORD|URL|URI|ID|PAT)\b", text)
+    names = re.findall(r"\b[A-Z][A-Z0-9_]{0,50}_(?:KEY|TOKEN|SECRET|PASSWORD|URL|URI|ID|PAT)\b", text)
     missing = [name for name in names if name not in manifest.values("env") and not name.startswith("ERR_")]
-    if missing:
+    if missing and not blocked_among(missing[:1]):
         return f"it speaks of {missing[0]}; if you trust it with that, add --env={missing[0]}"
     if dummies and re.search(rf"(?i)40[13]|unauthori[sz]ed|invalid|auth|dummy|{'|'.join(dummies)}", text):
         fix = "give that with --env-file, or" if is_upgrade else "as its client will pass that,"
