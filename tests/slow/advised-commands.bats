@@ -674,8 +674,8 @@ with zipfile.ZipFile(sys.argv[1]) as old, zipfile.ZipFile("uv.whl", "w") as new:
 }
 
 @test "neither a link nor a dependency is advised as the project, and an odd name is spelt out" {
-    mkdir -p node_modules/dep .tool a/b/deep && ln -s a/b/deep link
-    for one in node_modules/dep .tool a/b/deep; do (cd $one && node_project); done
+    mkdir -p node_modules/dep .tool a/b/deep $'two\nlines' && ln -s a/b/deep link
+    for one in node_modules/dep .tool a/b/deep $'two\nlines'; do (cd "$one" && node_project); done
     run -1 add .
     advice 'no package.json' --as-is
     mv a/b/deep $'caf\xe9'
@@ -690,6 +690,15 @@ with zipfile.ZipFile(sys.argv[1]) as old, zipfile.ZipFile("uv.whl", "w") as new:
     has "$output" 'use a new name'
     run -1 add .
     lacks "$output" 'use a new name'
+}
+
+@test "a project's long text cannot break up the advice that an upgrade must warn about" {
+    node_project && add .
+    for length in $(seq 880 9 970); do
+        node_project "{dependencies: {$(printf "%0${length}d" 0 | tr 0 k): \"workspace:*\"}}"
+        run -1 mcp-admin upgrade new
+        has "$output" 'use a new name'
+    done
 }
 
 @test "a submodule's want of a password is not blamed on its repository, and a clone with both does" {

@@ -25,7 +25,7 @@ from ..system.user_paths import Opened, way_to
 from . import advice, steps
 from .registries import Registries, without_password
 from .steps.common import AS_IS
-from .steps.order import EXPLAINED, Answer, Order
+from .steps.order import EXPLAINED, MAX_ADVISED, Answer, Order
 from .transcript import Transcript
 
 TREE = WORK / "tree"
@@ -50,6 +50,7 @@ ANSWERS = {
     "inner": r"(?s)(?!/|(.*/)?\.\.(/|$))[^\0]{1,512}",
     "more": "yes",
     "alarming": "yes",
+    "advised": rf"(?s).{{0,{MAX_ADVISED}}}",
 }
 ANOTHER_SOURCE = re.compile("add the (folder|whole repository|repository)")
 MUST_RUN_CODE = re.compile(
@@ -214,7 +215,7 @@ class Steps:
         transcript.show_last_lines()
         how = f"with exit status {status}" if status else "with an answer that makes no sense"
         fix = self.fix_for(status, transcript.text, order, profile, site)
-        advised = transcript.text.rpartition("\n")[2] if status == EXPLAINED else fix
+        advised = fix or (answer or {}).get("advised", "")
         text = f"{what} failed {how}, so nothing was changed; {fix or 'see above'}"
         if order.is_upgrade and ANOTHER_SOURCE.search(advised):
             text += "; use a new name for that, as an add would get this one's grants and ask nothing"

@@ -8,7 +8,7 @@ import sys
 import tempfile
 
 from .common import APP, Stop
-from .order import EXPLAINED, Answer, Order
+from .order import EXPLAINED, MAX_ADVISED, Answer, Order
 
 # A tool may leave a credential in these, or load code from them, and a package can have npm put a link at
 # any path that it can foresee.
@@ -41,6 +41,8 @@ def main() -> int:
         return EXPLAINED
     except Stop as stop:
         print(stop, file=sys.stderr)
+        # The logger breaks a long line anywhere, so root cannot read the fix from there.
+        print(json.dumps({"advised": str(stop)[-MAX_ADVISED:]}), file=results, flush=True)
         return EXPLAINED
     except OSError as error:
         print(error, file=sys.stderr)

@@ -5,6 +5,8 @@ from typing import Any
 
 # A step exits with this when it has itself said what is wrong, and what to do.
 EXPLAINED = 3
+# Its answer then holds so many characters from the end of that, where the fix is.
+MAX_ADVISED = 300
 # A line of its output that starts with this is shown even where the rest is not.
 NOTE = "note: "
 

@@ -22,7 +22,7 @@ def is_project(folder: Path) -> bool:
 
 def is_own_project(folder: Path) -> bool:
     """Root will advise it by name, and on the host a link may lead elsewhere."""
-    is_odd = re.search(r"(^|/)(\.|node_modules(/|$))|&subdirectory=", shown(folder))
+    is_odd = re.search(r"(^|/)(\.|node_modules(/|$))|&subdirectory=|[\r\n]|\s$", shown(folder))
     return not is_odd and folder.resolve() == folder and is_project(folder)
 
 
