@@ -157,6 +157,13 @@ def test_a_url_whose_host_would_pass_for_a_login_is_refused():
             source.parse(f"git:{url}")
 
 
+@pytest.mark.parametrize("rest", ["sesame", "-sesame", "subdirectory=../sesame"])
+def test_the_rest_of_a_password_is_not_repeated_as_a_ref(rest):
+    with pytest.raises(Misuse, match="%23") as refusal:
+        source.parse(f"git:https://me:open#{rest}@good.test/r")
+    assert "sesame" not in str(refusal.value)
+
+
 def test_a_link_on_the_way_to_a_config_is_a_way_out(tree):
     top = tree({"ann/dotfiles/cursor/notes": "", "ann/private/mcp.json": ""})
     (top / "ann/.cursor").symlink_to("dotfiles/cursor")

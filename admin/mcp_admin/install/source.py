@@ -97,14 +97,16 @@ def parse_git(text: str, named_by: User | None) -> Source:
     location, _, fragment = text.partition("#")
     ref, subdirectory = ref_and_subdirectory(fragment)
     subdirectory = subdirectory.strip("/")
+    location = "git:" + location if location.startswith("//") else location
+    is_remote = re.match(r"(https?|git)://", location)
+    # First, as the fragment may be the rest of a password, which no message may repeat.
+    if is_remote and (not is_url(location, ("http", "https", "git")) or ("@" in fragment and location.count("/") == 2)):
+        raise Misuse("git: has a URL that cannot be read; in a password, write a character such as # as %23")
     if ref.startswith("-"):
         raise Misuse(f"'{ref}' is no branch, tag or commit")
     if ".." in PurePosixPath(subdirectory).parts:
         raise Misuse(f"subdirectory '{subdirectory}' leads out of the repository")
-    location = "git:" + location if location.startswith("//") else location
-    if re.match(r"(https?|git)://", location):
-        if not is_url(location, ("http", "https", "git")) or ("@" in fragment and location.count("/") == 2):
-            raise Misuse("git: has a URL that cannot be read; in a password, write a character such as # as %23")
+    if is_remote:
         source = Source(Kind.GIT, location, without_password(location), "")
     else:
         try:
