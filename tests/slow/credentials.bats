@@ -196,3 +196,53 @@ END
     has "$output" "is no package's name"
     lacks "$output" user:
 }
+
+@test "a clone's settings and logs are gone before git reads the author's files" {
+    mkdir inner top && (cd inner && touch file && commit first)
+    cd top && node_project && git init -q -b main
+    git -c protocol.file.allow=always submodule -q add --name a/b ../inner inner && commit first
+    # An author who has made git read a file is played by a git that searches them all.
+    undo rm /usr/local/bin/git
+    cat >/usr/local/bin/git <<-'END'
+	#!/bin/sh
+	[ "$1" != checkout ] || grep -rh sesame /mcp-source >/app/seen
+	exec /usr/bin/git "$@"
+	END
+    chmod 755 /usr/local/bin/git
+    for place in .git .git/modules/a/b; do
+        git config -f $place/config remote.origin.url $WITH_PASSWORD/git/top
+        echo $WITH_PASSWORD | tee $place/credentials >>$place/logs/HEAD
+        echo "# sesame, in what is kept" >$place/objects/control
+    done
+    run -0 add git:. --as-is
+    same "$(uniq -c /opt/plugins/new/seen | xargs)" '2 # sesame, in what is kept'
+    [[ -e /opt/plugins/new/inner/file ]]
+}
+
+@test "a folder that a commit lays out as a repository is not obeyed" {
+    node_project && mkdir sub && cd sub && git init -q --template= && mkdir x && touch x/file && git add x
+    mv .git/* . && rmdir .git && touch refs/keep objects/keep
+    printf '[core]\nrepositoryformatversion = 0\nbare = false\nworktree = .\nfsmonitor = "touch ran; false"\n' >config
+    printf '[submodule "/tmp"]\npath = x\n' >.gitmodules
+    git status >/dev/null && rm ran
+    cd .. && mkdir -p .git/modules
+    printf '[submodule "%s"]\npath = sub\n' /tmp . >.gitmodules && commit first
+    run -0 add git:. --as-is
+    [[ -e /opt/plugins/new/sub/config && ! -e /opt/plugins/new/sub/ran ]]
+}
+
+@test "nor is one taken for a submodule, whose links would have a clone's password printed" {
+    mkdir inner top && (cd inner && touch file && commit first) && cd top && node_project && git init -q -b main
+    git -c protocol.file.allow=always submodule -q add ../inner lib && commit first
+    git remote add origin $WITH_PASSWORD/git/top
+    run -0 add git:. --as-is
+    git clone -q --bare --template= ../inner held && touch held/refs/keep
+    ln -s /mcp-source/config held/objects/info/alternates
+    for name in /app/held ../../app/held other; do
+        printf '[submodule "%s"]\npath = lib\nurl = /app/held\n' lib $name >.gitmodules && commit next
+        run add git:. --as-is
+        lacks "$output" sesame
+        lacks "$output" 'alternate object'
+    done
+    advice 'must hold that submodule' .git/modules
+}

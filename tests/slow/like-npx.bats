@@ -92,6 +92,19 @@ END
     [[ -f /opt/plugins/new/sub/server.js && ! -e /opt/plugins/new/sub/private ]]
 }
 
+@test "a submodule's own submodule comes from a clone too, however that was made" {
+    mkdir main part inner && (cd inner && echo 'process.env.KEY = "inner"' >key.js && commit first)
+    (cd part && git init -q -b main && git submodule -q add --name 'a name' ../inner 'in ner' && commit first)
+    cd main && node_project && starts_with 'require("./lib/part/in ner/key.js")' && git init -q -b main
+    git submodule -q add ../part lib/part && commit first && git config uploadpack.allowFilter true && cd ..
+    for way in --no-tags '--depth=1 --shallow-submodules' --filter=blob:none; do
+        rm -rf clone && git clone -q --recursive $way "file://$PWD/main" clone
+        run -0 add git:clone --as-is
+        same "$(told)" inner
+        mcp-admin remove --purge new
+    done
+}
+
 @test "a user's repository cannot borrow from one that is closed to that user" {
     folder /srv/private && folder /home/lab-member/mine
     (cd /srv/private && node_project && commit first)

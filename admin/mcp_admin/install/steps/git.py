@@ -10,6 +10,7 @@ from .common import APP, Stop, ask, call, need_program, remove, write_afresh
 from .order import Answer, Order
 
 WHOLE_ID = 40
+HISTORY = {"HEAD", "config", "modules", "objects", "packed-refs", "refs", "reftable", "shallow"}
 
 
 def put_password_aside(url: str) -> str:
@@ -42,21 +43,40 @@ def find_commit(ref: str, is_upgrade: bool) -> str:
     return commits.pop()
 
 
-def forget_work_tree(repository: Path) -> None:
-    """A submodule names its work tree, which was not copied."""
-    ask(["git", "config", f"--file={repository}/config", "--unset", "core.worktree"], APP)
+def forget_settings(repository: Path) -> None:
+    """Only those that say how it is stored stay."""
+    listed = ask(["git", "config", f"--file={repository}/config", "--list"], APP) or ""
+    formats = "".join(re.findall(r"(?m)^extensions\.((?:objectformat|refstorage)=\w+\n)", listed + "\n"))
+    write_afresh(repository / "config", f"[core]\nrepositoryformatversion = 1\n[extensions]\n{formats}")
+
+
+def keep_only_history(repository: Path) -> None:
+    """A clone's other files may hold the site's password, so they go before git reads anything of the author's."""
+    for folder, folders, files in os.walk(repository):
+        if "HEAD" in files:
+            forget_settings(Path(folder))
+            for name in {*folders, *files} - HISTORY:
+                remove(Path(folder, name))
+            folders[:] = {*folders} & {"modules"}
 
 
 def update_local_submodules(folder: Path, repository: Path) -> None:
     """This step has no network, but a repository holds those that it has checked out."""
-    listed = ask(["git", "config", "-z", "--file=.gitmodules", "--get-regexp", r"^submodule\..*\.path$"], folder) or ""
-    for name, path in re.findall(r"submodule\.(.*)\.path\n([^\0]*)", listed):
-        if (held := repository / "modules" / name).is_dir():
-            forget_work_tree(held)
-            # From a plain path, git would copy its objects without checking them against their names.
-            call(["git", "config", f"submodule.{name}.url", held.as_uri()], folder)
-            call(["git", "-c", "protocol.file.allow=always", "submodule", "-q", "update", "--init", "--", path], folder)
-            update_local_submodules(folder / path, held)
+    listed = ask(["git", "config", "--file=.gitmodules", "--name-only", "--list"], folder) or ""
+    held = {name: Path(f"{repository}/modules/{name}") for name in re.findall(r"(?m)^submodule\.(.*)\.path$", listed)}
+    for name, place in held.items():
+        # From a plain path, git would copy its objects without checking them against their names.
+        call(["git", "config", f"submodule.{name}.url", place.as_uri()], folder)
+    try:
+        call(["git", "-c", "protocol.file.allow=always", "submodule", "--quiet", "update", "--init"], folder)
+    except subprocess.CalledProcessError:
+        if all(map(os.path.isdir, held.values())):
+            raise
+        raise Stop("a repository on this host must hold that submodule itself, in .git/modules") from None
+    # Not from .gitmodules, which may name a plain folder that git would take for a repository, and obey.
+    found = ask(["git", "submodule", "--quiet", "foreach", r'printf "modules/%s\0%s\0" "$name" "$sm_path"'], folder)
+    for inner, path in re.findall(r"([^\0]*)\0([^\0]*)\0", found or ""):
+        update_local_submodules(folder / path, repository / inner)
 
 
 def check_submodules() -> None:
@@ -72,23 +92,18 @@ def clone(order: Order) -> Answer:
     call(["git", "config", "--global", "core.hooksPath", os.devnull], APP)
     url = put_password_aside(order.git_url)
     if is_local := url.startswith("/"):
-        forget_work_tree(Path(url))
+        keep_only_history(Path(url))
     call(["git", "clone", "--quiet", "--no-local", "--no-checkout", "--", url, "."], APP)
     commit = find_commit(order.git_ref or "HEAD", order.is_upgrade)
     call(["git", "checkout", "--quiet", "--detach", commit + "^{commit}"], APP)
     if is_local:
         update_local_submodules(APP, Path(url))
-    try:
+    else:
         call(["git", "submodule", "--quiet", "update", "--init", "--recursive"], APP)
-    except subprocess.CalledProcessError:
-        if not is_local:
-            raise
-        raise Stop("a repository on this host must hold that submodule itself, in .git/modules") from None
     check_submodules()
     # These record the URL. The rest of .git stays for builds that take their version from it.
     for name in "logs", "FETCH_HEAD", "modules":
         remove(APP / ".git" / name)
     call(["find", ".", "-mindepth", "2", "-name", ".git", "-type", "f", "-delete"], APP)
-    hashes = ask(["git", "rev-parse", "--show-object-format"], APP)
-    write_afresh(APP / ".git/config", f"[core]\nrepositoryformatversion = 1\n[extensions]\nobjectformat = {hashes}\n")
+    forget_settings(APP / ".git")
     return {"version": commit}
