@@ -246,3 +246,15 @@ END
     done
     advice 'must hold that submodule' .git/modules
 }
+
+@test "a token that is longer than a line of the log is not printed in pieces" {
+    touch server.py && printf -- '--extra-index-url %s/\177/\nkit\n' $REGISTRY >requirements.txt
+    for pair in '1 ***' '200 a long line is left out' '800 a long line is left out'; do
+        token=$(printf 'sesame%.0s' $(seq ${pair%% *}))
+        echo "pypi-index-url=https://user:$token@www.lab.test:8443/pypi/" >$REGISTRIES
+        run -1 add . --no-trial
+        has "$output" 'TOML parse error'
+        has "$output" "${pair#* }"
+        lacks "$output" sesame
+    done
+}

@@ -74,6 +74,15 @@ def test_a_log_gets_no_secret_and_no_escape(capsys):
     assert shown(capsys, lines) == ["a ***?[2J", "b", "killed"]
 
 
+def test_no_piece_of_a_split_line_is_shown_beside_a_secret(capsys):
+    lines = ["before", "é" * 509 + "hun", "ter2" + "a" * 1020, "rest", "after"]
+    assert shown(capsys, lines) == ["before", transcript.WITHHELD, "after"]
+    without_secrets = Transcript("working")
+    for line in lines:
+        without_secrets.hear(line)
+    assert capsys.readouterr().err.split() == lines
+
+
 def test_a_flood_is_cut_in_the_middle(capsys):
     lines = [f"line {number}" for number in range(1000)]
     assert shown(capsys, lines) == lines[: transcript.MAX_SHOWN] + lines[-transcript.TAIL :]

@@ -11,6 +11,8 @@ from ..system.terminal import harmless, quote
 from .steps.order import NOTE
 
 MAX_SHOWN, MAX_NOTES, HEAD, TAIL = 200, 40, 5, 15
+LONG_LINE = 1000  # bytes; the logger splits a line at about 1024
+WITHHELD = "(a long line is left out, as it may hold a credential)"
 NOISE = re.compile(
     r"\s*($|at .*(:\d+\)?|\)) *\{?$|[\^~]+$|[{}\]],?$|Node\.js v|npm (notice|warn deprecated)"
     r"|npm (error|ERR!)\s*($|A complete log|Log files|at .*:\d+))"
@@ -37,6 +39,7 @@ class Transcript:
         self.head: list[str] = []
         self.room_in_head = 0 if streams else HEAD
         self.left_out = 0
+        self.may_go_on = False
         self.began = self.last_heard = time.monotonic()
 
     @property
@@ -48,10 +51,16 @@ class Transcript:
         return "\n".join([*self.head, *self.lines])
 
     def hear(self, line: str) -> None:
+        went_on, self.may_go_on = self.may_go_on, len(line.encode()) >= LONG_LINE
         for secret in self.secrets:
             line = line.replace(secret, "***")
         self.lines.append(line)
         self.last_heard = time.monotonic()
+        # No piece of a line that was split need hold the whole of a secret.
+        if self.secrets and went_on:
+            return
+        if self.secrets and self.may_go_on:
+            line = WITHHELD
         line = as_for_trial(line)
         if line.startswith(NOTE) and self.room_for_notes > 0:
             self.room_for_notes -= 1
