@@ -209,12 +209,16 @@ END
 
 @test "a submodule's file cannot be changed under the same commit" {
     folder /srv/lib && (cd /srv/lib && echo honest >file && commit first)
-    node_project && git init -q -b main && git -c protocol.file.allow=always submodule -q add /srv/lib lib && commit first
-    run -0 add git:. --as-is
-    honest=$(git -C lib rev-parse HEAD:file) && other=$(git -C lib hash-object -w --stdin <<<changed)
-    (cd .git/modules/lib/objects && mv -f ${other:0:2}/${other:2} ${honest:0:2}/${honest:2})
-    run -1 mcp-admin upgrade new --time-limit=100 </dev/null
-    same "$(</opt/plugins/new/lib/file)" honest
+    for name in lib $'l\xffb'; do
+        rm -rf .git .gitmodules l*b && node_project && git init -q -b main
+        git -c protocol.file.allow=always submodule -q add /srv/lib $name
+        git config -f .gitmodules submodule.$name.url /mcp-source/modules/$name && commit first
+        run -0 add git:. --as-is
+        honest=$(git -C $name rev-parse HEAD:file) && other=$(git -C $name hash-object -w --stdin <<<changed)
+        (cd .git/modules/$name/objects && mv -f ${other:0:2}/${other:2} ${honest:0:2}/${honest:2})
+        run -1 mcp-admin upgrade new --time-limit=100 </dev/null
+        same "$(</opt/plugins/new/$name/file)" honest
+    done
 }
 
 @test "a branch takes the place of no commit and no tag" {

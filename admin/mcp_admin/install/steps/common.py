@@ -99,7 +99,7 @@ def ask(
         capture_output=True,
         check=False,
     )
-    return result.stdout.decode(errors="replace").strip() if result.returncode == 0 else None
+    return os.fsdecode(result.stdout).strip() if result.returncode == 0 else None
 
 
 def need_program(name: str, fix: str) -> None:
