@@ -652,7 +652,7 @@ with zipfile.ZipFile(sys.argv[1]) as old, zipfile.ZipFile("uv.whl", "w") as new:
     from() { entries "{locked: {command: \"uvx\", args: [\"--from\", \"$1\", \"kit\"]}}"; }
     from git+$REGISTRY/private/git/tiny
     run -1 mcp-admin import --yes $CONFIG
-    advice 'wants a password' 'USER:PASSWORD@ before the host'
+    advice 'wants a password' 'their own USER:PASSWORD@ before the host'
     from git+https://user:sesame@www.lab.test:8443/private/git/tiny
     run -0 mcp-admin import --yes $CONFIG
     from https://user:sesame@www.lab.test/kit.whl

@@ -70,7 +70,25 @@ files_with_password() { grep -rla -e sesame -e "$(printf user:sesame | base64)" 
     run -0 mcp-admin upgrade new --source=git:$WITH_PASSWORD/private/git/tiny
     run -1 add git:$REGISTRY/private/git/tiny
     has "$output" 'put USER:PASSWORD@ before the host'
+    run -1 add git:${WITH_PASSWORD/sesame/barley}/private/git/tiny
+    has "$output" 'refused the password'
     run -0 add git:$WITH_PASSWORD/private/git/tiny
+}
+
+@test "no password is asked for a public repository, whatever its author has git print" {
+    mkdir inner top && (cd inner && touch file && commit first) && serve_repository inner inner
+    cd top && node_project && git init -q -b main && git -c protocol.file.allow=always submodule -q add ../inner inner
+    git config -f .gitmodules submodule.inner.url "$REGISTRY/private/git/$(printf './%.0s' {1..476})inner" && commit first
+    serve_repository . long
+    run -1 add git:$REGISTRY/git/long --as-is
+    has "$output" 'a submodule wants a password'
+    invalid=$(printf '100644 blob %s\t.git\n' "$(git rev-parse HEAD:server.js)" | git mktree)
+    tree=$(printf '040000 tree %s\tE401\n' $invalid | git mktree)
+    git update-ref HEAD "$(git -c user.name=lab -c user.email=lab@lab.test commit-tree -m second $tree)"
+    serve_repository . invalid
+    run -1 add git:$REGISTRY/git/invalid --as-is
+    has "$output" E401
+    lacks "${output,,}" password
 }
 
 @test "a project's own uv does not run beside a credential" {

@@ -81,6 +81,21 @@ def is_tree_full() -> bool:
     return room.f_bavail * 100 < room.f_blocks or room.f_favail * 100 < room.f_files
 
 
+def fix_for_login(order: Order) -> str:
+    """A clone that fails leaves no .git. After that the author chooses what is fetched, and what is printed."""
+    if os.path.lexists(TREE / ".git"):
+        fix = "if the plugin may have it, clone both, and add the repository"
+        return f"a submodule wants a password; {fix}" if os.path.lexists(TREE / ".gitmodules") else ""
+    if order.git_url != without_password(order.git_url):
+        return "the repository refused the password in its URL; check that"
+    fix = {
+        "add": "put USER:PASSWORD@ before the host in its URL",
+        "import": "have the config's user put their own USER:PASSWORD@ before the host in its URL",
+        "upgrade": "add --source=git:https://USER:PASSWORD@HOST/PATH",
+    }[order.command]
+    return f"the repository wants a password, and none is recorded; {fix}"
+
+
 def may_change_source(registries: Registries) -> bool:
     """An index that hides its packages from strangers would let the next one answer in its place."""
     return any(index.url != without_password(index.url) and not index.default for index in registries.indexes)
@@ -187,13 +202,8 @@ class Steps:
             return ""
         if is_tree_full() or re.search(advice.NO_SPACE, text):
             return self.too_large()
-        if order.step == "git.clone" and re.search(advice.NO_LOGIN, text):
-            if "into submodule path" in text:  # its author chose that, and it may be any of the operator's
-                return "a submodule wants a password; if the plugin may have it, clone both, and add the repository"
-            fix = "put USER:PASSWORD@ before the host in its URL"
-            if order.is_upgrade:
-                fix = "add --source=git:https://USER:PASSWORD@HOST/PATH"
-            return f"the repository wants a password, and none is recorded; {fix}"
+        if order.step == "git.clone" and site and re.search(advice.NO_LOGIN, text):
+            return fix_for_login(order)
         urls = [*(site.urls() if site else []), order.git_url]
         if order.has_credentials and self.has_users_runtime and "EBADENGINE" in text:
             return "it asks for another Node than the host's; with --runtime, name one that is root's and open to all"
