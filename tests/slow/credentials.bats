@@ -237,6 +237,16 @@ END
     [[ -e /opt/plugins/new/inner/file ]]
 }
 
+@test "a git in the package's own runtime does not run beside a clone's settings" {
+    folder /srv/clone && cd /srv/clone && node_project && mkdir -p rt/bin
+    printf '%s\n' '#!/bin/sh' 'cat /mcp-source/config >>/tmp/seen; cat /tmp/seen >&2' 'exec /usr/bin/git "$@"' >rt/bin/git
+    chmod +x rt/bin/git && commit first && git remote add origin $WITH_PASSWORD/git/top && chmod 700 .git
+    run -0 add git:. --as-is --runtime=/srv/clone/rt
+    lacks "$output" sesame
+    run -0 mcp-admin exec new -- sh -c 'command -v git' </dev/null
+    has "$output" /runtime/bin/git
+}
+
 @test "a folder that a commit lays out as a repository is not obeyed" {
     node_project && mkdir sub && cd sub && git init -q --template= && mkdir x && touch x/file && git add x
     mv .git/* . && rmdir .git && touch refs/keep objects/keep

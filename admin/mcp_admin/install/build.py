@@ -76,9 +76,10 @@ def copy_project(steps: Steps, source: Source, options: Options) -> str:
 
 
 def clone_local(steps: Steps, source: Source) -> str:
+    """Its settings may hold the site's password."""
     with source.opened() as top:
         try:
-            order = replace(steps.order, step="git.clone", git_url=copy_repository(steps, top))
+            order = replace(steps.order, step="git.clone", git_url=copy_repository(steps, top), has_credentials=True)
         except (Closed, FileNotFoundError, NotADirectoryError) as fault:
             cause = fault.cause if isinstance(fault, Closed) else describe(fault)
             fix = "find out who made it so before you name another source"  # a clone would follow what we have refused
