@@ -83,12 +83,16 @@ files_with_password() { grep -rla -e sesame -e "$(printf user:sesame | base64)" 
     run -1 add git:$REGISTRY/git/long --as-is
     has "$output" 'a submodule wants a password'
     invalid=$(printf '100644 blob %s\t.git\n' "$(git rev-parse HEAD:server.js)" | git mktree)
-    tree=$(printf '040000 tree %s\tE401\n' $invalid | git mktree)
+    tree=$(printf '040000 tree %s\tcode E401\n' $invalid | git mktree)
     git update-ref HEAD "$(git -c user.name=lab -c user.email=lab@lab.test commit-tree -m second $tree)"
     serve_repository . invalid
     run -1 add git:$REGISTRY/git/invalid --as-is
     has "$output" E401
     lacks "${output,,}" password
+    git branch HEAD/E401-401-Forbidden && serve_repository . branch
+    run -1 add git:$REGISTRY/git/branch --as-is
+    has "$output" HEAD/E401
+    has "$output" 'see above'
 }
 
 @test "a project's own uv does not run beside a credential" {

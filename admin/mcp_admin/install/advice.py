@@ -21,7 +21,8 @@ NO_CONNECTION = (
 )
 NO_NAME = r"ENOTFOUND|EAI_AGAIN|Could not resolve host|failed to lookup address|service not known|name resolution"
 NO_SPACE = r"ENOSPC|EFBIG|No space left on device|File too large|raise (file-size|tmp)-mb"
-NO_LOGIN = r"E401|E403|ENEEDAUTH|\b40[13]\b.*(Unauthorized|Forbidden)|Authentication failed|could not read Username"
+# Each has a space, which the name of a branch cannot.
+NO_LOGIN = r"code (E40[13]|ENEEDAUTH)|\b40[13]:? (Unauthorized|Forbidden)|Authentication failed|could not read Username"
 
 FOR_DOWNLOADS = {
     NO_LOGIN: (
