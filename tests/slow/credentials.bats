@@ -290,3 +290,10 @@ END
         lacks "$output" sesame
     done
 }
+
+@test "nor is one that uv spells in its own way" {
+    touch server.py && echo kit >requirements.txt
+    UV_FIND_LINKS=https://sesamesesamesesamesesame==:xyzzy@www.lab.test:8443/private/pypi/ run -1 add . --no-trial
+    has "$output" 'https://***:'
+    lacks "$output" sesame
+}

@@ -274,7 +274,10 @@ class All(Site):
             {"find-links": ["https://u:p%40ss@c.test/simple/"]},
             {"http_proxy": "http://u:x@y@p.test", "no_proxy": "a"},
         )
-        self.assertCountEqual(found.secrets(), [SECRET, "token", "dTpwdw==", "pw", "only", "p%40ss", "p@ss", "x@y"])
+        encoded = ["x%40y", "dTpwdw%3D%3D"]
+        self.assertCountEqual(
+            found.secrets(), [SECRET, "token", "dTpwdw==", "pw", "only", "p%40ss", "p@ss", "x@y", *encoded]
+        )
         self.assertEqual(found.public().secrets(), [])
         self.assertEqual(found.public().npm, {"registry": A})
         self.assertEqual(found.urls(), [A, B, C, "http://p.test"])

@@ -5,7 +5,7 @@ import contextlib
 import json
 from dataclasses import dataclass, field, replace
 from typing import Literal
-from urllib.parse import unquote
+from urllib.parse import quote, unquote
 
 from ...system import terminal
 from . import indexes, npm, own, pip, proxies, settings, sudo, uv
@@ -51,6 +51,7 @@ class Registries:
                 if len(user) >= 20:  # Some registries take the token in the name's place.
                     found.add(user)
         found |= {unquote(one) for one in found}
+        found |= {quote(one, safe="%!$&'()*+,", errors="replace") for one in found}  # as a URL's parser has a login
         found |= {json.dumps(one, ensure_ascii=False)[1:-1] for one in found}
         return sorted(found - {""}, key=lambda one: (-len(one), one))
 
