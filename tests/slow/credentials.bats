@@ -297,3 +297,14 @@ END
     has "$output" 'https://***:'
     lacks "$output" sesame
 }
+
+@test "a URL that is no source is not tried as a path, and so repeated with its password" {
+    mkdir -m 700 closed && cd closed
+    for source in $WITH_PASSWORD/x git:ssh://user:sesame@www.lab.test/x git+$WITH_PASSWORD/x; do
+        run -2 add $source --imported-for=lab-member
+        has "$output" git:
+        lacks "$output" sesame
+    done
+    run -1 add sesame --imported-for=lab-member
+    has "$output" 'sesame is closed to'
+}

@@ -20,7 +20,10 @@ from .registries.settings import is_url
 PACKAGE = r"[A-Za-z0-9][A-Za-z0-9._-]*"
 NPM = re.compile(rf"((?:@{PACKAGE}/)?{PACKAGE})(@[A-Za-z0-9.*^~<>=+ -]+)?")
 PYPI = re.compile(rf"({PACKAGE})(\[[A-Za-z0-9,._-]+\])?(==[A-Za-z0-9.*+!-]+)?")
+# Never tried as a path, which a message would repeat with its password.
+URL = re.compile(r"(?!file:)[A-Za-z][\w+.:-]*://")
 FRAGMENT = re.compile(r"(?:(.*)&)?subdirectory=(.*)")
+NO_REPOSITORY = "git: takes an https URL or a local repository; clone any other yourself first"
 
 
 class Kind(Enum):
@@ -102,6 +105,8 @@ def parse_git(text: str, named_by: User | None) -> Source:
     # First, as the fragment may be the rest of a password, which no message may repeat.
     if is_remote and (not is_url(location, ("http", "https", "git")) or ("@" in fragment and location.count("/") == 2)):
         raise Misuse("git: has a URL that cannot be read; in a password, write a character such as # as %23")
+    if URL.match(location) and not is_remote:
+        raise Misuse(NO_REPOSITORY)
     if ref.startswith("-"):
         raise Misuse(f"'{ref}' is no branch, tag or commit")
     if ".." in PurePosixPath(subdirectory).parts:
@@ -115,7 +120,7 @@ def parse_git(text: str, named_by: User | None) -> Source:
                 if "#" in source.origin:  # read back, that would be another path and a ref
                     source = replace(source, origin=repository.path.as_uri())
         except (FileNotFoundError, NotADirectoryError):
-            raise Misuse("git: takes an https URL or a local repository; clone any other yourself first") from None
+            raise Misuse(NO_REPOSITORY) from None
     repository_name = source.origin if source.path else source.origin.rstrip("/").removesuffix(".git")
     identity = f"git:{repository_name}" + (f"#{subdirectory}" if subdirectory else "")
     origin = f"git:{source.origin}" + (f"#{fragment}" if fragment else "")
@@ -140,7 +145,7 @@ def examine(text: str, found: Opened, named_by: User | None, name: str) -> Sourc
 
 
 def parse_path(text: str, named_by: User | None, link_name: str) -> Source:
-    if text:
+    if text and not URL.match(text):
         with contextlib.suppress(FileNotFoundError, NotADirectoryError), opened(text, named_by) as found:
             return examine(text, found, named_by, link_name or os.path.basename(text))
     raise Misuse(f"there is no '{without_password(text)}'; for a package, start with npm:, pypi: or git:")
