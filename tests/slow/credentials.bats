@@ -308,3 +308,12 @@ END
     run -1 add sesame --imported-for=lab-member
     has "$output" 'sesame is closed to'
 }
+
+@test "a server cannot have a variable advised that may hold the site's credential" {
+    node_project && starts_with 'console.error("SITE_TOKEN is not set"); process.exit(1)'
+    run -1 add . --as-is
+    has "$output" --env=SITE_TOKEN
+    SITE_TOKEN=sesame run -1 add . --as-is
+    has "$output" "do not grant it that"
+    lacks "$output" --env
+}

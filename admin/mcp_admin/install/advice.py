@@ -1,5 +1,6 @@
 """The fix for a failure, from what was printed. Where nothing points to one, none is given."""
 
+import os
 import re
 import shlex
 import socket
@@ -126,6 +127,8 @@ def for_variables(text: str, manifest: Manifest, dummies: list[str], is_upgrade:
     """`add` would store a value that it was given, for every caller, where `upgrade` only lends it to the trial."""
     names = re.findall(r"\b[A-Z][A-Z0-9_]{0,50}_(?:KEY|TOKEN|SECRET|PASSWORD|URL|URI|ID|PAT)\b", text)
     missing = [name for name in names if name not in manifest.values("env") and not name.startswith("ERR_")]
+    if missing and missing[0] in os.environ:  # the trial would get that value
+        return f"it speaks of {missing[0]}; do not grant it that if its value here is the site's credential"
     if missing and not blocked_among(missing[:1]):
         return f"it speaks of {missing[0]}; if you trust it with that, add --env={missing[0]}"
     if dummies and re.search(rf"(?i)40[13]|unauthori[sz]ed|invalid|auth|dummy|{'|'.join(dummies)}", text):
