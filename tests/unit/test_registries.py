@@ -10,8 +10,9 @@ from pathlib import Path
 from typing import Literal
 from unittest import mock
 
-from mcp_admin.install.registries import Index, Registries, read_registries, settings, without_password
+from mcp_admin.install.registries import Index, Registries, read_registries, settings
 from mcp_admin.system import config, run, terminal
+from mcp_admin.system.passwords import without_password
 
 A, B, C = (f"https://{name}.test/simple/" for name in "abc")
 SECRET = "hunter2"

@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from ..install import known, source
-from ..install.registries import without_password
 from ..install.request import Options, Request
 from ..plugin import manifest, plugins, versions
 from ..plugin.grants import Grants
 from ..system.config import LAUNCHER
+from ..system.passwords import without_password
 from ..system.run import User, unless_root
 from ..system.terminal import Failure, Misuse, describe
 from ..system.user_paths import acting_as, opened

@@ -17,11 +17,11 @@ from ..clients.plan import Candidate
 from ..doctor.permissions import Permissions
 from ..install import home_reuse, importers
 from ..install.installer import install
-from ..install.registries import without_password
 from ..install.request import Request, as_command
 from ..plugin import launch, manifest, plugins, transaction, versions
 from ..system.config import LAUNCHER
 from ..system.files import lock
+from ..system.passwords import without_password
 from ..system.run import User
 from ..system.terminal import Declined, Failure, Misuse, confirm, describe, say, show, sudo
 from ..system.user_paths import acting_as

@@ -11,10 +11,10 @@ from pathlib import Path, PurePosixPath
 from urllib.parse import unquote_to_bytes
 
 from ..plugin.versions import LIBRARY
+from ..system.passwords import without_password
 from ..system.run import NOBODY, User
 from ..system.terminal import Failure, Misuse
 from ..system.user_paths import Closed, Opened, acting_as, opened
-from .registries import without_password
 from .registries.settings import is_url
 
 PACKAGE = r"[A-Za-z0-9][A-Za-z0-9._-]*"

@@ -18,12 +18,13 @@ from ..plugin.staging import WORK, launch_command, stand_in
 from ..system import kernel
 from ..system.config import PYTHON, UID_OF
 from ..system.files import mount_table, paths_of, remove_trees
+from ..system.passwords import without_password
 from ..system.pipes import Pipes, TooLong
 from ..system.run import SYSTEM_PATH, Stream, run, started
 from ..system.terminal import Failure, say
 from ..system.user_paths import Opened, way_to
 from . import advice, steps
-from .registries import Registries, without_password
+from .registries import Registries
 from .steps.common import AS_IS
 from .steps.order import EXPLAINED, MAX_ADVISED, Answer, Order
 from .transcript import Transcript

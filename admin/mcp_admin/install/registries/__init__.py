@@ -8,11 +8,12 @@ from typing import Literal
 from urllib.parse import quote, unquote
 
 from ...system import terminal
+from ...system.passwords import CREDENTIAL, without_password
 from . import indexes, npm, own, pip, proxies, settings, sudo, uv
 from .indexes import Index
-from .settings import Setting, without_password
+from .settings import Setting
 
-__all__ = ["Index", "Registries", "read_registries", "without_password"]
+__all__ = ["Index", "Registries", "read_registries"]
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ class Registries:
                     plain = base64.b64decode(value).decode()
                     found.add(plain.partition(":")[2] if key.endswith(":_auth") else plain)
         for value in self._values():
-            for login in settings.CREDENTIAL.findall(value):
+            for login in CREDENTIAL.findall(value):
                 user, _, password = login.partition(":")
                 found.add(password or user)
                 if len(user) >= 20:  # Some registries take the token in the name's place.

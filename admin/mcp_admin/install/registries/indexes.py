@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote, unquote, urlsplit
 
+from ...system.passwords import without_password
 from ...system.user_paths import Closed, opened
 from . import settings, uv
 from .own import OwnSetting
@@ -54,7 +55,7 @@ def with_login(setting: Setting, name: str = "") -> str:
     if not user and not password:
         return url
     login = ":".join(quote(os.fsencode(part), safe="") for part in (user, password))
-    return settings.without_password(url).replace("://", f"://{login}@", 1)
+    return without_password(url).replace("://", f"://{login}@", 1)
 
 
 def index(setting: Setting) -> Index:

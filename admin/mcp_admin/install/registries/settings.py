@@ -9,13 +9,12 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from ...system import terminal
+from ...system.passwords import without_password
 from ...system.run import User
 from ...system.user_paths import read_file
 
 ROOT = Path("/")
 MAX_BYTES = 1 << 20
-# The second form is a password with a slash that should have been escaped.
-CREDENTIAL = re.compile(r"://([^/\s]*|[^/\s:\[]*:(?!\d*/)\S*)@")
 SET_VARIABLE = "pass it through sudo (only npmrc and registries expand variables), or write its value"
 TRUST_STORE = re.compile(
     r"/etc/(ssl/certs|pki/tls/certs|pki/ca-trust/extracted/pem)/(tls-)?ca-(certificates|bundle)\..*"
@@ -44,11 +43,6 @@ def warn(line: str) -> None:
 def warn_of_certificate(setting: Setting) -> None:
     if not TRUST_STORE.fullmatch(setting.value):
         setting.warn("certificate settings are not used; put a private CA in the host's trust store")
-
-
-def without_password(url: str) -> str:
-    """A search past a word's last @ would cost by the square of its length."""
-    return re.sub(r"(?<!\S)\S*@", lambda word: CREDENTIAL.sub("://", word[0]), url)
 
 
 def is_url(text: str, schemes: tuple[str, ...] = ("http", "https")) -> bool:

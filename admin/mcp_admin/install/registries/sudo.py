@@ -5,6 +5,7 @@ import pwd
 from pathlib import Path
 
 from ...system import bounds, config, run, terminal
+from ...system.passwords import without_password
 from . import npm, pip, settings, uv
 from .settings import Setting
 
@@ -35,7 +36,7 @@ def warn_of_unused(tool: str, urls: list[str]) -> None:
     used = {url.rstrip("/") for url in urls}
     for name in FILES[tool]:
         for one in registries_in(home / name, run.User.with_uid(entry.pw_uid)):
-            if {settings.without_password(url).rstrip("/") for url in one.value.split()} - used:
+            if {without_password(url).rstrip("/") for url in one.value.split()} - used:
                 one.warn(
                     f"this registry of {entry.pw_name}'s is not used under sudo; "
                     f"to use it, name it in {config.CONFIG_DIR}/registries"
