@@ -5,6 +5,7 @@ import os
 import signal
 import sys
 
+from .system.passwords import without_password
 from .system.run import STOP_SIGNALS
 from .system.terminal import Failure, Misuse, describe, say
 
@@ -45,14 +46,14 @@ def main(words: list[str]) -> int:
         if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
             signal.signal(number, interrupt)
     if words[0] not in MODULES:
-        say(f"no command '{words[0]}'; see mcp-admin --help")
+        say(f"no command '{without_password(words[0])}'; see mcp-admin --help")
         return 2
     try:
         status = importlib.import_module(f".commands.{MODULES[words[0]]}", __package__).main(words[1:])
         sys.stdout.flush()
         return int(status or 0)
     except Misuse as misuse:
-        say(f"{misuse}; see mcp-admin {words[0]} --help")
+        say(f"{without_password(str(misuse))}; see mcp-admin {words[0]} --help")
         return 2
     except Failure as failure:
         say(str(failure))

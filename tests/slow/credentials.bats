@@ -298,7 +298,12 @@ END
     lacks "$output" sesame
 }
 
-@test "a URL that is no source is not tried as a path, and so repeated with its password" {
+@test "a URL in the wrong place is not repeated with its password, nor tried as a path" {
+    for words in 'upgrade new URL' 'add URL new' 'rollback new URL' URL; do
+        run -2 mcp-admin ${words/URL/git:$WITH_PASSWORD/x}
+        has "$output" git:https://www.lab.test:8443/x
+        lacks "$output" sesame
+    done
     mkdir -m 700 closed && cd closed
     for source in $WITH_PASSWORD/x git:ssh://user:sesame@www.lab.test/x git+$WITH_PASSWORD/x; do
         run -2 add $source --imported-for=lab-member
