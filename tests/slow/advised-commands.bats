@@ -141,6 +141,8 @@ reaches() { launch "$1" new <<<"$REACH tcp,$2,7000" 2>/dev/null | grep -q open; 
     run -1 mcp-admin set new --env-file=/srv/mine/env
     mcp-admin set new "$(advice 'its bare KEY' '--env=\w+')"
     same "$(KEY=mine launch disconnected new <<<'echo $KEY')" mine
+    run -0 mcp-admin set new --env-file=/dev/stdin <<<$'KEY\nOTHER=1'
+    has "$output" 'has no value for KEY, so'
     run -0 mcp-admin set new --env=KEY=hunter2
     run -0 mcp-admin set new "$(advice 'on a command line' '--[a-z-]+')=/dev/stdin" <<<KEY=sesame
     lacks "$output" 'on a command line'

@@ -4,7 +4,7 @@ import codecs
 import re
 
 from ..system.run import is_operator
-from ..system.terminal import Failure
+from ..system.terminal import Failure, say
 from ..system.user_paths import read_file_or_pipe
 
 MAX_BYTES = 64 * 1024
@@ -58,6 +58,8 @@ def read(path: str) -> list[str]:
             f"{path} is another user's, or a plugin can write it, and its bare {bare[0]} would take that "
             f"variable from you; if you mean that, move it from there to --env={bare[0]}"
         )
+    if bare:  # a file of the operator's may have come with a clone
+        say(f"{path} has no value for {', '.join(bare)}, so the plugin gets its caller's, yours included")
     return variables
 
 
