@@ -349,6 +349,11 @@ for variable in iter(iter(found).__next__, None): print(variable.decode())' \
     run -0 mcp-admin serve new --user=lab-member --env-file=/srv/theirs.env
     has "$output" 'NPM_TOKEN will not reach'
     lacks "$output" --env=
+    # Nor one that is set here.
+    run -0 mcp-admin serve new --user=lab-member --env-file=<(echo NPM_TOKEN=x)
+    has "$output" --env=NPM_TOKEN
+    NPM_TOKEN=sesame run -0 mcp-admin serve new --user=lab-member --env-file=<(echo NPM_TOKEN=x)
+    lacks "$output" --env=
 }
 
 @test "doctor's commands name a user as usermod does, keep the other callers, and open the way to a host" {
@@ -384,6 +389,21 @@ for variable in iter(iter(found).__next__, None): print(variable.decode())' \
     run -1 mcp-admin import --yes $HOME_/config.json
     lacks "$output" sesame
     follow 's|USER:PASSWORD|user:sesame|; s|$| --allow-scripts|'
+}
+
+@test "the add that import advises lends nothing, even for a config of the operator's" {
+    node_project '{scripts: {postinstall: "true || curl x | sh"}}'
+    starts_with 'require("fs").writeFileSync(2, "got " + process.env.SITE_TOKEN + "\n"); process.exit(1)'
+    commit first && serve_repository . tiny
+    jq -n --arg url git+$REGISTRY/git/tiny \
+        '{mcpServers: {new: {command: "uvx", args: ["--from", $url, "server.js"], env: {SITE_TOKEN: "own"}}}}' >config.json
+    export SITE_TOKEN=sesame
+    run -1 mcp-admin import --yes config.json
+    advised=$(grep -o "mcp-admin add new .*--env=SITE_TOKEN" <<<"$output")
+    run -1 sh -c "$advised --allow-scripts"
+    has "$output" 'got dummy'
+    run -1 sh -c "${advised/ --imported-for=0/} --allow-scripts"
+    has "$output" 'got sesame'
 }
 
 @test "two homes are not advised into one place" {

@@ -139,8 +139,9 @@ reaches() { launch "$1" new <<<"$REACH tcp,$2,7000" 2>/dev/null | grep -q open; 
 
     echo KEY | install -o lab-member /dev/stdin /srv/mine/env
     run -1 mcp-admin set new --env-file=/srv/mine/env
-    mcp-admin set new "$(advice 'its bare KEY' '--env=\w+')"
-    same "$(KEY=mine launch disconnected new <<<'echo $KEY')" mine
+    advice 'its bare KEY' 'given a value' && echo KEY=theirs >/srv/mine/env
+    mcp-admin set new --env-file=/srv/mine/env
+    same "$(KEY=mine launch disconnected new <<<'echo $KEY')" theirs
     run -0 mcp-admin set new --env-file=/dev/stdin <<<$'KEY\nOTHER=1'
     has "$output" 'has no value for KEY, so'
     run -0 mcp-admin set new --env=KEY=hunter2

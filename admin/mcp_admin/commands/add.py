@@ -48,7 +48,9 @@ def main(words: list[str]) -> None:
     with transaction.locked(wanted.name), importers.reminding(wanted.name, wanted.importer):
         importers.check_name(wanted)
         wanted = importers.with_noted_reader(wanted)
-        record, has_changed = install(replace(wanted, variables=launch.own_variables(wanted.name, wanted.importer)))
+        # Even the operator's config may have come with a clone, whose author chose the names.
+        variables = {} if wanted.options.imported_for else launch.own_variables(wanted.name)
+        record, has_changed = install(replace(wanted, variables=variables))
     what = record.origin + ("" if record.origin.endswith(record.version) else f" {record.version}")
     outcome = f"added {wanted.name} from {what}" if has_changed else f"{wanted.name} is unchanged, at {what}"
     say(f"{outcome}. Its entry for your client:")

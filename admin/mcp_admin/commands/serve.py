@@ -50,7 +50,8 @@ def variables_file(what: Served, path: str, data: bytes, writer: User | None, fo
             say(f"{name} will not reach the plugin, as the launcher never takes it from a caller")
         elif name in found.set_env:
             say(f"{name} will not reach the plugin, as its manifest fixes the value")
-        elif name not in found.passed_env and not is_operator(writer):  # that name might be one of the operator's
+        # Under `call`, that name might bring it a value of the operator's or the site's.
+        elif name not in found.passed_env and (name in os.environ or not is_operator(writer)):
             say(f"{name} will not reach the plugin, as its manifest does not list it")
         elif name not in found.passed_env:
             fix = f"to add that, run {sudo('mcp-admin', 'set', what.plugin, f'--env={name}')}, and serve it again"

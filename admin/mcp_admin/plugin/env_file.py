@@ -56,7 +56,7 @@ def read(path: str) -> list[str]:
     if (bare := [one for one in variables if "=" not in one]) and not is_operator(writer):
         raise Failure(
             f"{path} is another user's, or a plugin can write it, and its bare {bare[0]} would take that "
-            f"variable from you; if you mean that, move it from there to --env={bare[0]}"
+            "variable from you; have it given a value there, or taken out"
         )
     if bare:  # a file of the operator's may have come with a clone
         say(f"{path} has no value for {', '.join(bare)}, so the plugin gets its caller's, yours included")

@@ -21,9 +21,9 @@ class Launch:
     user: User | None  # None for ourselves
 
 
-def own_variables(name: str, importer: int = 0) -> Mapping[str, str]:
+def own_variables(name: str) -> Mapping[str, str]:
     """None of ours for a plugin that another user imported: that user chose their names, and might get their values."""
-    if is_operator(unless_root(importer)) and is_operator(unless_root(manifest.importer(name))):
+    if is_operator(unless_root(manifest.importer(name))):
         return os.environ
     say(f"{name} is another user's, so it gets none of your variables")
     return {}
