@@ -111,7 +111,7 @@ class Trial:
         manifest = self.edit.parsed()
         profile = usual_profile(self.edit.name, manifest)
         for name in self.dummies:
-            say(f"{name} is not set here, so the trial gets a dummy value")
+            say(f"no value of {name} is lent to it, so the trial gets a dummy value")
         say(f"starting it once, under {profile}")
         transcript = Transcript("waiting for its tools", streams=False)
         try:

@@ -59,7 +59,7 @@ def read(path: str) -> list[str]:
             "variable from you; have it given a value there, or taken out"
         )
     if bare:  # a file of the operator's may have come with a clone
-        say(f"{path} has no value for {', '.join(bare)}, so the plugin gets its caller's, yours included")
+        say(f"{path} has no value for {', '.join(bare)}, so the plugin gets its caller's")
     return variables
 
 
