@@ -211,9 +211,10 @@ print(json.dumps(tomllib.load(open(".codex/config.toml", "rb"))["mcp_servers"]["
 @test "the add that import advises keeps it back too, and the next import takes its plugin" {
     saved $CURSOR <<<"{\"mcpServers\": {\"s\": {\"command\": \"node\", \"args\": [\"$HOME_/js/server.js\"], \"env\": {\"KEY\": \"mine\"}}}}"
     (cd js && starts_with 'if (!process.env.DB_URL) throw Error("set DB_URL"); if (process.env.KEY == "roots") process.exit(3)')
-    export KEY=roots DB_URL=1
+    export KEY=roots
     run -1 import --yes
     has "$output" 'add --env=DB_URL'
+    export DB_URL=1
     eval "$(sed -n "s/.*give that option to 'sudo \(.*\)', and import again/\1/p" <<<"$output") --env=DB_URL --profile=local --host=www.lab.test"
     run -1 mcp-admin exec s -- printenv KEY </dev/null
     run -0 import --yes
