@@ -96,17 +96,20 @@ def recorded_path(origin: str) -> Path | None:
     return Path(path) if re.match("/(?!/)", path) else None
 
 
+def check_url(location: str, fragment: str) -> None:
+    if not re.match(r"(https?|git)://", location):
+        raise Misuse(NO_REPOSITORY)
+    if not is_url(location, ("http", "https", "git")) or ("@" in fragment and location.count("/") == 2):
+        raise Misuse("git: has a URL that cannot be read; in a password, write a character such as # as %23")
+
+
 def parse_git(text: str, named_by: User | None) -> Source:
     location, _, fragment = text.partition("#")
     ref, subdirectory = ref_and_subdirectory(fragment)
     subdirectory = subdirectory.strip("/")
     location = "git:" + location if location.startswith("//") else location
-    is_remote = re.match(r"(https?|git)://", location)
-    # First, as the fragment may be the rest of a password, which no message may repeat.
-    if is_remote and (not is_url(location, ("http", "https", "git")) or ("@" in fragment and location.count("/") == 2)):
-        raise Misuse("git: has a URL that cannot be read; in a password, write a character such as # as %23")
-    if URL.match(location) and not is_remote:
-        raise Misuse(NO_REPOSITORY)
+    if is_remote := URL.match(location):
+        check_url(location, fragment)  # first, as the fragment may be the rest of a password
     if ref.startswith("-"):
         raise Misuse(f"'{ref}' is no branch, tag or commit")
     if ".." in PurePosixPath(subdirectory).parts:

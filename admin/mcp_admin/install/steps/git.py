@@ -57,7 +57,13 @@ def keep_only_history(repository: Path) -> None:
             forget_settings(Path(folder))
             for name in {*folders, *files} - HISTORY:
                 remove(Path(folder, name))
-            folders[:] = {*folders} & {"modules"}
+            folders[:] = {*folders} & {"modules"}  # only that holds further repositories
+
+
+def checked_out_submodules(folder: Path) -> list[tuple[str, str]]:
+    """Where each is held, and its path. .gitmodules may name a plain folder that git would obey as a repository."""
+    found = ask(["git", "submodule", "--quiet", "foreach", r'printf "modules/%s\0%s\0" "$name" "$sm_path"'], folder)
+    return re.findall(r"([^\0]*)\0([^\0]*)\0", found or "")
 
 
 def update_local_submodules(folder: Path, repository: Path) -> None:
@@ -73,9 +79,7 @@ def update_local_submodules(folder: Path, repository: Path) -> None:
         if all(map(os.path.isdir, held.values())):
             raise
         raise Stop("a repository on this host must hold that submodule itself, in .git/modules") from None
-    # Not from .gitmodules, which may name a plain folder that git would take for a repository, and obey.
-    found = ask(["git", "submodule", "--quiet", "foreach", r'printf "modules/%s\0%s\0" "$name" "$sm_path"'], folder)
-    for inner, path in re.findall(r"([^\0]*)\0([^\0]*)\0", found or ""):
+    for inner, path in checked_out_submodules(folder):
         update_local_submodules(folder / path, repository / inner)
 
 
