@@ -36,8 +36,9 @@ def compare(candidates, rounds):
 
 
 def native():
-    print("\nSpawn to first reply, a trivial native plugin")
-    candidates = commands("pong") | {"external, with host": launcher("external", "pong-host")}
+    print("\nSpawn to first reply, a trivial plugin")
+    candidates = commands("pong") | {"external, with host": launcher("external", "pong-host"),
+                                     "command and state": launcher("disconnected", "pong-command")}
     compare(candidates, int(os.environ.get("ROUNDS", 200)))
     print(f"\n{'':20}{'helpers':>10}{'PSS MB':>9}")
     for name, command in candidates.items():
