@@ -35,7 +35,7 @@ LANGUAGE = -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -Wall -Wextra
 COMPILE = $(CC) $(LANGUAGE) -O2 $(FORTIFY) -fstack-protector-strong -fstack-clash-protection \
 	$(CPPFLAGS) $(CFLAGS)
 LINK = -Wl,-z,relro,-z,now,-z,noexecstack $(LDFLAGS)
-CORE_FLAGS = -I. -Ihelpers -Irelay -Ibuild -include build/config.h
+CORE_FLAGS = -I. -iquote lib -Ihelpers -Ihelpers/relay -Ihelpers/supervisor -Ibuild -include build/config.h
 PROGRAM = $(COMPILE) -pie -o $@ $(filter %.o,$^) -Wl,--gc-sections $(LINK)
 LIBRARY = $(COMPILE) -Iplugins -fPIC -shared -o $@ $(filter %.c,$^) $(LINK)
 
@@ -48,12 +48,13 @@ ARCH = $(or $(filter x86_64 aarch64 riscv64 loongarch64,$(MACHINE)), \
 CC_FOR_BUILD ?= $(if $(filter $(shell uname -m),$(MACHINE)),$(CC),cc)
 
 # The setuid program, from the top down: each file calls only those after it.
-CORE = launcher.c jail.c plan.c manifest.c validate.c refuse.c audit.c
+CORE = launcher.c $(addprefix helpers/jail/,bwrap.c system-files.c settings.c) validate.c \
+	lib/refuse.c lib/audit.c
 HELPERS = build/supervisor build/outfitter build/logger build/plan build/relay build/doorman \
 	build/shares
 # These hold secrets. A program that its user cannot read is never dumpable, even as it starts.
 PRIVATE_HELPERS = build/supervisor build/outfitter build/plan
-HEADERS = $(wildcard *.h helpers/*.h helpers/*/*.h relay/*.h tools/*.h) build/config.h
+HEADERS = $(wildcard *.h helpers/*.h helpers/*/*.h lib/*.h scripts/*.h) build/config.h
 SETTINGS = VERSION BINDIR SBINDIR HELPER_DIR SHARE_DIR SYSCONFDIR PLUGIN_DIR STATE_DIR BWRAP \
 	RUN_DIR CGROUPS PYTHON CA_BUNDLE UID_DISCONNECTED UID_LOCAL UID_EXTERNAL
 SUBSTITUTE = sed $(foreach name,$(SETTINGS),-e 's|@$(name)@|$($(name))|g')
@@ -82,16 +83,16 @@ build/config.h: FORCE
 
 objects = $(patsubst %.c,build/objects/%.o,$(1))
 # What a helper needs in order to read a manifest as the launcher does.
-READER = $(filter-out launcher.c jail.c,$(CORE)) relay/hosts.c relay/match.c \
-	$(addprefix helpers/,brief.c environment.c limits.c paths.c settings.c support.c warnings.c)
-ADDITIONS = $(addprefix helpers/,additions.c folders.c home.c)
+READER = $(filter-out launcher.c %/bwrap.c,$(CORE)) lib/hosts.c lib/support.c helpers/brief.c \
+	helpers/limits.c $(addprefix helpers/jail/,host-lines.c variables.c paths.c manifest.c warnings.c)
+ADDITIONS = $(addprefix helpers/,additions.c jail/workspaces.c jail/home.c)
 
 build/objects/%.o: %.c $(HEADERS)
 	@mkdir -p $(@D)
 	$(COMPILE) $(CORE_FLAGS) -fPIE -ffunction-sections -c -o $@ $<
 
 build/objects/loader.o: build/filters.h
-build/objects/helpers/print-plan.o: CORE_FLAGS += $$($(PKG_CONFIG) --cflags jansson)
+build/objects/helpers/jail/dry-run.o: CORE_FLAGS += $$($(PKG_CONFIG) --cflags jansson)
 
 launcher: $(call objects,$(CORE))
 	$(PROGRAM) -lcap
@@ -99,31 +100,32 @@ launcher: $(call objects,$(CORE))
 loader: $(call objects,loader.c)
 	$(PROGRAM)
 
-build/supervisor: $(call objects,$(wildcard helpers/supervisor/*.c) $(READER))
+build/supervisor: $(call objects,$(wildcard helpers/supervisor/*.c) $(READER) \
+	$(addprefix helpers/jail/,placement.c inspect.c store.c landlock.c))
 	$(PROGRAM)
 
-build/outfitter: $(call objects,helpers/outfitter.c $(ADDITIONS) jail.c $(READER))
+build/outfitter: $(call objects,helpers/outfitter.c $(ADDITIONS) helpers/jail/bwrap.c $(READER))
 	$(PROGRAM)
 
-build/plan: $(call objects,helpers/print-plan.c $(ADDITIONS) $(READER))
+build/plan: $(call objects,helpers/jail/dry-run.c $(ADDITIONS) $(READER))
 	$(PROGRAM) $$($(PKG_CONFIG) --libs jansson)
 
-build/shares: $(call objects,helpers/shares.c helpers/id-map.c helpers/share-owners.c \
-	helpers/roots-places.c $(READER))
+build/shares: $(call objects,$(wildcard helpers/shares/*.c) $(READER))
 	$(PROGRAM)
 
-build/logger: $(call objects,$(addprefix helpers/,logger.c confine.c support.c) refuse.c audit.c)
+build/logger: $(call objects,helpers/logger/main.c $(addprefix lib/,confine.c support.c refuse.c audit.c))
 	$(PROGRAM) -lseccomp
 
-CARRIER = relay/connection.c helpers/confine.c helpers/support.c
+CARRIER = helpers/relay/connection.c lib/confine.c lib/support.c
 
-build/doorman: $(call objects,relay/doorman.c $(CARRIER))
+build/doorman: $(call objects,helpers/relay/inbound.c $(CARRIER))
 	$(PROGRAM) -pthread -lseccomp
 
-build/relay: $(call objects,$(filter-out relay/doorman.c relay/hosts.c,$(wildcard relay/*.c)) $(CARRIER) audit.c)
+build/relay: $(call objects,$(filter-out %/inbound.c,$(wildcard helpers/relay/*.c)) $(CARRIER) \
+	lib/hosts.c lib/audit.c)
 	$(PROGRAM) -pthread -lseccomp
 
-build/mkfilter: tools/mkfilter.c tools/constants.h syscalls.h | build/config.h
+build/mkfilter: scripts/mkfilter.c scripts/constants.h syscalls.h | build/config.h
 	$(CC_FOR_BUILD) $(LANGUAGE) -I. $(CPPFLAGS_FOR_BUILD) $(CFLAGS_FOR_BUILD) -o $@ $< \
 		$(LDFLAGS_FOR_BUILD) -lseccomp
 

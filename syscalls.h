@@ -3,7 +3,7 @@
  * What is not here fails with ENOSYS, so that libc falls back: clone3 and openat2 hide their flags
  * from a filter. Names that an architecture lacks are skipped. */
 #pragma once
-#include "tools/constants.h"
+#include "scripts/constants.h"
 
 static const char SYSCALLS[] =
     /* descriptors */
