@@ -35,7 +35,7 @@ LANGUAGE = -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -Wall -Wextra
 COMPILE = $(CC) $(LANGUAGE) -O2 $(FORTIFY) -fstack-protector-strong -fstack-clash-protection \
 	$(CPPFLAGS) $(CFLAGS)
 LINK = -Wl,-z,relro,-z,now,-z,noexecstack $(LDFLAGS)
-CORE_FLAGS = -I. -iquote lib -Ihelpers -Ihelpers/relay -Ihelpers/supervisor -Ibuild -include build/config.h
+CORE_FLAGS = -I. -Ibuild -include build/config.h
 PROGRAM = $(COMPILE) -pie -o $@ $(filter %.o,$^) -Wl,--gc-sections $(LINK)
 LIBRARY = $(COMPILE) -Iplugins -fPIC -shared -o $@ $(filter %.c,$^) $(LINK)
 
@@ -47,14 +47,25 @@ ARCH = $(or $(filter x86_64 aarch64 riscv64 loongarch64,$(MACHINE)), \
 	$(error there is no system-call table for $(MACHINE)))
 CC_FOR_BUILD ?= $(if $(filter $(shell uname -m),$(MACHINE)),$(CC),cc)
 
-# The setuid program, from the top down: each file calls only those after it.
-CORE = launcher.c $(addprefix helpers/jail/,bwrap.c system-files.c settings.c) validate.c \
-	lib/refuse.c lib/audit.c
-HELPERS = build/supervisor build/outfitter build/logger build/plan build/relay build/doorman \
-	build/shares
+# Each program's sources. `make audit` counts them, and sees that no two call each other.
+REFUSING = lib/refuse.c lib/audit.c lib/harmless.c
+CHECKING = lib/text.c lib/trust.c $(REFUSING)
+PARSER = $(addprefix helpers/jail/,manifest.c host-lines.c settings.c mounts.c) lib/hosts.c $(CHECKING)
+CARRYING = helpers/relay/connection.c lib/confine.c lib/support.c
+launcher_SOURCES = launcher.c validate.c lib/trust.c $(REFUSING)
+loader_SOURCES = loader.c
+jail-builder_SOURCES = $(sort $(wildcard helpers/jail/*.c) $(PARSER) lib/message.c lib/support.c)
+supervisor_SOURCES = $(wildcard helpers/supervisor/*.c) lib/message.c lib/support.c $(CHECKING)
+logger_SOURCES = $(wildcard helpers/logger/*.c) lib/audit.c lib/harmless.c lib/confine.c lib/support.c
+relay_SOURCES = $(sort $(filter-out %/inbound.c,$(wildcard helpers/relay/*.c)) $(CARRYING) lib/hosts.c lib/audit.c)
+inbound_SOURCES = helpers/relay/inbound.c $(CARRYING)
+plan_SOURCES = helpers/plan/main.c helpers/jail/json.c helpers/jail/variables.c $(PARSER)
+shares_SOURCES = $(wildcard helpers/shares/*.c) lib/support.c $(PARSER)
+
+HELPERS = $(addprefix build/,jail-builder supervisor logger relay inbound plan shares)
 # These hold secrets. A program that its user cannot read is never dumpable, even as it starts.
-PRIVATE_HELPERS = build/supervisor build/outfitter build/plan
-HEADERS = $(wildcard *.h helpers/*.h helpers/*/*.h lib/*.h scripts/*.h) build/config.h
+PRIVATE_HELPERS = build/jail-builder build/supervisor build/plan
+HEADERS = $(wildcard *.h lib/*.h helpers/*/*.h) build/config.h
 SETTINGS = VERSION BINDIR SBINDIR HELPER_DIR SHARE_DIR SYSCONFDIR PLUGIN_DIR STATE_DIR BWRAP \
 	RUN_DIR CGROUPS PYTHON CA_BUNDLE UID_DISCONNECTED UID_LOCAL UID_EXTERNAL
 SUBSTITUTE = sed $(foreach name,$(SETTINGS),-e 's|@$(name)@|$($(name))|g')
@@ -75,57 +86,31 @@ all: launcher loader $(HELPERS) build/weather.so build/rules.v4 build/rules.v6 $
 build/config.h: FORCE
 	@mkdir -p build
 	@text=$$(printf '#define %s "$(HELPER_DIR)/%s"\n' LOADER loader LOGGER logger \
-			SUPERVISOR supervisor OUTFITTER outfitter PLAN_PRINTER plan RELAY relay DOORMAN doorman; \
+			JAIL_BUILDER jail-builder SUPERVISOR supervisor RELAY relay INBOUND inbound; \
 		printf '#define %s "%s"\n' \
 		$(foreach name,$(filter-out UID_%,$(SETTINGS)),$(name) '$($(name))'); \
 		printf '#define %s %s\n' $(foreach name,$(filter UID_%,$(SETTINGS)),$(name) '$($(name))')); \
 	[ -f $@ ] && [ "$$text" = "$$(cat $@)" ] || echo "$$text" >$@
 
 objects = $(patsubst %.c,build/objects/%.o,$(1))
-# What a helper needs in order to read a manifest as the launcher does.
-READER = $(filter-out launcher.c %/bwrap.c,$(CORE)) lib/hosts.c lib/support.c helpers/brief.c \
-	helpers/limits.c $(addprefix helpers/jail/,host-lines.c variables.c paths.c manifest.c warnings.c)
-ADDITIONS = $(addprefix helpers/,additions.c jail/workspaces.c jail/home.c)
 
 build/objects/%.o: %.c $(HEADERS)
 	@mkdir -p $(@D)
 	$(COMPILE) $(CORE_FLAGS) -fPIE -ffunction-sections -c -o $@ $<
 
 build/objects/loader.o: build/filters.h
-build/objects/helpers/jail/dry-run.o: CORE_FLAGS += $$($(PKG_CONFIG) --cflags jansson)
+build/objects/helpers/jail/%.o build/objects/helpers/plan/%.o: CORE_FLAGS += $$($(PKG_CONFIG) --cflags jansson)
 
-launcher: $(call objects,$(CORE))
-	$(PROGRAM) -lcap
+launcher: LIBRARIES = -lcap
+build/jail-builder build/plan: LIBRARIES = $$($(PKG_CONFIG) --libs jansson)
+build/logger: LIBRARIES = -lseccomp
+build/relay build/inbound: LIBRARIES = -pthread -lseccomp
 
-loader: $(call objects,loader.c)
-	$(PROGRAM)
+.SECONDEXPANSION:
+launcher loader $(HELPERS): $$(call objects,$$($$(notdir $$@)_SOURCES))
+	$(PROGRAM) $(LIBRARIES)
 
-build/supervisor: $(call objects,$(wildcard helpers/supervisor/*.c) $(READER) \
-	$(addprefix helpers/jail/,placement.c inspect.c store.c landlock.c))
-	$(PROGRAM)
-
-build/outfitter: $(call objects,helpers/outfitter.c $(ADDITIONS) helpers/jail/bwrap.c $(READER))
-	$(PROGRAM)
-
-build/plan: $(call objects,helpers/jail/dry-run.c $(ADDITIONS) $(READER))
-	$(PROGRAM) $$($(PKG_CONFIG) --libs jansson)
-
-build/shares: $(call objects,$(wildcard helpers/shares/*.c) $(READER))
-	$(PROGRAM)
-
-build/logger: $(call objects,helpers/logger/main.c $(addprefix lib/,confine.c support.c refuse.c audit.c))
-	$(PROGRAM) -lseccomp
-
-CARRIER = helpers/relay/connection.c lib/confine.c lib/support.c
-
-build/doorman: $(call objects,helpers/relay/inbound.c $(CARRIER))
-	$(PROGRAM) -pthread -lseccomp
-
-build/relay: $(call objects,$(filter-out %/inbound.c,$(wildcard helpers/relay/*.c)) $(CARRIER) \
-	lib/hosts.c lib/audit.c)
-	$(PROGRAM) -pthread -lseccomp
-
-build/mkfilter: scripts/mkfilter.c scripts/constants.h syscalls.h | build/config.h
+build/mkfilter: scripts/mkfilter.c syscalls.h | build/config.h
 	$(CC_FOR_BUILD) $(LANGUAGE) -I. $(CPPFLAGS_FOR_BUILD) $(CFLAGS_FOR_BUILD) -o $@ $< \
 		$(LDFLAGS_FOR_BUILD) -lseccomp
 
@@ -162,7 +147,7 @@ install: all
 	$(call install_helpers,755,loader $(filter-out $(PRIVATE_HELPERS),$(HELPERS)) \
 		build/iptables/firewall build/admin/boot/cgroup)
 	$(call install_helpers,711,$(PRIVATE_HELPERS))
-	rm -rf $(addprefix $(DESTDIR)$(HELPER_DIR)/,last-words dry-run exchange) \
+	rm -rf $(addprefix $(DESTDIR)$(HELPER_DIR)/,last-words dry-run exchange outfitter doorman) \
 		$(addprefix $(DESTDIR)$(SHARE_DIR)/,add boot commands common.sh doctor mcp_admin plugins.sh)
 	install -D -m 644 -t $(DESTDIR)$(HELPER_DIR) build/weather.so
 	install -D -m 644 -t $(DESTDIR)$(SHARE_DIR) build/rules.v4 build/rules.v6 iptables/site.conf

@@ -1,11 +1,16 @@
-/* The setuid program: forget the caller, fork, give up root. Read main first. */
-#include "launcher.h"
+/* The setuid program: check the command line, open the manifest, make the cgroup, fork, and give up
+ * root. Read main first. tests/proof/README.md says what is proved of it. */
+#include "lib/refuse.h"
+#include "lib/trust.h"
+#include "validate.h"
 #include <grp.h>
 #include <linux/sched.h>
 #include <signal.h>
 #include <sys/capability.h>
 #include <sys/fsuid.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 
 enum { USUAL_SLACK_NS = 50000 };
 
@@ -14,6 +19,9 @@ static const char USAGE[] =
     "usage: mcp-launcher --profile=NAME --plugin=NAME [--instance=NAME] [--dry-run [--json]]\n"
     "Runs an MCP plugin from " PLUGIN_DIR " in a sandbox, over stdio. The profiles are\n"
     "disconnected, local (this host and its LAN) and external (the Internet). See mcp-launcher(1).";
+
+static struct request request;
+static struct handles handles;
 
 /* ---- While root can be had ---- */
 
@@ -31,10 +39,9 @@ static void forget_caller(void) {
     must(signal(SIGCHLD, SIG_DFL) != SIG_ERR, "wait for children");
 }
 
-static int print_help_or_version(const char *flag) {
+static int print_and_end(const char *text) {
     keep_only_real_uid();
     /* ---- Root ends here. ---- */
-    const char *text = same(flag, "--help") ? USAGE : VERSION_LINE;
     if (dprintf(STDOUT_FILENO, "%s\n", text) < 0)
         return EXIT_FAILURE;
     return EXIT_SUCCESS;
@@ -48,37 +55,37 @@ static void take_root_back(void) {
     refuse("not setuid root, or on a nosuid mount; sudo make install, or mcp-admin setup");
 }
 
-/* The manifest may be root's alone to read. The child checks and reads it after the drop, and the
+/* The manifest may be root's alone to read. The jail builder checks and reads it, and the
  * supervisor sees that it is not replaced meanwhile. */
-static int open_manifest(const char *plugin) {
-    char path[sizeof MANIFEST_PATH + MAX_NAME];
-    snprintf(path, sizeof path, MANIFEST_PATH, plugin);
-    int fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY);
-    if (fd < 0 && errno != ENOENT)
+static void open_manifest(void) {
+    char path[sizeof MANIFEST_PATH + MAX_NAME] = "";
+    snprintf(path, sizeof path, MANIFEST_PATH, request.plugin);
+    handles.manifest = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY);
+    if (handles.manifest < 0 && errno != ENOENT)
         refuse("cannot open %s: %m; make it a plain file of root's", path);
-    return fd;
 }
 
-static void open_handles(struct handles *handles, uid_t profile) {
+static void open_handles(uid_t profile) {
     /* Only root can reach this folder by its path. Through the descriptor, a profile can make a
      * cgroup there, and change that of any sandbox of the same profile. Only the supervisor keeps
      * it. A host may have no such folder. */
-    handles->all_cgroups = open(CGROUPS, O_RDONLY | O_DIRECTORY);
-    must(handles->all_cgroups >= 0 || errno == ENOENT, "open " CGROUPS);
-    must(socketpair(AF_UNIX, SOCK_STREAM, 0, handles->start_up) == 0, "make a socket");
-    must(pipe(handles->brief) == 0, "make a pipe");
-    must(pipe(handles->log) == 0, "make a pipe");
+    handles.all_cgroups = open(CGROUPS, O_RDONLY | O_DIRECTORY);
+    request.has_cgroup = handles.all_cgroups >= 0;
+    must(request.has_cgroup || errno == ENOENT, "open " CGROUPS);
+    must(socketpair(AF_UNIX, SOCK_STREAM, 0, handles.start_up) == 0, "make a socket");
+    must(pipe(handles.config) == 0, "make a pipe");
+    must(pipe(handles.log) == 0, "make a pipe");
     /* The pipe is the profile's, so that the plugin can open /dev/stderr. */
-    must(fchown(handles->log[SANDBOX_END], profile, profile) == 0, "give a pipe away");
-    handles->launcher = (int)syscall(SYS_pidfd_open, getpid(), 0);
-    must(handles->launcher >= 0, "watch the launcher");
+    must(fchown(handles.log[SANDBOX_END], profile, profile) == 0, "give a pipe away");
+    handles.launcher = (int)syscall(SYS_pidfd_open, request.launcher_pid, 0);
+    must(handles.launcher >= 0, "watch the launcher");
 }
 
 /* Entering a cgroup needs root, and moving a process there later stalls for milliseconds. The
  * cgroup is made as the profile, so that the supervisor can write its limits. */
 static pid_t fork_into_cgroup(int all_cgroups, uid_t profile) {
-    char name[16];
-    snprintf(name, sizeof name, "%d", getpid());
+    char name[16] = "";
+    snprintf(name, sizeof name, "%d", request.launcher_pid);
     unlinkat(all_cgroups, name, AT_REMOVEDIR); /* left by a killed launcher that had our pid */
     setfsuid(profile); /* it reports no error; if it failed, the supervisor would refuse */
     must(mkdirat(all_cgroups, name, 0700) == 0, "make a cgroup");
@@ -111,64 +118,82 @@ static void confirm_drop(uid_t wanted_real, uid_t profile) {
     must(setuid(0) != 0, "confirm that root is gone");
 }
 
-static _Noreturn void become_sandbox(const struct request *request, const struct handles *handles,
-    char *const caller_environment[]) {
-    must(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0, "set no_new_privs");
-    /* A session of its own has no terminal, and is one process group for the supervisor to kill. */
-    must(setsid() >= 0, "start a session");
-    /* Of the handles, bwrap inherits the sandbox's ends of start_up and log, and the pidfd. The
-     * manifest and the brief are closed once used, and the others here. */
-    must(close(handles->start_up[SUPERVISOR_END]) == 0, "close a socket");
-    must(close(handles->brief[SUPERVISOR_END]) == 0, "close a pipe");
-    must(close(handles->log[SUPERVISOR_END]) == 0, "close a pipe");
-    if (request->has_cgroup)
-        must(close(handles->all_cgroups) == 0, "close a folder");
-    /* A pidfd starts as close-on-exec. */
-    must(fcntl(handles->launcher, F_SETFD, 0) == 0, "keep a descriptor for the loader");
+static void write_bytes(FILE *out, const void *bytes, size_t size) {
+    must(fwrite(bytes, size, 1, out) == 1, "write a file in memory");
+}
 
-    struct plan plan = {.request = *request};
-    read_manifest(&plan.manifest, format(MANIFEST_PATH, request->plugin), handles->manifest);
-    make_plan(&plan);
-    start_jail(&plan, handles->brief[SANDBOX_END], caller_environment);
+/* The caller's variables go in a file, as data: in an environment they would steer ld.so. */
+static int write_hand_over(char *const variables[]) {
+    const struct hand_over head = {request, handles};
+    const size_t size = sizeof head;
+    size_t count = 0;
+    while (variables[count])
+        count++;
+    int fd = memfd_create(PROGRAM, 0);
+    must(fd >= 0, "make a file in memory");
+    FILE *out = fdopen(fd, "w");
+    must(out != NULL, "allocate memory");
+    write_bytes(out, &size, sizeof size);
+    write_bytes(out, &head, size);
+    write_bytes(out, &count, sizeof count);
+    for (size_t i = 0; i < count; i++)
+        write_bytes(out, variables[i], strlen(variables[i]) + 1);
+    must(fseek(out, 0, SEEK_SET) == 0, "write a file in memory");
+    return fd;
+}
+
+static _Noreturn void hand_over_to(const char *program, char *const argv[], char *const data[]) {
+    char variable[sizeof HAND_OVER_FD + 16] = "";
+    snprintf(variable, sizeof variable, HAND_OVER_FD "=%d", write_hand_over(data));
+    char *const environment[] = {variable, NULL};
+    check_program(program);
+    execve(program, argv, environment);
+    refuse("cannot execute %s: %m; reinstall it", program);
+}
+
+static _Noreturn void become_builder(char *const caller_environment[]) {
+    char *const argv[] = {JAIL_BUILDER, NULL};
+    must(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0, "set no_new_privs");
+    if (request.has_cgroup)
+        must(close(handles.all_cgroups) == 0, "close a folder");
+    /* A pidfd starts as close-on-exec. */
+    must(fcntl(handles.launcher, F_SETFD, 0) == 0, "keep a descriptor for the loader");
+    hand_over_to(JAIL_BUILDER, argv, caller_environment);
 }
 
 /* It keeps our pid and command line, and sets no_new_privs itself: on some kernels an exec under
  * that flag would give it the caller's uid back. */
-static _Noreturn void become_supervisor(
-    const struct request *request, const struct handles *handles, char *const argv[]) {
-    int request_fd = memory_file(request, sizeof *request);
-    int handles_fd = memory_file(handles, sizeof *handles);
-    char *const variables[] = {
-        format("REQUEST_FD=%d", request_fd), format("HANDLES_FD=%d", handles_fd), NULL};
-    check_program(SUPERVISOR);
-    execve(SUPERVISOR, argv, variables);
-    refuse("cannot execute " SUPERVISOR ": %m; reinstall it");
+static _Noreturn void become_supervisor(char *const argv[]) {
+    char *const no_variables[] = {NULL};
+    hand_over_to(SUPERVISOR, argv, no_variables);
 }
 
 int main(int argc, char *argv[], char *caller_environment[]) {
     /* The parent is noted first: once the caller dies, getppid names another process. */
-    struct request request = {
-        .caller_pid = getppid(), .caller_uid = getuid(), .launcher_pid = getpid()};
+    request.caller_pid = getppid();
+    request.launcher_pid = getpid();
+    const uid_t caller = request.caller_uid = getuid();
     audited_request = &request;
     may_have_root = true;
 
     /* Root waits in the saved uid while we deal with what the caller controls. */
-    must(seteuid(request.caller_uid) == 0, "set root aside");
+    must(seteuid(caller) == 0, "set root aside");
     forget_caller();
     umask(022);
-    if (argc == 2 && (same(argv[1], "--help") || same(argv[1], "--version")))
-        return print_help_or_version(argv[1]);
+    if (argc == 2 && same(argv[1], "--help"))
+        return print_and_end(USAGE);
+    if (argc == 2 && same(argv[1], "--version"))
+        return print_and_end(VERSION_LINE);
     parse_command_line(&request, argc, argv);
     take_root_back();
 
-    uid_t profile = request.profile.uid;
-    struct handles handles = {.manifest = open_manifest(request.plugin)};
-    open_handles(&handles, profile);
-    request.has_cgroup = handles.all_cgroups >= 0;
+    const uid_t profile = request.profile.uid;
+    open_manifest();
+    open_handles(profile);
     handles.sandbox = request.has_cgroup ? fork_into_cgroup(handles.all_cgroups, profile) : fork();
     must(handles.sandbox >= 0, "fork");
 
-    bool is_child = handles.sandbox == 0;
+    const bool is_child = handles.sandbox == 0;
     if (is_child) {
         audited_request = NULL; /* its refusals go to the supervisor, which logs them */
         must(dup2(handles.start_up[SANDBOX_END], STDERR_FILENO) >= 0, "reach the supervisor");
@@ -176,8 +201,8 @@ int main(int argc, char *argv[], char *caller_environment[]) {
     /* The parent keeps the caller's real uid, unless that is root's, so that the caller can signal
      * it. The caller can thus stop it too, so pid 1 of the jail also watches time and firewall. */
     uid_t real_uid = profile;
-    if (!is_child && request.caller_uid != 0)
-        real_uid = request.caller_uid;
+    if (!is_child && caller != 0)
+        real_uid = caller;
     drop_root(real_uid, profile);
 
     /* ---- Root ends here, in both processes. ---- */
@@ -189,7 +214,7 @@ int main(int argc, char *argv[], char *caller_environment[]) {
     must(prctl(PR_SET_TIMERSLACK, USUAL_SLACK_NS, 0, 0, 0) == 0, "reset the timer slack");
     must(chdir("/") == 0, "leave the caller's folder");
     if (is_child)
-        become_sandbox(&request, &handles, caller_environment);
+        become_builder(caller_environment);
     else
-        become_supervisor(&request, &handles, argv);
+        become_supervisor(argv);
 }

@@ -1,7 +1,7 @@
-/* Pid 1 of the jail: take the last confinement steps, fork the plugin, and outlive neither it nor
- * the supervisor. Read main first. */
-#include "loader.h"
-#include <argz.h>
+/* loader CONFIG-FD: pid 1 of the jail. It takes the last confinement steps, forks the plugin, and
+ * outlives neither it nor the supervisor. Read main first. */
+#include "lib/loader-config.h"
+#include "lib/start-up.h"
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -17,10 +17,14 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* FILTER_unix and FILTER_no_unix, which tools/mkfilter.c makes from syscalls.h. */
+/* FILTER_unix and FILTER_no_unix, which scripts/mkfilter.c makes from syscalls.h. */
 #include "filters.h"
 
 enum { EXIT_REFUSED = 125, EXIT_CANNOT_LOAD = 126, EXIT_KILLED = 128 + SIGKILL };
+
+static struct loader_config config;
+static char **variables, **writable, **command; /* each ends with NULL */
+static struct probe probes[FAMILIES];
 
 static void must(bool succeeded, const char *action) {
     if (succeeded)
@@ -30,45 +34,65 @@ static void must(bool succeeded, const char *action) {
 }
 
 static void receive(void *bytes, size_t size) {
-    must(recv(STDERR_FILENO, bytes, size, MSG_WAITALL) == (ssize_t)size, "hear the supervisor");
+    ssize_t received = recv(STDERR_FILENO, bytes, size, MSG_WAITALL);
+    must(received == (ssize_t)size, "hear the supervisor");
 }
 
-/* The list ends with NULL. */
-static char **receive_words(size_t size) {
-    char *text = malloc(size);
-    must(text != NULL, "allocate memory");
-    receive(text, size);
-    char **words = calloc(argz_count(text, size) + 1, sizeof *words);
-    must(words != NULL, "allocate memory");
-    argz_extract(text, size, words);
-    return words;
+static char **read_list(FILE *in) {
+    size_t count;
+    must(fread(&count, sizeof count, 1, in) == 1, "read its config");
+    char **list = calloc(count + 1, sizeof *list);
+    must(list != NULL, "allocate memory");
+    for (size_t i = 0; i < count; i++) {
+        size_t capacity = 0;
+        ssize_t size = getdelim(&list[i], &capacity, '\0', in);
+        must(size > 0 && list[i][size - 1] == '\0', "read its config");
+    }
+    return list;
 }
 
-static void allow(long ruleset, const struct orders *orders, const char *path, uint64_t rights) {
-    struct landlock_path_beneath_attr rule = {rights, open(path, O_PATH | O_DIRECTORY)};
-    if (rule.parent_fd < 0 && errno == ENOTDIR)
-        rule = (struct landlock_path_beneath_attr){orders->single_file_rights, open(path, O_PATH)};
-    must(rule.parent_fd >= 0, "open a place in the jail");
-    long result = syscall(SYS_landlock_add_rule, ruleset, LANDLOCK_RULE_PATH_BENEATH, &rule, 0);
-    must(result == 0 || errno == EBADFD, "allow a place"); /* a file in memory needs no rule */
-    close(rule.parent_fd);
+static void read_config(const char *descriptor) {
+    size_t size;
+    FILE *in = fdopen((int)strtol(descriptor, NULL, 10), "r");
+    must(in != NULL, "read its config");
+    must(fread(&size, sizeof size, 1, in) == 1, "read its config");
+    must(size == sizeof config, "follow the config of another version");
+    must(fread(&config, size, 1, in) == 1, "read its config");
+    variables = read_list(in);
+    writable = read_list(in);
+    command = read_list(in);
+    fclose(in);
+}
+
+static void allow(long ruleset, const char *path, uint64_t rights) {
+    int place = open(path, O_PATH | O_DIRECTORY);
+    if (place < 0 && errno == ENOTDIR) {
+        place = open(path, O_PATH);
+        rights = config.single_file_rights;
+    }
+    must(place >= 0, "open a place in the jail");
+    struct landlock_path_beneath_attr rule = {.allowed_access = rights, .parent_fd = place};
+    if (syscall(SYS_landlock_add_rule, ruleset, LANDLOCK_RULE_PATH_BENEATH, &rule, 0) != 0)
+        must(errno == EBADFD, "allow a place"); /* a file in memory needs no rule */
+    close(place);
 }
 
 /* Behind the mounts: a folder's descriptor that someone sends in opens only what lies below a place
  * of the jail's. */
-static void apply_landlock(const struct orders *orders, char *const writable[]) {
-    long ruleset = syscall(SYS_landlock_create_ruleset, orders->ruleset, sizeof orders->ruleset, 0);
+static void apply_landlock(void) {
+    long ruleset =
+        syscall(SYS_landlock_create_ruleset, &config.landlock, sizeof config.landlock, 0);
     must(ruleset >= 0, "prepare Landlock");
-    allow(ruleset, orders, "/", orders->read_rights);
-    for (size_t i = 0; i < orders->writable_count; i++)
-        allow(ruleset, orders, writable[i], orders->ruleset[0]);
+    allow(ruleset, "/", config.read_rights);
+    for (char **path = writable; *path; path++)
+        allow(ruleset, *path, config.landlock.files);
     must(syscall(SYS_landlock_restrict_self, ruleset, 0) == 0, "apply Landlock");
 }
 
-static void confine(const struct orders *orders, char *const writable[]) {
-    const struct sock_fprog *filter = orders->unix_sockets ? &FILTER_unix : &FILTER_no_unix;
-    if (orders->ruleset[0])
-        apply_landlock(orders, writable);
+static void confine(void) {
+    const struct sock_fprog *filter = config.unix_sockets ? &FILTER_unix : &FILTER_no_unix;
+    if (config.landlock.files != 0)
+        apply_landlock();
     must(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, filter, 0, 0) == 0, "load the filter");
     /* Otherwise the plugin, with the same uid, could rewrite us through /proc/1. */
     must(prctl(PR_SET_DUMPABLE, 0, 0, 0, 0) == 0, "protect pid 1");
@@ -77,28 +101,34 @@ static void confine(const struct orders *orders, char *const writable[]) {
 /* Unlike sigaction, the raw call also resets the two signals that libc keeps to itself. */
 static void reset_signals(void) {
     static const long default_action[8]; /* all zeros is SIG_DFL on every architecture */
-    for (int number = 1; number < NSIG; number++)
-        if (number != SIGKILL && number != SIGSTOP)
-            must(!syscall(SYS_rt_sigaction, number, default_action, 0, NSIG / 8), "reset signals");
+    for (int number = 1; number < NSIG; number++) {
+        if (number == SIGKILL || number == SIGSTOP)
+            continue;
+        long result = syscall(SYS_rt_sigaction, number, default_action, NULL, NSIG / 8);
+        must(result == 0, "reset signals");
+    }
 }
 
-static void prepare_plugin(char **variables) {
+static void prepare_plugin(void) {
     must(setsid() >= 0, "leave bwrap's process group");
     must(prctl(PR_SET_DUMPABLE, 1, 0, 0, 0) == 0, "give the plugin its own /proc files");
     reset_signals();
     environ = variables;
     const char *folder = getenv("PWD");
-    must(folder && chdir(folder) == 0, "enter the folder that PWD names");
+    must(folder != NULL, "find PWD");
+    must(chdir(folder) == 0, "enter the folder that PWD names");
 }
 
 /* Afterwards only stdin, stdout and the log are open. */
-static void wait_for_go(int log) {
+static void wait_for_go(void) {
     char word = READY;
     must(write(STDERR_FILENO, &word, 1) == 1, "reach the supervisor");
     receive(&word, 1);
-    must(dup2(log, STDERR_FILENO) == STDERR_FILENO, "hand over stderr");
+    must(dup2(config.log, STDERR_FILENO) == STDERR_FILENO, "hand over stderr");
     must(close_range(3, ~0U, 0) == 0, "close descriptors");
-    must(sigprocmask(SIG_SETMASK, &(sigset_t){0}, NULL) == 0, "unblock signals");
+    sigset_t none;
+    sigemptyset(&none);
+    must(sigprocmask(SIG_SETMASK, &none, NULL) == 0, "unblock signals");
 }
 
 static _Noreturn void cannot_run(const char *what, const char *cause) {
@@ -109,11 +139,10 @@ static _Noreturn void cannot_run(const char *what, const char *cause) {
 
 /* A name is looked up in the fixed PATH, whatever the manifest gives the plugin. A path is executed
  * as it is, so that libc never tries a shell. */
-static _Noreturn void run_command(char *const command[]) {
+static _Noreturn void run_command(void) {
     /* Grow the table of descriptors now: once there are threads, each doubling waits for RCU. */
     close(fcntl(STDIN_FILENO, F_DUPFD, 255));
     static char *only_path[] = {JAIL_PATH, NULL};
-    char **variables = environ;
     environ = only_path;
     if (command[0][0] == '/')
         execve(command[0], command, variables);
@@ -124,7 +153,9 @@ static _Noreturn void run_command(char *const command[]) {
 
 static _Noreturn void run_library(void) {
     void *library = dlopen("/app/plugin.so", RTLD_NOW);
-    void (*mcp_main)(void) = library ? (void (*)(void))dlsym(library, "mcp_main") : NULL;
+    if (!library)
+        cannot_run("the plugin", dlerror());
+    void (*mcp_main)(void) = (void (*)(void))dlsym(library, "mcp_main");
     if (!mcp_main)
         cannot_run("the plugin", dlerror());
     mcp_main();
@@ -134,9 +165,14 @@ static _Noreturn void run_library(void) {
 /* Exits as a shell would, if that child is among the dead. */
 static void reap(pid_t child, int flags) {
     int status;
-    for (pid_t dead; (dead = waitpid(-1, &status, flags)) > 0;)
-        if (dead == child)
-            _exit(WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status));
+    pid_t dead;
+    while ((dead = waitpid(-1, &status, flags)) > 0) {
+        if (dead != child)
+            continue;
+        if (WIFEXITED(status))
+            _exit(WEXITSTATUS(status));
+        _exit(128 + WTERMSIG(status));
+    }
 }
 
 /* A server may take a parent that is pid 1 to mean that its client has died. Returns in the child.
@@ -150,11 +186,11 @@ static void stand_in_as_parent(void) {
 
 /* Exits, which ends every process in the jail, when the launcher has gone, the time is up or the
  * firewall's rules have gone. */
-static _Noreturn void be_init(pid_t child, const struct orders *orders, int signals) {
+static _Noreturn void be_init(pid_t child, int signals) {
     enum { LAUNCHER, SIGNALS, WATCHED };
     struct pollfd watch[] = {
-        [LAUNCHER] = {orders->launcher, .events = POLLIN}, [SIGNALS] = {signals, .events = POLLIN}};
-    while (!probe_leaves(&orders->probes[0]) && !probe_leaves(&orders->probes[1])) {
+        [LAUNCHER] = {config.launcher, .events = POLLIN}, [SIGNALS] = {signals, .events = POLLIN}};
+    while (!probe_leaves(&probes[0]) && !probe_leaves(&probes[1])) {
         struct signalfd_siginfo signal;
         sigset_t pending;
         must(poll(watch, WATCHED, PROBE_MS) >= 0, "wait");
@@ -170,43 +206,40 @@ static _Noreturn void be_init(pid_t child, const struct orders *orders, int sign
 }
 
 /* All is opened before the plugin runs, so that it cannot use up what that takes. */
-static int prepare_init(struct orders *orders) {
-    for (struct probe *probe = orders->probes; probe < orders->probes + FAMILIES; probe++)
-        must(!probe->address.ss_family || open_probe(probe), "get a UDP port to probe the rules");
+static int prepare_init(void) {
+    if (config.watches_rules)
+        receive(probes, sizeof probes);
+    for (int i = 0; i < FAMILIES; i++)
+        must(open_probe(&probes[i]), "get a UDP port to probe the rules");
     sigset_t all;
     sigfillset(&all);
     must(sigprocmask(SIG_SETMASK, &all, NULL) == 0, "block signals");
     sigdelset(&all, SIGALRM); /* it stays pending, where no flood of other signals can hide it */
     int signals = signalfd(-1, &all, 0);
     must(signals >= 0, "watch for signals");
-    alarm(orders->seconds_to_live);
+    alarm(config.seconds_to_live);
     return signals;
 }
 
-int main(void) {
-    static struct orders orders;
-    must(getpid() == 1, "run outside mcp-launcher");
+int main(int argc, char *argv[]) {
+    must(getpid() == 1 && argc == 2, "run outside mcp-launcher");
     prctl(PR_SET_NAME, "loader", 0, 0, 0); /* not the number that we were executed by */
-    receive(&orders, sizeof orders);
-    must(orders.size == sizeof orders, "follow the orders of another version");
-    char **variables = receive_words(orders.variables_size);
-    char **writable = receive_words(orders.text_size);
-    char **command = writable + orders.writable_count;
+    read_config(argv[1]);
+    int signals = prepare_init();
+    confine();
 
-    int signals = prepare_init(&orders);
-    confine(&orders, writable);
     pid_t child = fork();
     must(child >= 0, "fork");
     if (child > 0)
-        be_init(child, &orders, signals);
+        be_init(child, signals);
     if (command[0])
         stand_in_as_parent();
-    prepare_plugin(variables);
-    wait_for_go(orders.log);
+    prepare_plugin();
+    wait_for_go();
 
     /* ---- The plugin's code runs from here on, starting with its constructors. ---- */
 
     if (command[0])
-        run_command(command);
+        run_command();
     run_library();
 }

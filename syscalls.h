@@ -1,9 +1,18 @@
-/* The system calls that a plugin may make. tools/mkfilter.c turns these tables into BPF.
+/* The system calls that a plugin may make. scripts/mkfilter.c turns these tables into BPF.
  *
  * What is not here fails with ENOSYS, so that libc falls back: clone3 and openat2 hide their flags
  * from a filter. Names that an architecture lacks are skipped. */
 #pragma once
-#include "scripts/constants.h"
+#include <asm/termbits.h>
+#include <fcntl.h>
+#include <linux/netlink.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <netinet/udp.h>
+#include <sched.h>
+#include <sys/ioctl.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
 
 static const char SYSCALLS[] =
     /* descriptors */
@@ -133,6 +142,6 @@ static const struct choice {
 static const struct choice OFFSETS[] = {
     {{.name = "sendfile"}, .argument = 2}, {{.name = "splice"}, .argument = 1}};
 
-/* These could be aimed at the host's abstract sockets: see helpers/supervisor/landlock.c. */
+/* These could be aimed at the host's abstract sockets: see helpers/jail/landlock.c. */
 static const struct rule UNIX_RULES[] = {
     {"socket", {ALL}, {AF_UNIX}}, {"socketpair", {ALL}, {AF_UNIX}}};

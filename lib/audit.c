@@ -1,9 +1,9 @@
-/* One event for the audit log. The supervisor sends them all, except a refusal that comes before
- * there is a supervisor. Not syslog(3), which reads time zone files and can wait for ever. */
-#include "launcher.h"
+#include "lib/audit.h"
+#include <sys/socket.h>
 #include <sys/un.h>
 
-/* A missing or stuck syslog loses events and stops nothing, so no error is checked here. */
+enum { ESCAPE_LENGTH = 6, MAX_ESCAPED = ESCAPE_LENGTH * MAX_REFUSAL };
+
 int open_audit(void) {
     const struct timeval patience = {.tv_usec = 200000};
     int log = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
@@ -11,7 +11,6 @@ int open_audit(void) {
     return log;
 }
 
-/* The JSON members that every event has. Only names that passed their check are in a request. */
 const char *audit_subject(const struct request *request) {
     static char text[256];
     snprintf(text, sizeof text,
@@ -21,18 +20,27 @@ const char *audit_subject(const struct request *request) {
     return text;
 }
 
-/* The cause must be harmless(), and no longer than a refusal. 86 stands for authpriv.info. */
+static void escape_for_json(char escaped[MAX_ESCAPED + 1], const char *text) {
+    size_t length = strnlen(text, MAX_REFUSAL);
+    size_t size = 0;
+    for (size_t i = 0; i < length && size <= MAX_ESCAPED - ESCAPE_LENGTH; i++) {
+        if (strchr("\"\\\t", text[i])) {
+            snprintf(escaped + size, ESCAPE_LENGTH + 1, "\\u%04x", text[i]);
+            size += ESCAPE_LENGTH;
+        } else {
+            escaped[size++] = text[i];
+        }
+    }
+}
+
+/* 86 stands for authpriv.info. */
 void audit(int log, const char *subject, const char *operation, const char *cause) {
     const struct sockaddr_un address = {.sun_family = AF_UNIX, .sun_path = "/dev/log"};
-    char event[512 + 6 * MAX_REFUSAL]; /* under 512 around the cause, and 6 to an escape */
-    int size = sprintf(
-        event, "<86>" PROGRAM ": {\"operation\":\"%.32s\",%.320s,\"cause\":\"", operation, subject);
-    for (size_t i = 0; cause[i] && i < MAX_REFUSAL; i++) {
-        if (cause[i] == '"' || cause[i] == '\\' || cause[i] == '\t')
-            size += sprintf(event + size, "\\u%04x", cause[i]);
-        else
-            event[size++] = cause[i];
-    }
-    size += sprintf(event + size, "\"}");
-    sendto(log, event, size, 0, (const struct sockaddr *)&address, sizeof address);
+    char escaped[MAX_ESCAPED + 1] = "";
+    char event[512 + MAX_ESCAPED] = "";
+    escape_for_json(escaped, cause);
+    snprintf(event, sizeof event,
+        "<86>" PROGRAM ": {\"operation\":\"%.32s\",%.320s,\"cause\":\"%s\"}", operation, subject,
+        escaped);
+    sendto(log, event, strlen(event), 0, (const struct sockaddr *)&address, sizeof address);
 }

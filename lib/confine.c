@@ -1,5 +1,4 @@
-/* The helpers run outside the jail with a profile's uid, so each gives up what it does not need. */
-#include "helpers.h"
+#include "lib/confine.h"
 #include "syscalls.h"
 #include <linux/landlock.h>
 #include <seccomp.h>

@@ -1,5 +1,4 @@
-/* What the `host` lines allow. */
-#include "hosts.h"
+#include "lib/hosts.h"
 #include <arpa/inet.h>
 
 bool is_host_name(const char *name) {

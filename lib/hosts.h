@@ -1,6 +1,7 @@
-/* The `host`, `proxy` and `listen` lines of a manifest. Only the relay acts on them. */
+/* The `host`, `proxy` and `listen` lines of a manifest, and what they allow. */
 #pragma once
-#include "launcher.h"
+#include "lib/common.h"
+#include <stddef.h>
 #include <stdint.h>
 
 enum { MAX_HOSTS = 1024, MAX_LISTENS = 16, MAX_HOST_NAME = 253, ANY_PORT = 0 };
@@ -25,13 +26,9 @@ struct hosts {
     struct host items[MAX_HOSTS];
 };
 
-/* ---- hosts.c ---- */
-
-/* Refuses a line that is wrong, or that the profile does not allow. NULL stands for any profile.
- * The result is good until the next call. */
-const struct hosts *read_hosts(const struct manifest *manifest, const struct profile *profile);
-
-/* ---- match.c ---- */
+static inline size_t bytes_in_use(const struct hosts *hosts) {
+    return offsetof(struct hosts, items) + hosts->count * sizeof hosts->items[0];
+}
 
 /* It matches [a-z0-9._-]{1,253}, and no program would take it for an option or an address. */
 bool is_host_name(const char *name);

@@ -1,4 +1,5 @@
-#include "helpers.h"
+#include "lib/support.h"
+#include <sys/socket.h>
 #include <time.h>
 
 long long now_ms(void) {
@@ -26,6 +27,10 @@ uint64_t hash(uint64_t start, const char *text) {
     for (; *text; text++)
         start = (start ^ (unsigned char)*text) * fnv_prime;
     return start;
+}
+
+int open_pidfd(pid_t pid) {
+    return (int)syscall(SYS_pidfd_open, pid, 0);
 }
 
 /* One byte, and room for one descriptor. */

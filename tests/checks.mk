@@ -10,15 +10,17 @@ SANITIZE = -g -O1 -U_FORTIFY_SOURCE -fsanitize=address,undefined -fno-sanitize-r
 PROBES = $(patsubst %,build/probes/%,sh.so pong.so inspect.so nomain.so stubborn.so confinement.so \
 	pong syscalls)
 
-# The core's readers of input, with what would leave the process sent to tests/unit/harness.c.
-HARNESSED = tests/unit/harness.c tests/unit/pretend.c helpers/supervisor/checks.c \
-	helpers/supervisor/workspaces.c $(filter-out plan.c,$(READER))
-HARNESS_NEEDS = jail.c plan.c tests/unit/harness.h $(HEADERS)
-CAUGHT = $(patsubst %,-Wl$(comma)--wrap=%,exit fprintf vasprintf reallocarray realpath close_range \
-	socket sendto)
+# The launcher's parser and the whole jail builder, with what would leave the process sent to
+# tests/unit/harness.c, and what would ask the host sent to tests/unit/made-up-host.c.
+HARNESSED = tests/unit/harness.c tests/unit/made-up-host.c validate.c helpers/supervisor/checks.c \
+	$(filter-out %/main.c,$(jail-builder_SOURCES))
+HARNESS_HEADERS = $(wildcard tests/unit/*.h) $(HEADERS)
+CAUGHT = $(patsubst %,-Wl$(comma)--wrap=%,exit fprintf vasprintf reallocarray close_range socket sendto \
+	stat64 lstat64 statx realpath access open64 openat64 syscall nftw64 mkdir chmod fork execve)
 comma = ,
 
-UNIT_NEEDS = build/validate-test build/plan build/admin/mcp_admin/system/config.py
+C_UNIT_TESTS = build/validate-test build/helpers-test
+UNIT_NEEDS = $(C_UNIT_TESTS) build/plan build/admin/mcp_admin/system/config.py
 PYTEST = env PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 $(PYTHON) -B -m pytest -q -p no:cacheprovider tests/unit
 
 FIXTURES = build/tests/rust.so build/tests/python/bin/uv tests/node_modules/.package-lock.json
@@ -33,10 +35,10 @@ fixtures: $(UNIT_NEEDS) $(FIXTURES)
 runtime-fixtures: $(RUNTIME_FIXTURES)
 
 check: $(UNIT_NEEDS) $(FIXTURES)
-	@tests/tally build/validate-test '$(PYTEST) --tap' 'tests/lab/run $(TESTS)'
+	@tests/tally $(C_UNIT_TESTS) '$(PYTEST) --tap' 'tests/lab/run $(TESTS)'
 
 check-all: $(UNIT_NEEDS) $(FIXTURES) $(RUNTIME_FIXTURES)
-	@tests/tally build/validate-test '$(PYTEST) --tap' 'tests/lab/run $(SLOW_TESTS) $(TESTS)' \
+	@tests/tally $(C_UNIT_TESTS) '$(PYTEST) --tap' 'tests/lab/run $(SLOW_TESTS) $(TESTS)' \
 		'env EVERY_PROFILE=yes tests/vm/run' '$(RUNTIMES_WITH_SCOPES)' 'env SUITE=crowded tests/vm/run'
 
 check-slow: $(FIXTURES) $(RUNTIME_FIXTURES)
@@ -44,7 +46,7 @@ check-slow: $(FIXTURES) $(RUNTIME_FIXTURES)
 
 # The sanitizers must be loaded first, so they do not start behind fakeroot's library.
 check-unit: $(UNIT_NEEDS)
-	env -u LD_PRELOAD build/validate-test
+	for test in $(C_UNIT_TESTS); do env -u LD_PRELOAD $$test || exit; done
 	$(PYTEST)
 
 check-host: $(FIXTURES)
@@ -58,8 +60,11 @@ demo:
 
 test-programs: $(PROBES)
 
-build/validate-test: tests/unit/validate-test.c $(HARNESSED) $(HARNESS_NEEDS)
-	$(CC) $(LANGUAGE) $(CORE_FLAGS) $(SANITIZE) -o $@ $(filter-out $(HARNESS_NEEDS),$^) $(CAUGHT) -lcmocka
+build/validate-test: tests/unit/validate-test.c $(HARNESSED) $(HARNESS_HEADERS)
+	$(CC) $(LANGUAGE) $(CORE_FLAGS) $(SANITIZE) -o $@ $(filter %.c,$^) $(CAUGHT) -lcmocka -ljansson
+
+build/helpers-test: tests/unit/helpers-test.c lib/hosts.c helpers/logger/rate-limit.c $(HEADERS)
+	$(CC) $(LANGUAGE) $(CORE_FLAGS) $(SANITIZE) -o $@ $(filter %.c,$^) -lcmocka
 
 build/probes/%.so: tests/probes/%.c
 	@mkdir -p $(@D)
@@ -89,7 +94,7 @@ build/tests/python/bin/uv:
 %/node_modules/.package-lock.json: %/package-lock.json
 	cd $* && npm ci --ignore-scripts
 
-C_SOURCES = $(wildcard *.c helpers/*.c helpers/*/*.c relay/*.c tools/*.c plugins/*.c)
+C_SOURCES = $(wildcard *.c lib/*.c helpers/*/*.c scripts/*.c plugins/*.c)
 C_TESTS = $(wildcard tests/*/*.c)
 SCRIPTS = $(shell grep -rlE '^\#(!/bin/(ba)?sh|!/usr/bin/env bats| shellcheck shell)' \
 	--exclude-dir=node_modules .ci admin iptables packaging scripts tests)
@@ -101,7 +106,7 @@ lint: all build/tests/ruff/bin/ruff
 	@clang-format --dry-run -Werror $(C_SOURCES) $(C_TESTS) $(filter-out build/%,$(HEADERS)) \
 		$(wildcard plugins/*.h tests/*/*.h)
 	@printf '%s\n' $(C_SOURCES) $(C_TESTS) | xargs -P2 -I{} \
-		clang-tidy --quiet {} -- $(LANGUAGE) $(CORE_FLAGS) -Iplugins -Itests/unit
+		clang-tidy --quiet {} -- $(LANGUAGE) $(CORE_FLAGS) -Iplugins
 	@printf '%s\n' $(C_SOURCES) | xargs -P2 -I{} sh -c \
 		'gcc $(LANGUAGE) $(CORE_FLAGS) -O2 -Werror -fanalyzer -c -o /dev/null {} && \
 		clang $(LANGUAGE) $(CORE_FLAGS) -Werror -fsyntax-only {}'

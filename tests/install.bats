@@ -30,7 +30,8 @@ reinstall() {
         CPPFLAGS=-D_FORTIFY_SOURCE=2 CFLAGS='-O1 -Werror' LDFLAGS=-Wl,--build-id=0xfeedface BWRAP=/bin/bwrap
     same "$(ls stage)" usr
     has "$(readelf -n stage/usr/bin/mcp-launcher)" feedface
-    has "$(strings stage/usr/bin/mcp-launcher)" /usr/libexec/mcp-launcher/loader
+    has "$(strings stage/usr/bin/mcp-launcher)" /usr/libexec/mcp-launcher/jail-builder
+    has "$(strings stage/usr/libexec/mcp-launcher/jail-builder)" /usr/libexec/mcp-launcher/loader
     has "$(cat stage/usr/share/mcp-launcher/rules.v6)" 'uid-owner 60999'
     run ! grep -rIlE "65522|/usr/local/libexec|$work|@[A-Z_]+_(DIR|EXTERNAL)@" stage
     run -0 as_user lab-stranger make uninstall DESTDIR="$work/stage" PREFIX=/usr

@@ -20,11 +20,11 @@ visit() { as_member "$REACH" "$@" | cut -d' ' -f2 | xargs; }
     same "$(visit tcp,127.0.0.1,{3334,3335,3336} tcp,10.77.0.2,3334)" 'open open refused refused'
     tell "echo \$($REACH tcp,127.0.0.1,7000 tcp,loopback.lab.test,7000 tcp,10.77.0.2,7000 tcp,www.lab.test,7000 | cut -d' ' -f2)"
     heard '^refused refused refused open$'
-    run -0 grep -E '^(Uid|CapPrm|NoNewPrivs|Seccomp):' "/proc/$(pgrep -x doorman)/status"
+    run -0 grep -E '^(Uid|CapPrm|NoNewPrivs|Seccomp):' "/proc/$(pgrep -x inbound)/status"
     uid=$(id -u lab-member)
     same "$(xargs <<<"$output")" "Uid: $uid $uid $uid $uid CapPrm: 0000000000000000 NoNewPrivs: 1 Seccomp: 2"
     tell exit && ended 0
-    run ! pgrep -x doorman
+    run ! pgrep -x inbound
     same "$(visit connect,127.0.0.1,3334)" refused
 }
 
@@ -35,7 +35,7 @@ visit() { as_member "$REACH" "$@" | cut -d' ' -f2 | xargs; }
     same "$(visit tcp,127.0.0.1,3334)" open
     eventually grep -q 'cannot listen on port 7000: Address already in use, so the plugin runs without it' "$err"
     kill -KILL "$launcher"
-    eventually sh -c '! pgrep -x doorman'
+    eventually sh -c '! pgrep -x inbound'
     run -0 --separate-stderr mcp-launcher --profile=external --plugin=sh <<<'echo ran'
     same "$output" ran
     has "$stderr" 'runs without its listen lines'

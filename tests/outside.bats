@@ -135,8 +135,13 @@ share_mounts() {
 
 @test "nor can a file there be truncated, on a kernel whose Landlock does not stop that" {
     share_mounts /usr && folder /usr/local/late
-    MEMBER=(strace -qq -o /dev/null -u lab-member -e inject=landlock_create_ruleset:retval=2)
-    start local sh && tell 'echo up' && heard up
+    # Only the builder's question for the version is answered, so the tracer goes before the loader starts.
+    trace=$BATS_TEST_TMPDIR/trace && touch "$trace"
+    MEMBER=(strace -D -fqq -o "$trace" -u lab-member -e 'trace=pivot_root,landlock_create_ruleset'
+        -e inject=landlock_create_ruleset:retval=2 -e inject=pivot_root:delay_enter=60s:when=1)
+    start local sh
+    eventually has_called pivot_root 1 "$trace" && release_after true "$trace"
+    tell 'echo up' && heard up
     undo umount /usr/local/late
     mount -t tmpfs late /usr/local/late && echo data >/usr/local/late/file && chmod 666 /usr/local/late/file
     truncate='import os; os.truncate("/usr/local/late/file", 0)'

@@ -131,7 +131,7 @@ status_of() { awk -v key="$2:" '$1 == key { $1 = ""; print substr($0, 2) }' "/pr
 
 @test "a plugin, loader or bwrap that anyone but root could change is refused" {
     run -0 launch local inspect
-    for path in /opt /opt/plugins /opt/plugins/inspect.so "$HELPERS" "$HELPERS"/{loader,supervisor,logger} /usr/bin/bwrap; do
+    for path in /opt /opt/plugins /opt/plugins/inspect.so "$HELPERS" "$HELPERS"/{loader,jail-builder,supervisor,logger} /usr/bin/bwrap; do
         for change in 'chmod g+w' 'chmod o+w' 'chown lab-member' 'setfacl -m u:lab-member:rwx'; do
             saved=$(getfacl -p "$path")
             $change "$path"
@@ -246,7 +246,7 @@ sys.exit(subprocess.call(['mcp-launcher', '--profile=disconnected', '--plugin=in
 }
 
 @test "a profile's uid of 0 or -1, or one shared by two, does not build" {
-    cp -r "$SOURCE"/{*.[ch],Makefile} "$BATS_TEST_TMPDIR"
+    cp -r "$SOURCE"/{*.[ch],lib,Makefile} "$BATS_TEST_TMPDIR"
     cd "$BATS_TEST_TMPDIR" && mkdir admin tests packaging && touch tests/checks.mk packaging/packaging.mk
     for uid in 0 -1 4294967295 65521; do
         run ! make launcher UID_EXTERNAL=$uid
@@ -255,7 +255,7 @@ sys.exit(subprocess.call(['mcp-launcher', '--profile=disconnected', '--plugin=in
 }
 
 @test "a dry run refuses the programs that a launch would" {
-    for path in /usr/bin/bwrap "$HELPERS"/{loader,outfitter,relay,plan}; do
+    for path in /usr/bin/bwrap "$HELPERS"/{loader,jail-builder,relay}; do
         run -0 launch local inspect --dry-run
         undo chmod o-w "$path"
         chmod o+w "$path"

@@ -1,7 +1,12 @@
-/* A plan becomes bwrap's arguments, and this process becomes bwrap. Read start_jail first. */
-#include "launcher.h"
-#include <fnmatch.h>
-#include <sys/mman.h>
+#include "bwrap.h"
+#include "lib/trust.h"
+#include "messages.h"
+#include <sys/socket.h>
+
+/* No --die-with-parent, which races with start-up: the loader, as pid 1, ties the sandbox's life to
+ * the supervisor's. No --disable-userns: the system-call filter does that. */
+static const char *const BWRAP_OPTIONS[] = {"--unshare-user", "--unshare-pid", "--unshare-ipc",
+    "--unshare-uts", "--unshare-cgroup", "--as-pid-1", NULL};
 
 static const char *const MOUNT_OPTIONS[] = {
     [MOUNT_READ_ONLY] = "--ro-bind",
@@ -24,19 +29,10 @@ static void append_option(struct list *argv, const char *option, const char *val
 }
 
 /* The arguments end with NULL. No program that we start gets an environment. */
-void execute(const char *const argv[]) {
+static _Noreturn void execute(const char *const argv[]) {
     char *const nothing[] = {NULL};
-    check_program(argv[0]);
     execve(argv[0], (char *const *)argv, nothing);
     refuse("cannot execute %s: %m; reinstall it", argv[0]);
-}
-
-/* A file in memory, for the next program to inherit. */
-int memory_file(const void *bytes, size_t size) {
-    int fd = memfd_create(PROGRAM, 0);
-    must(fd >= 0, "make a file in memory");
-    must(pwrite(fd, bytes, size, 0) == (ssize_t)size, "write a file in memory");
-    return fd;
 }
 
 static int open_or_refuse(const char *path, int flags) {
@@ -61,83 +57,67 @@ static int open_to_copy(const char *path, uid_t profile) {
 
 /* What bwrap takes as the source: a descriptor's number, a path, or NULL for none. */
 static const char *mount_source(const struct mount *mount, uid_t profile) {
-    switch (mount->kind) {
-    case MOUNT_COPY:
+    if (mount->kind == MOUNT_COPY)
         return format("%d", open_to_copy(mount->source, profile));
-    case MOUNT_TEXT:
+    if (mount->kind == MOUNT_TEXT)
         return format("%d", memory_file(mount->source, strlen(mount->source)));
-    default:
-        return mount->source;
-    }
+    if (is_workspace(mount)) /* bwrap checks that what it mounts is what we opened */
+        return format("%d", mount->fd);
+    return mount->source;
 }
 
-void append_mount(struct list *argv, const struct plan *plan, const struct mount *mount) {
+static void append_mount(struct list *argv, const struct plan *plan, const struct mount *mount) {
     const char *source = mount_source(mount, plan->request.profile.uid);
     if (mount->kind == MOUNT_TMPFS)
-        append_option(argv, "--size", format("%ld", plan->manifest.tmp_mb * MB));
+        append_option(argv, "--size", format("%ld", plan->manifest.limits[TMP_MB].value * MB));
     append(argv, MOUNT_OPTIONS[mount->kind]);
     if (source)
         append(argv, source);
     append(argv, mount->path);
 }
 
-/* The text goes with the NUL that ends it. */
-static void send_text(FILE *out, const char *text) {
-    must(fwrite(text, strlen(text) + 1, 1, out) == 1, "reach the supervisor");
-}
-
-static bool is_passed_on(const struct manifest *manifest, const char *variable) {
-    const char *equals = strchr(variable, '=');
-    if (!equals)
-        return false;
-    const char *name = format("%.*s", (int)(equals - variable), variable);
-    if (matches(name, BLOCKED_VARIABLES, FNM_CASEFOLD))
-        return false;
-    return contains(&manifest->passed_names, name);
-}
-
-/* The supervisor hands the loader its command and variables, so bwrap never sees either. */
-static void send_brief(int fd, const struct plan *plan, char *const caller_environment[]) {
-    FILE *out = fdopen(fd, "w");
-    must(out != NULL, "reach the supervisor");
-    send_text(out, plan->manifest.text);
-    send_text(out, plan->files);
-    for (size_t i = 0; i < plan->mounts.count; i++)
-        send_text(out, plan->mounts.items[i].path);
-    send_text(out, END_OF_LIST);
-    for (char *const *variable = caller_environment; *variable; variable++)
-        if (is_passed_on(&plan->manifest, *variable))
-            send_text(out, *variable);
-    send_text(out, END_OF_LIST);
-    must(fclose(out) == 0, "reach the supervisor");
-}
-
-void start_jail(const struct plan *plan, int brief, char *const caller_environment[]) {
-    send_brief(brief, plan, caller_environment);
+struct list bwrap_arguments(const struct plan *plan) {
+    check_program(BWRAP);
+    check_program(LOADER);
+    if (plan->manifest.network_line || plan->request.dry_run)
+        check_program(RELAY);
 
     struct list argv = {0};
-    if (plan->manifest.uses_outfitter) /* it adds to the mounts, and then executes bwrap */
-        append(&argv, OUTFITTER);
     append(&argv, BWRAP);
-    for (const char *const *option = BWRAP_OPTIONS; *option; option++)
-        append(&argv, *option);
+    append_all(&argv, BWRAP_OPTIONS);
     append_option(&argv, "--hostname", format("mcp-%s", plan->request.instance));
     if (!plan->shares_network)
         append(&argv, "--unshare-net");
     for (size_t i = 0; i < plan->mounts.count; i++)
         append_mount(&argv, plan, &plan->mounts.items[i]);
+    return argv;
+}
 
-    /* A dry run has come this far in order to meet the same refusals. It makes no jail: the printer
-     * runs on the host, as the profile, and runs nothing of the plugin. */
-    if (plan->request.dry_run)
-        execute((const char *[]){PLAN_PRINTER, "--from-supervisor", NULL});
+/* The relay learns from bwrap where the jail's network is, and answers with /etc/hosts. */
+static void start_relay(const struct plan *plan, struct list *argv) {
+    int link[2];
+    must(socketpair(AF_UNIX, SOCK_STREAM, 0, link) == 0, "make a socket");
+    pid_t relay = fork();
+    must(relay >= 0, "start the relay");
+    if (relay == 0) {
+        must(dup2(link[1], STDIN_FILENO) >= 0, "start the relay");
+        must(dup2(plan->handles.log[SANDBOX_END], STDOUT_FILENO) >= 0, "start the relay");
+        execute((const char *[]){RELAY, format("%d", relay_config_file(plan)), NULL});
+    }
+    /* This closes the relay's end, and gives bwrap ours under two numbers. */
+    must(dup2(link[0], link[1]) >= 0, "copy a descriptor");
+    append_option(argv, "--info-fd", format("%d", link[1]));
+    append_option(argv, "--file", format("%d", link[0]));
+    append(argv, "/etc/hosts");
+}
 
-    /* The outfitter inserts its mounts before these last four words. */
+void execute_bwrap(const struct plan *plan, struct list argv) {
+    if (plan->manifest.network_line)
+        start_relay(plan, &argv);
     append_option(&argv, "--remount-ro", "/");
     /* The loader is executed by descriptor, and so needs no mount. */
-    check_program(LOADER);
-    int loader = open_or_refuse(LOADER, O_PATH);
-    append_option(&argv, "--", format("/proc/self/fd/%d", loader));
+    append_option(&argv, "--", format("/proc/self/fd/%d", open_or_refuse(LOADER, O_PATH)));
+    append(&argv, format("%d", loader_config_file(plan)));
     append(&argv, NULL);
     execute(argv.items);
 }

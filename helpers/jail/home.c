@@ -1,5 +1,5 @@
-/* The home that a plugin keeps between launches. */
-#include "helpers.h"
+#include "home.h"
+#include "lib/trust.h"
 
 /* No name holds a dot, so no two homes meet. No jail sees the folder that holds them. */
 const char *home_on_host(const struct request *request) {
@@ -16,7 +16,8 @@ void plan_home(struct plan *plan) {
 }
 
 /* The plugin may have taken every permission from its home at its last launch. */
-void make_home(const char *home) {
+void make_home(const struct request *request) {
+    const char *home = home_on_host(request);
     bool exists = mkdir(home, 0700) == 0 || errno == EEXIST;
     if (exists && chmod(home, 0700) == 0)
         return;

@@ -1,7 +1,5 @@
-/* Reads the lines that hosts.h describes. */
-#include "hosts.h"
+#include "host-lines.h"
 #include <arpa/inet.h>
-#include <ctype.h>
 
 enum { HTTPS_PORT = 443, FIRST_FREE_PORT = 1024, LAST_PORT = 65535 };
 
@@ -26,8 +24,6 @@ static bool take_address(struct host *host, int family, const char *text) {
 
 static void take_name(struct host *host, const struct setting *at, char *name) {
     size_t length = strlen(name);
-    for (size_t i = 0; i < length; i++)
-        name[i] = (char)tolower((unsigned char)name[i]);
     /* A final dot is the root of the DNS, which is always implied. `*.` is more likely a slip. */
     if (length > 0 && name[length - 1] == '.' && !same(name, "*."))
         name[length - 1] = '\0';
@@ -52,15 +48,16 @@ static struct host read_host(struct setting at) {
     if (take_address(&host, AF_INET6, at.value))
         refuse("%s: %s is no host name; put an IPv6 address in brackets", at.place, at.key);
 
-    char *bracket = at.value[0] == '[' ? strchr(at.value, ']') : NULL;
-    char *colon = strchr(bracket ? bracket : at.value, ':');
+    char *text = lower_case(at.value);
+    char *bracket = text[0] == '[' ? strchr(text, ']') : NULL;
+    char *colon = strchr(bracket ? bracket : text, ':');
     if (colon)
         *colon = '\0';
     bool is_bracketed = bracket && bracket[1] == '\0';
     if (is_bracketed)
         *bracket = '\0';
-    if (!take_address(&host, is_bracketed ? AF_INET6 : AF_INET, at.value + is_bracketed))
-        take_name(&host, &at, at.value);
+    if (!take_address(&host, is_bracketed ? AF_INET6 : AF_INET, text + is_bracketed))
+        take_name(&host, &at, text);
     if (colon) {
         at.key = format("%s's port", at.key);
         host.port = read_number(&at, colon + 1, 1, LAST_PORT);
@@ -68,53 +65,30 @@ static struct host read_host(struct setting at) {
     return host;
 }
 
-static void take_host(struct hosts *hosts, struct setting at) {
+void take_host(struct manifest *manifest, struct setting *at) {
+    struct hosts *hosts = &manifest->hosts;
     if (hosts->count == MAX_HOSTS)
-        refuse("%s: there are more than %d hosts; list fewer", at.place, MAX_HOSTS);
-    struct host host = read_host(at);
+        refuse("%s: there are more than %d hosts; list fewer", at->place, MAX_HOSTS);
+    struct host host = read_host(*at);
     if (host.port == ANY_PORT && !same(host.name, "*"))
         host.port = HTTPS_PORT;
     hosts->items[hosts->count++] = host;
 }
 
-static void take_proxy(struct hosts *hosts, struct setting at) {
-    hosts->proxy = read_host(at);
-    if (hosts->proxy.kind == HOST_WILDCARD || hosts->proxy.port == ANY_PORT)
-        refuse("%s: proxy needs one host and its port; write HOST:PORT", at.place);
+void take_proxy(struct manifest *manifest, struct setting *at) {
+    struct host proxy = read_host(*at);
+    if (proxy.kind == HOST_WILDCARD || proxy.port == ANY_PORT)
+        refuse("%s: proxy needs one host and its port; write HOST:PORT", at->place);
+    manifest->hosts.proxy = proxy;
 }
 
-static void take_listen(struct hosts *hosts, struct setting at) {
-    uint16_t port = read_number(&at, at.value, FIRST_FREE_PORT, LAST_PORT);
+void take_listen(struct manifest *manifest, struct setting *at) {
+    struct hosts *hosts = &manifest->hosts;
+    uint16_t port = read_number(at, at->value, FIRST_FREE_PORT, LAST_PORT);
     for (size_t i = 0; i < hosts->listen_count; i++)
         if (hosts->listens[i] == port)
             return;
     if (hosts->listen_count == MAX_LISTENS)
-        refuse("%s: there are more than %d ports to listen on; list fewer", at.place, MAX_LISTENS);
+        refuse("%s: there are more than %d ports to listen on; list fewer", at->place, MAX_LISTENS);
     hosts->listens[hosts->listen_count++] = port;
-}
-
-const struct hosts *read_hosts(const struct manifest *manifest, const struct profile *profile) {
-    static const struct {
-        const char *key;
-        void (*take)(struct hosts *hosts, struct setting at);
-    } readers[] = {{"host", take_host}, {"proxy", take_proxy}, {"listen", take_listen}};
-    static struct hosts hosts;
-    hosts.count = hosts.listen_count = 0;
-    hosts.proxy.name[0] = '\0';
-    hosts.has_socket = false;
-    for (struct setting at = before_first_setting(manifest); next_setting(&at);) {
-        hosts.has_socket |= same(at.key, "socket");
-        for (size_t i = 0; i < COUNT(readers); i++) {
-            if (!same(at.key, readers[i].key))
-                continue;
-            if (profile && !profile->networked)
-                refuse("%s: %s is only for external and local; launch under one of those", at.place,
-                    at.key);
-            readers[i].take(&hosts, at);
-        }
-    }
-    /* `proxy` or `listen` alone must not take the plugin's network away. */
-    if (manifest->uses_relay && hosts.count == 0)
-        hosts.items[hosts.count++] = (struct host){HOST_WILDCARD, .name = "*", .port = ANY_PORT};
-    return &hosts;
 }

@@ -1,6 +1,6 @@
-/* The checks of a plugin's files that can take long. They run while bwrap builds the jail, in a
- * process of their own, so that a slow disk holds up no signal. */
-#include "supervisor.h"
+#include "inspect.h"
+#include "lib/trust.h"
+#include "store.h"
 #include <ftw.h>
 
 #define CANNOT_EXAMINE "cannot examine %.400s; run 'chmod -R o+rX' on it"
@@ -49,26 +49,12 @@ static void check_runtime(const struct mount *runtime) {
     check_tree(runtime->source, check_runtime_entry);
 }
 
-static bool may_need_walk(const struct request *request, const struct brief *brief) {
-    bool is_library = same(brief->files, format(PLUGIN_DIR "/%s.so", request->plugin));
-    return brief->files[0] != '\0' && !is_library && !is_out_of_reach(brief->files);
-}
-
-static bool is_runtime(const struct mount *workspace) {
-    return within(workspace->path, JAIL_RUNTIME);
-}
-
-bool needs_inspection(const struct request *request, const struct brief *brief) {
-    for (size_t i = 0; i < brief->workspaces.count; i++)
-        if (is_runtime(&brief->workspaces.items[i]))
-            return true;
-    return may_need_walk(request, brief);
-}
-
-void inspect_files(const struct request *request, const struct brief *brief) {
-    if (may_need_walk(request, brief))
-        check_tree(brief->files, check_entry);
-    for (size_t i = 0; i < brief->workspaces.count; i++)
-        if (is_runtime(&brief->workspaces.items[i]))
-            check_runtime(&brief->workspaces.items[i]);
+void inspect_files(const struct plan *plan) {
+    const struct mounts *workspaces = &plan->manifest.workspaces;
+    bool is_library = same(plan->files, format(PLUGIN_DIR "/%s.so", plan->request.plugin));
+    if (plan->files[0] != '\0' && !is_library && !is_out_of_reach(plan->files))
+        check_tree(plan->files, check_entry);
+    for (size_t i = 0; i < workspaces->count; i++)
+        if (within(workspaces->items[i].path, JAIL_RUNTIME))
+            check_runtime(&workspaces->items[i]);
 }

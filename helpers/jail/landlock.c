@@ -1,9 +1,8 @@
-/* What the loader is to ask of Landlock. The rights are spelt out, as headers lag behind kernels.
- */
-#include "supervisor.h"
+#include "landlock.h"
 #include <linux/magic.h>
 #include <sys/vfs.h>
 
+/* The rights are spelt out, as headers lag behind kernels. */
 enum {
     EXECUTE = 1 << 0,
     WRITE_FILE = 1 << 1,
@@ -15,7 +14,6 @@ enum {
     CONNECT = 1 << 16,  /* to a Unix socket by its path: version 9, Linux 7.1 */
 };
 enum { SCOPE_ABSTRACT_SOCKETS = 1 << 0, SCOPE_SIGNALS = 1 << 1 }; /* version 6, Linux 6.12 */
-enum { FILES, PORTS, SCOPES };
 
 /* Version 1 forbids every move from one folder to another, which few programs survive. */
 long landlock_version(void) {
@@ -26,7 +24,8 @@ long landlock_version(void) {
     return version >= 2 ? version : 0;
 }
 
-void choose_landlock(struct orders *orders, long version, const struct launch *launch) {
+void choose_landlock(struct loader_config *config, const struct plan *plan) {
+    long version = plan->landlock;
     uint64_t rights = 0;
     if (version >= 2)
         rights |= EXECUTE | WRITE_FILE | READ_FILE | READ_FOLDER | MAKE_AND_REMOVE | MOVE;
@@ -34,18 +33,17 @@ void choose_landlock(struct orders *orders, long version, const struct launch *l
         rights |= TRUNCATE;
     if (version >= 9)
         rights |= CONNECT;
-    orders->ruleset[FILES] = rights;
-    orders->read_rights = rights & (EXECUTE | READ_FILE | READ_FOLDER | CONNECT);
-    orders->single_file_rights = rights & (EXECUTE | WRITE_FILE | READ_FILE | TRUNCATE);
+    config->landlock.files = rights;
+    config->read_rights = rights & (EXECUTE | READ_FILE | READ_FOLDER | CONNECT);
+    config->single_file_rights = rights & (EXECUTE | WRITE_FILE | READ_FILE | TRUNCATE);
 
     bool has_scopes = version >= 6;
     if (has_scopes)
-        orders->ruleset[SCOPES] = SCOPE_ABSTRACT_SOCKETS | SCOPE_SIGNALS;
+        config->landlock.scopes = SCOPE_ABSTRACT_SOCKETS | SCOPE_SIGNALS;
     /* Without scopes, only the filter can keep a plugin from the host's abstract sockets, unless it
      * has a network of its own. */
-    bool must_be_kept_off =
-        is_kept_from_host(&launch->request.profile) && !launch->brief.manifest.uses_relay;
-    orders->unix_sockets = has_scopes || !must_be_kept_off;
+    bool must_be_kept_off = is_kept_from_host(&plan->request.profile) && plan->shares_network;
+    config->unix_sockets = has_scopes || !must_be_kept_off;
 }
 
 /* Unlike a plain pipe or a socket. */
@@ -56,16 +54,16 @@ static bool has_a_path(int fd) {
 }
 
 /* Not /proc, where a plugin could talk the kernel out of killing it for its memory. */
-struct list writable_places(const struct brief *brief) {
+struct list writable_places(const struct manifest *manifest) {
     struct list places = {0};
     append(&places, JAIL_HOME);
     append(&places, "/tmp");
     append(&places, "/dev");
-    for (size_t i = 0; i < brief->workspaces.count; i++)
-        if (brief->workspaces.items[i].kind == MOUNT_WORKSPACE)
-            append(&places, brief->workspaces.items[i].path);
-    for (size_t i = 0; i < brief->scratch.count; i++)
-        append(&places, brief->scratch.items[i].path);
+    for (size_t i = 0; i < manifest->workspaces.count; i++)
+        if (manifest->workspaces.items[i].kind == MOUNT_WORKSPACE)
+            append(&places, manifest->workspaces.items[i].path);
+    for (size_t i = 0; i < manifest->scratch.count; i++)
+        append(&places, manifest->scratch.items[i].path);
     /* Programs reopen these by name. */
     if (has_a_path(STDIN_FILENO))
         append(&places, "/dev/stdin");

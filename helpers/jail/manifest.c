@@ -1,9 +1,14 @@
-/* The values of a manifest that the launcher leaves to its helpers. */
-#include "helpers.h"
+#include "manifest.h"
+#include "host-lines.h"
+#include "lib/trust.h"
 
-static const char *const COMMANDS[] = {"node", "npx", "python", "python3", "uvx", "/app/*", NULL};
+#define NOT_AS_OPENED "%s is not a plain file, or has just changed; check it"
+
+enum { LOTS = 1 << 24 };
 
 static const long HIGHEST_UID = 4294967294;
+
+/* ---- Who may launch it ---- */
 
 static struct list split_words(char *text) {
     struct list words = {0};
@@ -12,7 +17,7 @@ static struct list split_words(char *text) {
     return words;
 }
 
-static void read_profiles(struct brief *brief, const struct setting *at) {
+static void take_profiles(struct manifest *manifest, struct setting *at) {
     struct list names = split_words(lower_case(at->value));
     if (names.count == 0)
         refuse("%s: profiles is empty; name one, or drop the line to allow any", at->place);
@@ -20,33 +25,32 @@ static void read_profiles(struct brief *brief, const struct setting *at) {
         if (!find_profile(names.items[i]))
             refuse("%s: %.200s is no profile; use disconnected, local or external", at->place,
                 names.items[i]);
-    brief->profiles = names;
-    brief->profiles_place = at->place;
+    manifest->profiles = names;
 }
 
-static void read_callers(struct list *callers, const struct setting *at) {
-    struct list words = split_words(at->value);
+static void take_callers(struct manifest *manifest, struct setting *at) {
+    struct list words = split_words(format("%s", at->value));
     if (words.count == 0)
         refuse(
             "%s: callers is empty; give uids, or drop the line to allow every member", at->place);
     for (size_t i = 0; i < words.count; i++)
-        append(callers, format("%ld", read_number(at, words.items[i], 0, HIGHEST_UID)));
+        append(&manifest->callers, format("%ld", read_number(at, words.items[i], 0, HIGHEST_UID)));
 }
 
-void read_permissions(struct brief *brief) {
-    for (struct setting at = before_first_setting(&brief->manifest); next_setting(&at);)
-        if (same(at.key, "profiles"))
-            read_profiles(brief, &at);
-        else if (same(at.key, "callers"))
-            read_callers(&brief->callers, &at);
-}
+/* ---- What it runs ---- */
 
-static const char *read_command(const struct setting *at) {
-    if (!matches(at->value, COMMANDS, 0))
+static void take_command(struct manifest *manifest, struct setting *at) {
+    static const char *const allowed[] = {
+        "node", "npx", "python", "python3", "uvx", "/app/*", NULL};
+    if (!matches(at->value, allowed, 0))
         refuse("%s: command is not allowed; use node, npx, python, python3, uvx or /app/..., then "
                "arg lines",
             at->place);
-    return at->value[0] == '/' ? plain_path(at, at->value) : at->value;
+    manifest->command = at->value[0] == '/' ? read_path(at, at->value) : at->value;
+}
+
+static void take_arg(struct manifest *manifest, struct setting *at) {
+    append(&manifest->arguments, at->value);
 }
 
 /* In `NAME = value` the spaces are for the eye. In `NAME= value` the space is part of the value. */
@@ -61,18 +65,30 @@ static const char *without_spaces_around_sign(const char *text) {
     return format("%.*s=%s", (int)length, text, value);
 }
 
-const char *read_variable(const struct setting *at) {
+static void take_env(struct manifest *manifest, struct setting *at) {
     static const char *const bad_names[] = {"", "[0-9]*", "*[!A-Za-z0-9_]*", NULL};
-    const char *variable = without_spaces_around_sign(at->value);
-    if (matches(name_of(variable), bad_names, 0))
+    at->value = without_spaces_around_sign(at->value);
+    if (matches(name_of(at->value), bad_names, 0))
         refuse("%s: env has a bad name; write NAME or NAME=value, with letters, digits and _ in "
                "the name",
             at->place);
-    return variable;
+    append(&manifest->variables, at->value);
 }
 
-static void read_scratch(struct mounts *scratch, const struct setting *at) {
-    const char *path = plain_path(at, at->value);
+/* ---- Its folders ---- */
+
+static void take_state(struct manifest *manifest, struct setting *at) {
+    static const char *const yes[] = {"yes", "true", "on", "1", NULL};
+    static const char *const no[] = {"no", "false", "off", "0", NULL};
+    const char *answer = lower_case(at->value);
+    manifest->keeps_state = matches(answer, yes, 0);
+    if (!manifest->keeps_state && !matches(answer, no, 0))
+        refuse("%s: state is unclear; write yes or no", at->place);
+}
+
+static void take_scratch(struct manifest *manifest, struct setting *at) {
+    struct mounts *scratch = &manifest->scratch;
+    const char *path = read_path(at, at->value);
     if (!within(path, "/app") || same(path, "/app"))
         refuse("%s: %.200s is not below /app; name a folder of the plugin's own", at->place, path);
     for (size_t i = 0; i < scratch->count; i++)
@@ -82,10 +98,32 @@ static void read_scratch(struct mounts *scratch, const struct setting *at) {
 }
 
 /* HOST or HOST:JAIL. */
-static struct mount read_workspace(struct setting at, enum mount_kind kind) {
-    const char *host = plain_path(&at, strsep(&at.value, ":"));
-    const char *jail = at.value ? plain_path(&at, at.value) : host;
-    return (struct mount){kind, .path = jail, .source = host, .place = at.place};
+static struct mount read_workspace(const struct setting *at, enum mount_kind kind) {
+    char *rest = format("%s", at->value);
+    const char *host = read_path(at, strsep(&rest, ":"));
+    const char *jail = rest ? read_path(at, rest) : host;
+    /* That is on the PATH. inspect.c also sees that only root can change what is mounted there. */
+    if (within(jail, JAIL_RUNTIME) && kind != MOUNT_RO_WORKSPACE)
+        refuse("%s: only a read-only mount may be there, so this is no runtime; use ro-bind",
+            at->place);
+    return (struct mount){kind, .path = jail, .source = host, .place = at->place};
+}
+
+static enum mount_kind kind_of(const struct setting *at) {
+    if (same(at->key, "socket"))
+        return MOUNT_SOCKET;
+    return strncmp(at->key, "ro-", strlen("ro-")) == 0 ? MOUNT_RO_WORKSPACE : MOUNT_WORKSPACE;
+}
+
+static void take_bind(struct manifest *manifest, struct setting *at) {
+    add_mount(&manifest->binds, read_workspace(at, kind_of(at)));
+    manifest->hosts.has_socket |= kind_of(at) == MOUNT_SOCKET;
+}
+
+static void take_share(struct manifest *manifest, struct setting *at) {
+    struct mount share = read_workspace(at, kind_of(at));
+    share.is_share = true;
+    add_mount(&manifest->shares, share);
 }
 
 static void protect_once(struct mounts *protected, const char *path, const char *place) {
@@ -97,9 +135,9 @@ static void protect_once(struct mounts *protected, const char *path, const char 
 
 /* Only a direct child, as the plugin could rename any folder in between. If the workspace is
  * mounted at several places, the folder is protected at each. */
-static void read_protected(struct brief *brief, const struct setting *at) {
-    const struct mounts *all = &brief->workspaces;
-    const char *path = plain_path(at, at->value), *name = strrchr(path, '/');
+static void take_protect(struct manifest *manifest, struct setting *at) {
+    const struct mounts *all = &manifest->workspaces;
+    const char *path = read_path(at, at->value), *name = strrchr(path, '/');
     const struct mount *parent = NULL;
     for (size_t i = 0; i < all->count; i++)
         if (same(path, format("%s%s", all->items[i].path, name)))
@@ -109,51 +147,181 @@ static void read_protected(struct brief *brief, const struct setting *at) {
             path);
     for (size_t i = 0; i < all->count; i++)
         if (same(all->items[i].source, parent->source))
-            protect_once(&brief->protected, format("%s%s", all->items[i].path, name), at->place);
+            protect_once(&manifest->protected, format("%s%s", all->items[i].path, name), at->place);
 }
 
-/* It is on the PATH. The supervisor also sees that only root can change what is mounted there. */
-static void check_runtimes(const struct mounts *workspaces) {
-    for (const struct mount *one = workspaces->items; one < workspaces->items + workspaces->count;
-         one++)
-        if (within(one->path, JAIL_RUNTIME) && one->kind != MOUNT_RO_WORKSPACE)
-            refuse("%s: only a read-only mount may be there, so this is no runtime; use ro-bind",
-                one->place);
+/* ---- The keys ---- */
+
+enum { ONCE, REPEATS };
+enum type { PERMISSION, GRANT, NETWORK, LIMIT, PROTECTION };
+
+#define NUMBER(which, ...) ONCE, LIMIT, .limit = which, __VA_ARGS__
+
+static const struct key {
+    const char *name;
+    int times;
+    enum type type;
+    void (*take)(struct manifest *manifest, struct setting *at);
+    enum limit limit;
+    long least, most, preset; /* a preset of 0 is no limit */
+} KEYS[] = {
+    {"profiles", ONCE, PERMISSION, .take = take_profiles},
+    {"callers", ONCE, PERMISSION, .take = take_callers},
+    {"command", ONCE, GRANT, .take = take_command},
+    {"arg", REPEATS, GRANT, .take = take_arg},
+    {"env", REPEATS, GRANT, .take = take_env},
+    {"state", ONCE, GRANT, .take = take_state},        /* whether its home is kept */
+    {"scratch", REPEATS, GRANT, .take = take_scratch}, /* a tmpfs over a folder of /app */
+    {"bind", REPEATS, GRANT, .take = take_bind},       /* a path of the host's */
+    {"ro-bind", REPEATS, GRANT, .take = take_bind},
+    {"socket", REPEATS, GRANT, .take = take_bind},
+    {"share", REPEATS, GRANT, .take = take_share}, /* a user's folder, which stays theirs */
+    {"ro-share", REPEATS, GRANT, .take = take_share},
+    {"protect", REPEATS, PROTECTION, .take = take_protect}, /* a read-only folder in those */
+    {"host", REPEATS, NETWORK, .take = take_host},          /* a name that it may reach */
+    {"proxy", ONCE, NETWORK, .take = take_proxy},           /* which the relay goes through */
+    {"listen", REPEATS, NETWORK, .take = take_listen},      /* a port that this host may reach */
+    {"memory-mb", NUMBER(MEMORY_MB, .least = 8, .most = LOTS, .preset = 512)},
+    {"processes", NUMBER(PROCESSES, .least = 1, .most = 1 << 20, .preset = 256)},
+    {"open-files", NUMBER(OPEN_FILES, .least = 8, .most = LOTS, .preset = 1024)},
+    {"file-size-mb", NUMBER(FILE_SIZE_MB, .least = 1, .most = LOTS, .preset = 50)},
+    {"tmp-mb", NUMBER(TMP_MB, .least = 1, .most = LOTS, .preset = 100)},
+    {"cpu-seconds", NUMBER(CPU_SECONDS, .least = 1, .most = LOTS)},
+    {"timeout-seconds", NUMBER(TIMEOUT_SECONDS, .least = 1, .most = LOTS)},
+    {"nice", NUMBER(NICE, .least = 0, .most = 19)},
+    {"cpu-percent", NUMBER(CPU_PERCENT, .least = 1, .most = 100000)},
+    {"io-read-mbps", NUMBER(IO_READ_MBPS, .least = 1, .most = LOTS)},
+    {"io-write-mbps", NUMBER(IO_WRITE_MBPS, .least = 1, .most = LOTS)},
+    {"log-lines-per-second", NUMBER(LOG_LINES, .least = 1, .most = 100000, .preset = 20)},
+    {"log-line-bytes", NUMBER(LOG_LINE_BYTES, .least = 16, .most = 65536, .preset = 1024)},
+};
+
+static const struct key *find_key(const struct setting *at) {
+    for (size_t i = 0; i < COUNT(KEYS); i++)
+        if (same(at->key, KEYS[i].name))
+            return &KEYS[i];
+    /* The tail of a wrapped base64 secret, such as "c2VjcmV0==", reads as a key with no value. */
+    bool has_value = strspn(at->value, "=") < strlen(at->value);
+    const char *shown = has_value ? at->key : "...";
+    refuse("%s: unknown key '%.24s'; see mcp-manifest(5)", at->place, shown);
 }
 
-void read_own_settings(struct brief *brief) {
-    const char *place_of_arg = NULL;
-    for (struct setting at = before_first_setting(&brief->manifest); next_setting(&at);) {
-        if (same(at.key, "arg") && !place_of_arg)
-            place_of_arg = at.place;
-        if (same(at.key, "command"))
-            brief->command = read_command(&at);
-        else if (same(at.key, "arg"))
-            append(&brief->arguments, at.value);
-        else if (same(at.key, "scratch"))
-            read_scratch(&brief->scratch, &at);
-        else if (same(at.key, "bind"))
-            add_mount(&brief->binds, read_workspace(at, MOUNT_WORKSPACE));
-        else if (same(at.key, "ro-bind"))
-            add_mount(&brief->binds, read_workspace(at, MOUNT_RO_WORKSPACE));
-        else if (same(at.key, "socket"))
-            add_mount(&brief->binds, read_workspace(at, MOUNT_SOCKET));
-        else if (same(at.key, "share"))
-            add_mount(&brief->shares, read_workspace(at, MOUNT_WORKSPACE));
-        else if (same(at.key, "ro-share"))
-            add_mount(&brief->shares, read_workspace(at, MOUNT_RO_WORKSPACE));
-        else if (same(at.key, "env"))
-            append(&brief->variables, read_variable(&at));
+static void take_all(struct manifest *manifest, enum type type) {
+    for (size_t i = 0; i < manifest->setting_count; i++) {
+        struct setting *at = &manifest->settings[i];
+        const struct key *key = find_key(at);
+        if (key->type != type)
+            continue;
+        if (type == LIMIT)
+            manifest->limits[key->limit].value = read_number(at, at->value, key->least, key->most);
+        else
+            key->take(manifest, at);
+        if (type == NETWORK && !manifest->network_line)
+            manifest->network_line = at;
     }
-    for (size_t i = 0; i < brief->binds.count; i++)
-        add_mount(&brief->workspaces, brief->binds.items[i]);
-    for (size_t i = 0; i < brief->shares.count; i++)
-        add_mount(&brief->workspaces, brief->shares.items[i]);
-    for (struct setting at = before_first_setting(&brief->manifest); next_setting(&at);)
-        if (same(at.key, "protect"))
-            read_protected(brief, &at);
-    check_runtimes(&brief->workspaces);
-    if (place_of_arg && !brief->command)
-        refuse("%s: arg needs a command; add one", place_of_arg);
-    read_limits(brief->limits, &brief->manifest);
+}
+
+static void take_limits(struct manifest *manifest) {
+    for (const struct key *key = KEYS; key < KEYS + COUNT(KEYS); key++) {
+        if (key->type != LIMIT)
+            continue;
+        struct limit_setting *limit = &manifest->limits[key->limit];
+        snprintf(limit->key, sizeof limit->key, "%s", key->name);
+        limit->value = key->preset;
+    }
+    take_all(manifest, LIMIT);
+}
+
+void take_grants(struct manifest *manifest) {
+    take_all(manifest, GRANT);
+    manifest->workspaces = manifest->binds;
+    for (size_t i = 0; i < manifest->shares.count; i++)
+        add_mount(&manifest->workspaces, manifest->shares.items[i]);
+    take_all(manifest, PROTECTION);
+    if (manifest->arguments.count > 0 && !manifest->command)
+        refuse("%s: arg needs a command; add one", find_setting(manifest, "arg")->place);
+    take_limits(manifest);
+    take_all(manifest, NETWORK);
+
+    /* `proxy` or `listen` alone must not take the plugin's network away. */
+    struct hosts *hosts = &manifest->hosts;
+    if (manifest->network_line && hosts->count == 0)
+        hosts->items[hosts->count++] = (struct host){HOST_WILDCARD, .name = "*", .port = ANY_PORT};
+}
+
+bool allows_profile(const struct manifest *manifest, const struct profile *profile) {
+    return manifest->profiles.count == 0 || contains(&manifest->profiles, profile->name);
+}
+
+bool is_caller(const struct manifest *manifest, uid_t uid) {
+    return contains(&manifest->callers, format("%u", uid));
+}
+
+const struct setting *find_setting(const struct manifest *manifest, const char *key) {
+    for (size_t i = 0; i < manifest->setting_count; i++)
+        if (same(manifest->settings[i].key, key))
+            return &manifest->settings[i];
+    return NULL;
+}
+
+/* ---- The file ---- */
+
+static int line_of(const char *text, size_t offset) {
+    int line = 1;
+    for (size_t i = 0; i < offset; i++)
+        if (text[i] == '\n')
+            line++;
+    return line;
+}
+
+static void add_setting(struct manifest *manifest, struct setting at) {
+    if (find_key(&at)->times == ONCE && find_setting(manifest, at.key))
+        refuse("%s: %s is repeated; keep one", at.place, at.key);
+    manifest->settings = reallocarray(manifest->settings, manifest->setting_count + 1, sizeof at);
+    must(manifest->settings != NULL, "allocate memory");
+    manifest->settings[manifest->setting_count++] = at;
+}
+
+void parse_manifest(struct manifest *manifest, const char *path, const char *text, size_t size) {
+    size_t length = strlen(text);
+    if (length > MAX_MANIFEST)
+        refuse("%s:%d: file passes 64 KiB here; shorten it", path, line_of(text, MAX_MANIFEST));
+    if (length != size)
+        refuse(
+            "%s:%d: file is UTF-16 or holds a NUL; save it as UTF-8", path, line_of(text, length));
+    manifest->path = path;
+    manifest->text = text;
+    char *rest = format("%s", text);
+    for (int line = 1; rest; line++) {
+        struct setting at = {line, .place = format("%s:%d", path, line)};
+        if (split_line(&at, strsep(&rest, "\n")))
+            add_setting(manifest, at);
+    }
+    take_all(manifest, PERMISSION);
+}
+
+/* Root opened the file before its path was checked, so it must be the one that is there now. */
+static size_t size_of_trusted(const char *path, int fd) {
+    struct stat named, opened;
+    must(fstat(fd, &opened) == 0, "examine the manifest");
+    if (!exists_trusted(path, &named) || !S_ISREG(opened.st_mode))
+        refuse(NOT_AS_OPENED, path);
+    if (named.st_dev != opened.st_dev || named.st_ino != opened.st_ino)
+        refuse(NOT_AS_OPENED, path);
+    return opened.st_size;
+}
+
+void read_manifest(struct manifest *manifest, const char *path, int fd) {
+    enum { TOO_LONG = MAX_MANIFEST + 1 }; /* enough for parse_manifest to refuse it */
+    static char text[TOO_LONG + 1];
+    size_t size = 0;
+    if (fd >= 0) {
+        size = size_of_trusted(path, fd);
+        if (size > TOO_LONG)
+            size = TOO_LONG;
+        must(read(fd, text, size) == (ssize_t)size, "read the manifest");
+        must(close(fd) == 0, "close the manifest");
+    }
+    text[size] = '\0';
+    parse_manifest(manifest, path, text, size);
 }

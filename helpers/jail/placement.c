@@ -1,9 +1,4 @@
-/* Whether a manifest's workspaces may be mounted. The outfitter, which mounts them, hears nothing
- * until these checks have passed.
- *
- * Workspaces do not nest, in the jail or on the host: in the outer one a plugin could leave a link
- * for its next launch to follow. Their paths hold no link, so they are compared as text. */
-#include "supervisor.h"
+#include "placement.h"
 
 /* A workspace may neither hold nor lie in these: they lead to other sandboxes and plugins. */
 static const char *const PRIVATE_PATHS[] = {STATE_DIR, PLUGIN_DIR, "/proc", "/sys", "/dev", NULL};
@@ -35,27 +30,26 @@ static void check_apart(const struct mount *workspace, const char *taken) {
             workspace->place, workspace->path, taken);
 }
 
-/* The one mount of the launcher's that this path may overlap, or "". */
-static const char *room_for(const char *path, const struct request *request, const char *files) {
+/* The one mount of every jail that this path may overlap, or "". */
+static const char *room_for(const char *path, const struct plan *plan) {
     bool is_below_tmp = within(path, "/tmp") && !same(path, "/tmp");
     if (is_below_tmp) /* which starts empty */
         return "/tmp";
-    bool root_builds = request->caller_uid == 0 && same(files, "");
+    bool root_builds = plan->request.caller_uid == 0 && same(plan->files, "");
     if (root_builds && same(path, "/app")) /* as `mcp-admin add` does */
         return "/app";
     return "";
 }
 
-static void check_in_jail(
-    const struct mount *workspace, const struct request *request, const struct brief *brief) {
+static void check_in_jail(const struct mount *workspace, const struct plan *plan) {
     if (matches(workspace->path, LINKER_FILES, 0))
         refuse("%s: %s would run code outside the filter; use env = LD_PRELOAD=FILE",
             workspace->place, workspace->path);
     check_apart(workspace, JAIL_HOME);
-    const char *room = room_for(workspace->path, request, brief->files);
-    for (size_t i = 0; i < brief->places.count; i++)
-        if (!same(brief->places.items[i], room))
-            check_apart(workspace, brief->places.items[i]);
+    const char *room = room_for(workspace->path, plan);
+    for (size_t i = 0; i < plan->mounts.count; i++)
+        if (!same(plan->mounts.items[i].path, room))
+            check_apart(workspace, plan->mounts.items[i].path);
 }
 
 static void check_pair(const struct mount *workspace, const struct mount *earlier) {
@@ -73,33 +67,14 @@ static void check_socket(const struct mount *workspace, const struct profile *pr
             workspace->place, profile->name);
 }
 
-void check_placement(const struct request *request, const struct brief *brief) {
-    const struct mount *workspaces = brief->workspaces.items;
-    for (size_t i = 0; i < brief->workspaces.count; i++) {
+void check_placement(const struct plan *plan) {
+    const struct mount *workspaces = plan->manifest.workspaces.items;
+    for (size_t i = 0; i < plan->manifest.workspaces.count; i++) {
         if (!is_runtime_copy(&workspaces[i]))
             check_on_host(&workspaces[i]);
         for (size_t earlier = 0; earlier < i; earlier++)
             check_pair(&workspaces[i], &workspaces[earlier]);
-        check_in_jail(&workspaces[i], request, brief);
-        check_socket(&workspaces[i], &request->profile);
+        check_in_jail(&workspaces[i], plan);
+        check_socket(&workspaces[i], &plan->request.profile);
     }
-}
-
-/* bwrap would mount it all the same, and the plugin would fail without saying why. */
-void check_access(const struct mount *bind, const char *profile) {
-    struct stat file;
-    int fd = open_workspace(bind, profile);
-    must(fstat(fd, &file) == 0, "examine a workspace");
-    close(fd);
-    int needed = R_OK;
-    if (bind->kind == MOUNT_WORKSPACE)
-        needed |= W_OK;
-    if (S_ISDIR(file.st_mode))
-        needed |= X_OK;
-    if (access(bind->source, needed) == 0)
-        return;
-    if (errno == EACCES && file.st_uid == getuid()) /* no ACL counts for the owner */
-        refuse("mcp-%s lacks access to %.400s, its own; open that with chmod u+rwX", profile,
-            bind->source);
-    refuse(LACKS_ACCESS, profile, bind->source);
 }

@@ -1,13 +1,11 @@
-/* The versions that `mcp-admin add` has installed: .versions/PLUGIN/NUMBER-VERSION/app, or
- * plugin.so for app. The launcher's child has seen that only root can change those folders. */
-#include "supervisor.h"
+#include "store.h"
 #include <endian.h>
 #include <linux/posix_acl.h>
 #include <linux/posix_acl_xattr.h>
 #include <sys/param.h>
 #include <sys/xattr.h>
 
-enum { STEPS_BELOW_STORE = 3, MAX_ACL_ENTRIES = 16, MAX_VERSION = 64 };
+enum { STEPS_BELOW_STORE = 3, MAX_ACL_ENTRIES = 16 };
 
 /* NULL unless the files are a version that `add` has filled. */
 static const char *store_of(const char *files) {

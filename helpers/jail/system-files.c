@@ -1,27 +1,59 @@
-/* A request and its manifest become a plan: the mounts that every jail has. The outfitter adds
- * those that a manifest asks for. Read make_plan first. */
-#include "launcher.h"
+#include "system-files.h"
+#include "home.h"
+#include "lib/relay-config.h"
+#include "lib/support.h"
+#include "lib/trust.h"
+#include "variables.h"
+#include <glob.h>
 
-void add_mount(struct mounts *mounts, struct mount mount) {
-    if (mounts->count == MAX_MOUNTS)
-        refuse("too many mounts; shorten the manifest");
-    mounts->items[mounts->count++] = mount;
-}
+static const struct mount SYSTEM_MOUNTS[] = {
+    {MOUNT_READ_ONLY, .path = "/usr", .source = "/usr"},
+    {MOUNT_PROC, .path = "/proc"},
+    {MOUNT_TMPFS, .path = "/tmp"},
+    {MOUNT_TMPFS, .path = "/dev/shm"},
+    {MOUNT_DEVICE, .path = "/dev/null", .source = "/dev/null"},
+    {MOUNT_DEVICE, .path = "/dev/zero", .source = "/dev/zero"},
+    {MOUNT_DEVICE, .path = "/dev/urandom", .source = "/dev/urandom"},
+    {MOUNT_LINK, .path = "/dev/random", .source = "urandom"},
+    {MOUNT_LINK, .path = "/dev/fd", .source = "/proc/self/fd"},
+    {MOUNT_LINK, .path = "/dev/stdin", .source = "fd/0"},
+    {MOUNT_LINK, .path = "/dev/stdout", .source = "fd/1"},
+    {MOUNT_LINK, .path = "/dev/stderr", .source = "fd/2"},
+    /* libpq looks for a socket there. */
+    {MOUNT_LINK, .path = "/var/run", .source = "../run"},
+};
+
+/* Where the host has them: a link into /usr as a link, anything else read-only. */
+static const char *const HOST_FILES[] = {"/bin", "/sbin", "/lib", "/lib64", "/etc/localtime",
+    "/etc/os-release", "/etc/ld.so.cache", "/etc/alternatives", NULL};
+
+/* With a network, read-only. Never all of /etc/ssl or /etc/pki: they hold keys. */
+static const char *const NETWORK_FILES[] = {"/etc/resolv.conf", "/etc/services", "/etc/ssl/certs",
+    "/etc/ssl/cert.pem", "/etc/pki/tls/certs", "/etc/pki/ca-trust/extracted", "/etc/pki/java",
+    "/etc/pki/tls/cert.pem", "/etc/ca-certificates/extracted", "/var/lib/ca-certificates", NULL};
+
+/* For a command, read-only, where the host has them. These are a shell's patterns. Java's and
+ * Chromium's files are named one by one, as their folders can also hold passwords, key stores and
+ * API keys. */
+#define JAVA "/etc/{java-*,java/*/*/conf}"
+static const char *const COMMAND_FILES[] = {"/etc/{timezone,mime.types,fonts}",
+    "/var/cache/fontconfig", (JAVA "/{jvm*.cfg,logging.properties,jaxp.properties}"),
+    (JAVA "/security/{java.security,*.policy,policy,blocked.certs,public_suffix_list.dat,nss.cfg}"),
+    "/etc/crypto-policies/back-ends", "/etc/chromium.d/{README,default-flags,dev-shm}",
+    "/etc/chromium/master_preferences", NULL};
 
 static void add(struct plan *plan, enum mount_kind kind, const char *path, const char *source) {
     add_mount(&plan->mounts, (struct mount){kind, .path = path, .source = source});
 }
 
 /* Gives the jail a folder or a readable file of the host's, read-only, if the host has it. */
-void add_from_host(struct plan *plan, const char *path) {
+static void add_from_host(struct plan *plan, const char *path) {
     struct stat file;
     if (stat(path, &file) != 0)
         return;
-    if (S_ISDIR(file.st_mode)) {
-        check_trusted(path);
+    if (S_ISDIR(file.st_mode) && exists_trusted(path, &file))
         add(plan, MOUNT_READ_ONLY, path, path);
-    }
-    /* bwrap copies a file faster than it mounts one. open_to_copy in jail.c checks it. */
+    /* bwrap copies a file faster than it mounts one. open_to_copy in bwrap.c checks it. */
     if (S_ISREG(file.st_mode) && access(path, R_OK) == 0)
         add(plan, MOUNT_COPY, path, path);
 }
@@ -40,9 +72,11 @@ static const char *whole_etc_hosts(void) {
     static char *text;
     static size_t capacity;
     FILE *file = fopen("/etc/hosts", "re");
-    if (!file || getdelim(&text, &capacity, '\0', file) <= 0)
+    if (!file)
         return "";
-    return text;
+    ssize_t size = getdelim(&text, &capacity, '\0', file);
+    fclose(file);
+    return size > 0 ? text : "";
 }
 
 /* The jail knows of one account, the profile's. */
@@ -56,7 +90,9 @@ static void plan_names(struct plan *plan) {
     add(plan, MOUNT_TEXT, "/etc/hosts", format(JAIL_HOSTS "%s", plan->request.instance, lan));
 }
 
-static void plan_system(struct plan *plan) {
+void plan_system_files(struct plan *plan) {
+    if (!plan->manifest.keeps_state)
+        add(plan, MOUNT_TMPFS, JAIL_HOME, NULL);
     for (size_t i = 0; i < COUNT(SYSTEM_MOUNTS); i++)
         add_mount(&plan->mounts, SYSTEM_MOUNTS[i]);
     for (const char *const *path = HOST_FILES; *path; path++)
@@ -67,48 +103,54 @@ static void plan_system(struct plan *plan) {
     plan_names(plan);
 }
 
-/* NULL if it is not there. The type is S_IFREG or S_IFDIR. A link is followed here, once, so that
- * an upgrade cannot give a launch parts of two versions. */
-static const char *find_plugin(const char *path, mode_t type) {
-    struct stat file;
-    if (!exists_trusted(path, &file))
-        return NULL;
-    const char *version = realpath(path, NULL);
-    must(version != NULL, "find the plugin's files");
-    check_trusted(version);
-    if ((file.st_mode & S_IFMT) != type)
-        refuse("%s is the wrong kind of file; replace it", path);
-    return version;
+/* A workspace comes first, if it is in the way. */
+static bool is_free(const struct plan *plan, const char *path) {
+    for (size_t i = 0; i < plan->mounts.count; i++)
+        if (is_workspace(&plan->mounts.items[i]) && overlap(path, plan->mounts.items[i].path))
+            return false;
+    return true;
 }
 
-/* A plugin may have no files, if its manifest's command can do without. */
-static void plan_plugin(struct plan *plan) {
-    const char *path = format(PLUGIN_DIR "/%s", plan->request.plugin);
-    const char *library = find_plugin(format("%s.so", path), S_IFREG);
-    const char *tree = find_plugin(path, S_IFDIR);
-    if (library && tree)
-        refuse("both %s.so and %s exist; remove one", path, path);
-    if (tree) {
-        plan->files = tree;
-        add(plan, MOUNT_READ_ONLY, "/app", tree);
-    } else if (library) {
-        plan->files = library;
-        add(plan, MOUNT_EMPTY_APP, "/app", NULL);
-        add(plan, MOUNT_READ_ONLY, "/app/plugin.so", library);
-    } else {
-        plan->files = "";
-        add(plan, MOUNT_EMPTY_APP, "/app", NULL);
+static void add_text(struct plan *plan, const char *path, const char *text) {
+    if (is_free(plan, path))
+        add(plan, MOUNT_TEXT, path, text);
+}
+
+/* It is made from the home's name alone, so it says nothing about the host. */
+static const char *machine_id(const struct request *request) {
+    unsigned long long first = hash(1, home_on_host(request));
+    unsigned long long second = hash(first, home_on_host(request));
+    return format("%016llx%016llx\n", first, second);
+}
+
+static void plan_for_command(struct plan *plan) {
+    for (const char *const *pattern = COMMAND_FILES; *pattern; pattern++) {
+        glob_t found = {0};
+        glob(*pattern, GLOB_BRACE, NULL, &found);
+        for (size_t i = 0; i < found.gl_pathc; i++)
+            if (is_free(plan, found.gl_pathv[i]))
+                add_from_host(plan, format("%s", found.gl_pathv[i]));
+        globfree(&found);
     }
+    add_text(plan, "/etc/machine-id", machine_id(&plan->request));
 }
 
-/* The plan comes with its request and its manifest filled in. */
-void make_plan(struct plan *plan) {
-    /* Only a networked profile with no relay shares the host's network. Every other jail gets an
-     * empty one. A relay obeys the profile's firewall rules, and the supervisor refuses the launch
-     * if a profile that is not networked asks for one. */
-    plan->shares_network = plan->request.profile.networked && !plan->manifest.uses_relay;
-    if (!plan->manifest.keeps_state)
-        add(plan, MOUNT_TMPFS, JAIL_HOME, NULL);
-    plan_system(plan);
-    plan_plugin(plan);
+/* Both versions of cgroups, as Node chooses by the host's. */
+static void plan_memory_hint(struct plan *plan, long bytes) {
+    static const char *const files[] = {"memory.max", "memory.high", "memory/memory.limit_in_bytes",
+        "memory/memory.soft_limit_in_bytes"};
+    for (size_t i = 0; i < COUNT(files); i++)
+        add_text(plan, format("/sys/fs/cgroup/%s", files[i]), format("%ld\n", bytes));
+}
+
+void plan_runtime_files(struct plan *plan) {
+    const struct manifest *manifest = &plan->manifest;
+    if (manifest->command)
+        plan_for_command(plan);
+    if (manifest->command && memory_shown_to_node(manifest))
+        plan_memory_hint(plan, memory_shown_to_node(manifest));
+    if (manifest->network_line) { /* the relay is the jail's DNS */
+        add_text(plan, "/etc/nsswitch.conf", "hosts: files dns\n");
+        add_text(plan, "/etc/resolv.conf", "nameserver 127.0.0.53\n");
+    }
 }

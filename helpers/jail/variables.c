@@ -1,5 +1,5 @@
-/* The variables that a plugin starts with. */
-#include "helpers.h"
+#include "variables.h"
+#include "lib/loader-config.h"
 #include <fnmatch.h>
 #include <sys/param.h>
 
@@ -24,13 +24,14 @@ static const char *const CA_BUNDLES[] = {CA_BUNDLE, "/etc/ssl/certs/ca-certifica
     "/etc/ca-certificates/extracted/tls-ca-bundle.pem", "/var/lib/ca-certificates/ca-bundle.pem",
     "/etc/ssl/cert.pem", NULL};
 
-static void append_all(struct list *list, const char *const items[]) {
-    for (; *items; items++)
-        append(list, *items);
-}
+/* A caller's variable is passed on only if the manifest names it, and these not even then. They are
+ * a shell's patterns, and letter case is ignored. */
+static const char *const BLOCKED_VARIABLES[] = {"LD_*", "NODE_OPTIONS", "NODE_PATH",
+    "*_NODE_OPTIONS", "PYTHON*", "PERL5*", "BASH_ENV", "ENV", "SHELL", "PATH", "HOME", "PWD",
+    "TMPDIR", "GCONV_PATH", "GLIBC_TUNABLES", "OPENSSL_CONF", NULL};
 
-const char *name_of(const char *variable) {
-    return format("%.*s", (int)strcspn(variable, "="), variable);
+bool is_blocked(const char *name) {
+    return matches(name, BLOCKED_VARIABLES, FNM_CASEFOLD);
 }
 
 const char *value_of(const char *variable, const char *name) {
@@ -40,45 +41,46 @@ const char *value_of(const char *variable, const char *name) {
 }
 
 /* The rest of the limit is for the runtime itself, its stacks and its buffers. */
-static long heap_mb(const struct brief *brief) {
-    return brief->limits[MEMORY_MB] * 3 / 4;
+static long heap_mb(const struct manifest *manifest) {
+    return manifest->limits[MEMORY_MB].value * 3 / 4;
 }
 
-static const char *v8_options(const struct brief *brief, char separator) {
-    long young_mb = MAX(1, MIN(16, brief->limits[MEMORY_MB] / 32));
-    return format(
-        "--max-old-space-size=%ld%c--max-semi-space-size=%ld", heap_mb(brief), separator, young_mb);
+static const char *v8_options(const struct manifest *manifest, char separator) {
+    long young_mb = MAX(1, MIN(16, manifest->limits[MEMORY_MB].value / 32));
+    return format("--max-old-space-size=%ld%c--max-semi-space-size=%ld", heap_mb(manifest),
+        separator, young_mb);
 }
 
 /* With any option for V8, Node compiles its own library afresh, which costs a tenth of a server's
  * start. Without one, its heap is half of what it finds in a cgroup's files, within these bounds.
  */
-long memory_shown_to_node(const struct brief *brief) {
+long memory_shown_to_node(const struct manifest *manifest) {
     enum { LEAST_HEAP_MB = 256, MOST_HEAP_MB = 2048 };
-    bool can_be_shown = heap_mb(brief) >= LEAST_HEAP_MB && heap_mb(brief) <= MOST_HEAP_MB;
-    return can_be_shown ? 2 * heap_mb(brief) * MB : 0;
+    bool can_be_shown = heap_mb(manifest) >= LEAST_HEAP_MB && heap_mb(manifest) <= MOST_HEAP_MB;
+    return can_be_shown ? 2 * heap_mb(manifest) * MB : 0;
 }
 
-static const char *node_options(const struct brief *brief) {
+static const char *node_options(const struct manifest *manifest) {
     const char *always = "NODE_OPTIONS=--no-global-search-paths --use-openssl-ca";
-    return memory_shown_to_node(brief) ? always : format("%s %s", always, v8_options(brief, ' '));
+    return memory_shown_to_node(manifest) ? always
+                                          : format("%s %s", always, v8_options(manifest, ' '));
 }
 
 /* A runtime cannot see its limit from in the jail. It would size its heap by the host's memory, and
  * be killed before it thought of collecting garbage. */
-static void append_memory_hints(struct list *variables, const struct brief *brief) {
-    append(variables, node_options(brief));
-    append(variables, format("DENO_V8_FLAGS=%s", v8_options(brief, ',')));
-    append(variables, format("BUN_JSC_forceRAMSize=%ld", heap_mb(brief) * MB));
-    append(variables, format("GOMEMLIMIT=%ldMiB", heap_mb(brief)));
-    append(variables, format("JAVA_TOOL_OPTIONS=-XX:ErgoHeapSizeLimit=%ldm", heap_mb(brief)));
-    append(variables, format("DOTNET_GCHeapHardLimit=%lx", heap_mb(brief) * MB));
+static void append_memory_hints(struct list *variables, const struct manifest *manifest) {
+    append(variables, node_options(manifest));
+    append(variables, format("DENO_V8_FLAGS=%s", v8_options(manifest, ',')));
+    append(variables, format("BUN_JSC_forceRAMSize=%ld", heap_mb(manifest) * MB));
+    append(variables, format("GOMEMLIMIT=%ldMiB", heap_mb(manifest)));
+    append(variables, format("JAVA_TOOL_OPTIONS=-XX:ErgoHeapSizeLimit=%ldm", heap_mb(manifest)));
+    append(variables, format("DOTNET_GCHeapHardLimit=%lx", heap_mb(manifest) * MB));
 }
 
 /* A variable that names a missing file is worse than none. */
 static void append_ca_bundle(struct list *variables) {
     for (const char *const *bundle = CA_BUNDLES; *bundle; bundle++) {
-        if (faccessat(AT_FDCWD, *bundle, R_OK, AT_EACCESS) != 0)
+        if (access(*bundle, R_OK) != 0)
             continue;
         append(variables, format("SSL_CERT_FILE=%s", *bundle));
         append(variables, format("REQUESTS_CA_BUNDLE=%s", *bundle));
@@ -86,37 +88,31 @@ static void append_ca_bundle(struct list *variables) {
     }
 }
 
-static void append_listed(struct list *variables, const char *listed, const struct brief *brief) {
-    const struct list *passed = &brief->passed;
+static void append_callers(struct plan *plan, const char *name) {
+    for (size_t i = 0; i < plan->caller_variables.count; i++)
+        if (value_of(plan->caller_variables.items[i], name))
+            append(&plan->variables, plan->caller_variables.items[i]);
+}
+
+static void append_listed(struct plan *plan, const char *listed) {
     const char *more_options = value_of(listed, "NODE_OPTIONS");
     if (more_options) /* these add to ours, which must not get lost */
-        append(variables, format("%s %s", node_options(brief), more_options));
+        append(&plan->variables, format("%s %s", node_options(&plan->manifest), more_options));
     else if (strchr(listed, '='))
-        append(variables, listed);
-    else
-        for (size_t i = 0; i < passed->count; i++)
-            if (value_of(passed->items[i], listed))
-                append(variables, passed->items[i]);
+        append(&plan->variables, listed);
+    else if (!is_blocked(listed))
+        append_callers(plan, listed);
 }
 
-struct list plugin_variables(const struct request *request, const struct brief *brief) {
-    struct list variables = {0};
-    append_all(&variables, VARIABLES);
-    if (brief->command) {
-        append_memory_hints(&variables, brief);
-        append_all(&variables, RUNTIME_VARIABLES);
+void plan_variables(struct plan *plan) {
+    const struct manifest *manifest = &plan->manifest;
+    append_all(&plan->variables, VARIABLES);
+    if (manifest->command) {
+        append_memory_hints(&plan->variables, manifest);
+        append_all(&plan->variables, RUNTIME_VARIABLES);
     }
-    if (brief->command && request->profile.networked)
-        append_ca_bundle(&variables);
-    for (size_t i = 0; i < brief->variables.count; i++)
-        append_listed(&variables, brief->variables.items[i], brief);
-    return variables;
-}
-
-struct list blocked_variables(const struct manifest *manifest) {
-    struct list blocked = {0};
-    for (size_t i = 0; i < manifest->passed_names.count; i++)
-        if (matches(manifest->passed_names.items[i], BLOCKED_VARIABLES, FNM_CASEFOLD))
-            append(&blocked, manifest->passed_names.items[i]);
-    return blocked;
+    if (manifest->command && plan->request.profile.networked)
+        append_ca_bundle(&plan->variables);
+    for (size_t i = 0; i < manifest->variables.count; i++)
+        append_listed(plan, manifest->variables.items[i]);
 }

@@ -1,6 +1,7 @@
-/* What is allowed, but would spoil a secret or hide a setting without anybody seeing why. A
- * manifest can write `:=` to say that it means such a value. */
-#include "helpers.h"
+#include "warnings.h"
+#include "lib/audit.h"
+#include "variables.h"
+#include <poll.h>
 
 /* UTF-8 sorts as its characters do, so these compare as bytes. */
 static const struct {
@@ -62,52 +63,75 @@ static const char *oddity(const char *value) {
     return NULL;
 }
 
-static void check_variable(
-    struct list *warnings, const struct setting *at, const struct list *passed) {
-    const char *variable = read_variable(at);
-    const char *name = name_of(variable);
-    const char *value = value_of(variable, name);
+/* Nobody reads this pipe yet, so what does not fit is lost. */
+static void warn(const struct plan *plan, const char *line) {
+    struct pollfd log = {.fd = plan->handles.log[SANDBOX_END], .events = POLLOUT};
+    if (poll(&log, 1, 0) > 0)
+        dprintf(log.fd, PROGRAM ": %.900s\n", line);
+}
+
+static void check_blocked(const struct plan *plan, const char *variable) {
+    if (strchr(variable, '=') || !is_blocked(variable))
+        return;
+    warn(plan, format("%s is never passed on; give it a value", variable));
+    if (plan->request.dry_run)
+        return;
+    int log = open_audit();
+    audit(log, audit_subject(&plan->request), "env_vars_blocked", variable);
+    close(log);
+}
+
+static void check_variable(const struct plan *plan, const struct setting *at) {
+    const char *name = name_of(at->value);
+    const char *value = value_of(at->value, name);
     if (value && !at->verbatim && oddity(value))
-        append(warnings,
+        warn(plan,
             format("%s: the value of %s %s; mend it, or write ':=' for '=' if you mean that",
                 at->place, name, oddity(value)));
-    for (size_t i = 0; !value && i < passed->count; i++) {
-        const char *callers = value_of(passed->items[i], name);
+    if (value || is_blocked(name))
+        return;
+    for (size_t i = 0; i < plan->caller_variables.count; i++) {
+        const char *callers = value_of(plan->caller_variables.items[i], name);
         if (callers && oddity(callers))
-            append(warnings,
+            warn(plan,
                 format("%s: the client's value of %s %s; check the client's settings", at->place,
                     name, oddity(callers)));
     }
 }
 
 /* An argument may be a program, so only one without spaces is taken for a value. */
-static void check_argument(struct list *warnings, const struct setting *at) {
+static void check_argument(const struct plan *plan, const struct setting *at) {
     if (!at->verbatim && !strchr(at->value, ' ') && oddity(at->value))
-        append(warnings,
+        warn(plan,
             format("%s: this argument %s; mend it, or write ':=' for '=' if you mean that",
                 at->place, oddity(at->value)));
 }
 
 /* In a setting these are refused, so only a comment can hold one. */
-static void check_comments(struct list *warnings, const struct manifest *manifest) {
+static void check_comments(const struct plan *plan) {
     static const char *const broken[] = {
         "*[\v\f]*=*", "*\xc2\x85*=*", u8"*\u2028*=*", u8"*\u2029*=*", NULL};
-    char *rest = format("%s", manifest->text);
+    char *rest = format("%s", plan->manifest.text);
     for (int number = 1; rest; number++)
         if (matches(strsep(&rest, "\n"), broken, 0))
-            append(warnings,
+            warn(plan,
                 format("%s:%d: this comment holds an odd line break, so the setting after it is "
                        "ignored; retype that break",
-                    manifest->path, number));
+                    plan->manifest.path, number));
 }
 
-struct list find_warnings(const struct brief *brief) {
-    struct list warnings = {0};
-    check_comments(&warnings, &brief->manifest);
-    for (struct setting at = before_first_setting(&brief->manifest); next_setting(&at);)
-        if (same(at.key, "env"))
-            check_variable(&warnings, &at, &brief->passed);
-        else if (same(at.key, "arg"))
-            check_argument(&warnings, &at);
-    return warnings;
+void give_warnings(const struct plan *plan) {
+    const struct manifest *manifest = &plan->manifest;
+    if (manifest->hosts.listen_count > 0 && plan->request.caller_uid == 0 && !plan->request.dry_run)
+        warn(plan,
+            "no helper runs as root, so the plugin runs without its listen lines; launch it as a "
+            "user");
+    for (size_t i = 0; i < manifest->variables.count; i++)
+        check_blocked(plan, manifest->variables.items[i]);
+    check_comments(plan);
+    for (size_t i = 0; i < manifest->setting_count; i++)
+        if (same(manifest->settings[i].key, "env"))
+            check_variable(plan, &manifest->settings[i]);
+        else if (same(manifest->settings[i].key, "arg"))
+            check_argument(plan, &manifest->settings[i]);
 }

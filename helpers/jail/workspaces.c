@@ -1,14 +1,46 @@
-/* The mounts for workspaces, and for the folders that are protected in them. */
-#include "helpers.h"
+#include "workspaces.h"
+#include <linux/openat2.h>
 
-bool is_workspace(const struct mount *mount) {
-    return mount->kind == MOUNT_WORKSPACE || mount->kind == MOUNT_RO_WORKSPACE ||
-        mount->kind == MOUNT_SOCKET;
+#define LACKS_ACCESS "mcp-%s lacks access to %.400s: %m; see setfacl in mcp-manifest(5)"
+
+/* It follows no link. */
+static int open_workspace(const struct mount *workspace, const char *profile) {
+    const char *path = workspace->source;
+    struct open_how how = {.flags = O_PATH, .resolve = RESOLVE_NO_SYMLINKS};
+    int fd = (int)syscall(SYS_openat2, AT_FDCWD, path, &how, sizeof how);
+    if (fd >= 0)
+        return fd;
+    if (errno == EACCES)
+        refuse(LACKS_ACCESS, profile, path);
+    if (errno == ELOOP)
+        refuse("cannot open %.400s: %m; name a path that has no link in it", path);
+    if (errno == ENOENT)
+        refuse("%s: cannot open %.400s: %m; make it, or name another", workspace->place, path);
+    refuse("cannot open %.400s: %m; name another", path);
 }
 
-/* Where helpers/shares.c has mounted it. */
+/* bwrap would mount it all the same, and the plugin would fail without saying why. */
+static void check_access(const struct mount *bind, const struct profile *profile) {
+    struct stat file;
+    must(fstat(bind->fd, &file) == 0, "examine a workspace");
+    int needed = R_OK;
+    if (bind->kind == MOUNT_WORKSPACE)
+        needed |= W_OK;
+    if (S_ISDIR(file.st_mode))
+        needed |= X_OK;
+    if (access(bind->source, needed) == 0)
+        return;
+    if (errno == EACCES && file.st_uid == profile->uid) /* no ACL counts for the owner */
+        refuse("mcp-%s lacks access to %.400s, its own; open that with chmod u+rwX", profile->name,
+            bind->source);
+    refuse(LACKS_ACCESS, profile->name, bind->source);
+}
+
+/* Where helpers/shares has mounted it, with its owner's files as the profile's. */
 static const char *find_share(const struct plan *plan, const struct mount *share) {
     const struct request *request = &plan->request;
+    if (plan->manifest.callers.count == 0)
+        refuse("%s: a share would be open to every member; add a callers line", share->place);
     const char *homes = format(STATE_DIR "/%s", request->profile.name);
     const char *real = realpath(homes, NULL);
     const char *path =
@@ -34,43 +66,37 @@ static _Noreturn void refuse_to_protect(const struct mount *line, const char *fo
     refuse("cannot protect %.200s: %m; check %.400s", line->path, folder_on_host);
 }
 
-/* `workspace` has its true source, which for a share is not the folder that the manifest names. */
-static void protect_in(struct mounts *mounts, const struct mount *workspace,
-    const char *folder_on_host, const struct mount *line) {
-    const char *name = basename(line->path);
-    const char *source = format("%s/%s", workspace->source, name);
+/* The source of a share that is open is not the folder that the manifest names. */
+static struct mount open_protected(
+    struct mount line, const struct mount *opened, const char *folder_on_host) {
+    const char *name = basename(line.path);
     struct stat found;
-    if (lstat(source, &found) != 0)
-        refuse_to_protect(line, folder_on_host);
+    line.source = format("%s/%s", opened->source, name);
+    line.fd = openat(opened->fd, name, O_PATH | O_NOFOLLOW);
+    if (line.fd < 0 || fstat(line.fd, &found) != 0)
+        refuse_to_protect(&line, folder_on_host);
     if (!S_ISDIR(found.st_mode))
         refuse("%s: %.400s is a file or a link, which no mount can protect; name a folder",
-            line->place, line->path);
-    add_mount(mounts,
-        (struct mount){MOUNT_RO_WORKSPACE, line->path, .source = source, .place = line->place});
+            line.place, line.path);
+    return line;
 }
 
-/* Binds come first among the workspaces, and then shares. */
-static const char *named_source(const struct brief *brief, size_t workspace) {
-    if (workspace < brief->binds.count)
-        return brief->binds.items[workspace].source;
-    return brief->shares.items[workspace - brief->binds.count].source;
-}
-
-void plan_folders(struct plan *plan, const struct brief *brief) {
-    static struct mounts workspaces;
-    workspaces = brief->binds;
-    for (size_t i = 0; i < brief->shares.count; i++) {
-        struct mount share = brief->shares.items[i];
-        if (brief->callers.count == 0)
-            refuse("%s: a share would be open to every member; add a callers line", share.place);
-        share.source = find_share(plan, &share);
-        add_mount(&workspaces, share);
+void plan_workspaces(struct plan *plan) {
+    const struct mounts *named = &plan->manifest.workspaces;
+    const struct mounts *protected = &plan->manifest.protected;
+    const struct mount *opened = plan->mounts.items + plan->mounts.count;
+    for (size_t i = 0; i < named->count; i++) {
+        struct mount workspace = named->items[i];
+        if (workspace.is_share)
+            workspace.source = find_share(plan, &workspace);
+        workspace.fd = open_workspace(&workspace, plan->request.profile.name);
+        if (!workspace.is_share)
+            check_access(&workspace, &plan->request.profile);
+        add_mount(&plan->mounts, workspace);
     }
-    for (size_t i = 0; i < workspaces.count; i++)
-        add_mount(&plan->mounts, workspaces.items[i]);
-    for (size_t i = 0; i < brief->protected.count; i++)
-        for (size_t w = 0; w < workspaces.count; w++)
-            if (within(brief->protected.items[i].path, workspaces.items[w].path))
-                protect_in(&plan->mounts, &workspaces.items[w], named_source(brief, w),
-                    &brief->protected.items[i]);
+    for (const struct mount *line = protected->items; line < protected->items + protected->count;
+         line++)
+        for (size_t i = 0; i < named->count; i++)
+            if (within(line->path, opened[i].path))
+                add_mount(&plan->mounts, open_protected(*line, &opened[i], named->items[i].source));
 }

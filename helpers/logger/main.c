@@ -2,7 +2,12 @@
  * to the client's, capped and made harmless. It always reads, so the plugin never waits for the
  * client. The supervisor starts it with every signal blocked, and sends SIGUSR1 when the sandbox is
  * gone. */
-#include "helpers.h"
+#include "lib/audit.h"
+#include "lib/confine.h"
+#include "lib/harmless.h"
+#include "lib/limits.h"
+#include "lib/support.h"
+#include "rate-limit.h"
 #include <err.h>
 #include <limits.h>
 #include <poll.h>
@@ -12,13 +17,13 @@
 #include <sys/signalfd.h>
 #include <sys/time.h>
 
-enum { BURST_LINES = 200, SUMMARY_MS = 60000, LAST_WORDS_MS = 1000, SUMMARY_BYTES = 200 };
+enum { SUMMARY_MS = 60000, LAST_WORDS_MS = 1000, SUMMARY_BYTES = 200 };
 enum { LAST_LINES = 100, RECENT_MS = 10000 };
 enum { INPUT, OUTPUT, FINISH, WATCH_COUNT };
 
 static char line[65536 + 2], queue[256 * 1024];
 static size_t line_length, line_limit, queued;
-static double lines_per_second, credit = BURST_LINES;
+static struct rate_limit rate;
 static unsigned long long dropped_lines, dropped_bytes;
 static long long summary_due;
 static const char *subject;
@@ -64,14 +69,13 @@ static void note_complaint(size_t length) {
 }
 
 static void pass_or_drop(size_t length) {
-    if (credit >= 1) {
+    if (take_credit(&rate)) {
         static char text[sizeof line];
         size_t size = length - (length > 0 && line[length - 1] == '\r');
         for (size_t i = 0; i < size; i++)
             text[i] = (char)(line[i] ? line[i] : '?');
         text[size] = '\0';
         harmless(text)[size] = '\n';
-        credit--;
         note_complaint(length);
         if (enqueue(text, size + 1, SUMMARY_BYTES))
             return;
@@ -93,12 +97,8 @@ static void split_long_line(void) {
 
 static bool read_input(void) {
     static char bytes[65536];
-    static long long last_refill;
     ssize_t size = read(STDIN_FILENO, bytes, sizeof bytes);
-    long long now = now_ms();
-    credit += (double)(now - last_refill) * lines_per_second / 1000;
-    credit = MIN(credit, MAX((double)BURST_LINES, lines_per_second));
-    last_refill = now;
+    refill(&rate, now_ms());
     for (ssize_t i = 0; i < size; i++) {
         if (bytes[i] == '\n') {
             pass_or_drop(line_length);
@@ -109,7 +109,7 @@ static bool read_input(void) {
         if (line_length > line_limit)
             split_long_line();
     }
-    if (credit < 1)
+    if (!has_credit(&rate))
         poll(NULL, 0, 1); /* no limit of the sandbox holds us, so a flood must not keep us busy */
     return size > 0 || (size < 0 && errno == EAGAIN);
 }
@@ -168,7 +168,7 @@ static int prepare(void) {
 int main(int argc, char *argv[]) {
     if (argc != 4)
         errx(2, "only mcp-launcher runs this");
-    lines_per_second = strtod(argv[2], NULL);
+    rate = new_rate_limit(strtod(argv[2], NULL), now_ms());
     line_limit = strtoul(argv[3], NULL, 10);
     line_limit = MAX(16, MIN(line_limit, sizeof line - 2));
     subject = argv[1];

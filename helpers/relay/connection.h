@@ -1,4 +1,4 @@
-/* Carrying one connection. The relay and the doorman share this. */
+/* Carrying one connection. The relay and the inbound helper share this. */
 #pragma once
 #include <stdbool.h>
 

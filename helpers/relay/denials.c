@@ -1,6 +1,6 @@
-/* Tells the user what the plugin was denied, and what would allow it. Every name here has passed
- * is_host_name() or is an address, so it is harmless to a terminal, to JSON and to a shell. */
-#include "relay.h"
+#include "denials.h"
+#include "lib/audit.h"
+#include "lib/support.h"
 #include <pthread.h>
 #include <stdarg.h>
 

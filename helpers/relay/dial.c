@@ -1,5 +1,6 @@
-/* Connecting from the host's network, as the profile and so under its firewall rules. */
-#include "relay.h"
+#include "dial.h"
+#include "connection.h"
+#include "lib/support.h"
 #include <netdb.h>
 
 enum { MAX_ATTEMPTS = 8, HEAD_START_MS = 250, CONNECT_MS = 30000, MAX_PROXY_ANSWER = 8192 };

@@ -1,12 +1,13 @@
-/* doorman PORT...: lets programs on this host reach those ports of a plugin, at 127.0.0.1.
+/* inbound PORT...: lets programs on this host reach those ports of a plugin, at 127.0.0.1.
  *
  * The firewall keeps a profile from answering anything on this host, so we have the caller's uid.
  * We connect only sockets of the jail's network, which the relay hands us over stdin, and no socket
  * of ours goes the other way. stderr is the plugin's. The end of stdout tells the supervisor that
  * we listen. */
 #include "connection.h"
-#include "helpers.h"
-#include "hosts.h"
+#include "lib/confine.h"
+#include "lib/hosts.h"
+#include "lib/support.h"
 #include <netinet/in.h>
 #include <poll.h>
 #include <stdatomic.h>
@@ -101,7 +102,8 @@ int main(int argc, char *argv[]) {
         watch[i] = (struct pollfd){listen_on(ports[i]), .events = POLLIN};
     }
     if (!confine(calls, THREADS)) {
-        perror(PROGRAM ": the doorman cannot confine itself, so the plugin runs without its ports");
+        perror(PROGRAM
+            ": the inbound helper cannot confine itself, so the plugin runs without its ports");
         return EXIT_REFUSED;
     }
     close(STDOUT_FILENO);

@@ -1,5 +1,8 @@
-/* Where the relay listens in the jail. Only the main thread comes here. */
-#include "relay.h"
+#include "listeners.h"
+#include "connection.h"
+#include "names.h"
+#include "netns.h"
+#include "outbound.h"
 
 enum { BACKLOG = 4096, LENT_LISTENERS = MAX_LISTENERS - 2 * MAX_HOSTS };
 
@@ -78,7 +81,7 @@ static bool admit(const struct listener *listener, const struct hosts *hosts) {
     reset_on_close(client, true);
     const char *name = listener->line ? listener->line->name : name_at(hosts, listener->address);
     if (name && is_allowed(hosts, name, listener->port))
-        put_through(client, name, listener->port, hosts);
+        connect_outbound(client, name, listener->port, hosts);
     else
         close(client);
     return true;

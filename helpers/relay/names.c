@@ -1,5 +1,5 @@
-/* The address that each name has in the jail. Only the main thread comes here. */
-#include "relay.h"
+#include "names.h"
+#include "lib/support.h"
 
 /* We remember the last LOANS names. An address is lent again only after 32 times as many, so one
  * that a program has kept for too long is refused, and does not lead to another host. */

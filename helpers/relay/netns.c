@@ -1,8 +1,6 @@
-/* The jail's network, from outside it. Our uid made the jail's user namespace, so we may do
- * anything with a socket of that network. But only a process inside can make one, and entering
- * cannot be undone. So a child enters, and makes sockets in the table of descriptors that it shares
- * with us. */
-#include "relay.h"
+#include "netns.h"
+#include "lib/confine.h"
+#include "lib/support.h"
 #include <linux/fib_rules.h>
 #include <linux/rtnetlink.h>
 #include <sched.h>
@@ -119,7 +117,7 @@ static bool apply(int kernel, const struct change *change) {
 }
 
 /* A packet to such an address comes back in over loopback. But the address is not the jail's own,
- * so where nothing listens the kernel sends no reset, and leaves the answer to knocks.c. */
+ * so where nothing listens the kernel sends no reset, and leaves the answer to syn-watch.c. */
 static bool route_to_us(int kernel, uint8_t table, uint32_t prefix, uint8_t length) {
     struct change change = new_change(RTM_NEWROUTE,
         (struct rtmsg){AF_INET, length, .rtm_table = table, .rtm_protocol = RTPROT_STATIC,

@@ -1,7 +1,5 @@
-/* What a plugin has reached and been denied, in a file that all its launches under a profile share.
- * It lies beside the homes, where no jail sees it. plugin/host_record.py in mcp-admin reads it.
- * Nothing depends on it, so an error only loses a count. */
-#include "relay.h"
+#include "record.h"
+#include <poll.h>
 #include <pthread.h>
 #include <sys/file.h>
 #include <time.h>

@@ -1,6 +1,9 @@
-/* The jail's DNS. It answers from the `host` lines alone, so no query leaves the machine. */
+#include "resolver.h"
+#include "denials.h"
 #include "dns.h"
-#include "relay.h"
+#include "names.h"
+#include "netns.h"
+#include "record.h"
 
 int open_resolver(void) {
     union address address = ipv4(RESOLVER, DNS_PORT);

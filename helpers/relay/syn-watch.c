@@ -1,9 +1,10 @@
-/* What the plugin tries where nothing listens, as a raw socket in the jail sees it.
- *
- * On an address of the jail's own, the kernel refuses, and we see its reset. On any other the first
- * packet goes unanswered: see inside.c. We then either listen and send that packet again, or
- * refuse. The plugin has no raw socket, so the kernel has written every header that we read. */
-#include "relay.h"
+#include "syn-watch.h"
+#include "connection.h"
+#include "denials.h"
+#include "listeners.h"
+#include "names.h"
+#include "netns.h"
+#include "record.h"
 #include <linux/filter.h>
 #include <netinet/ip.h>
 #include <netinet/tcp.h>
@@ -32,7 +33,7 @@ static struct sock_filter FILTER[] = {
     BPF_STMT(BPF_RET, 0),
 };
 
-int open_knocks(void) {
+int open_syn_watch(void) {
     const struct sock_fprog program = {COUNT(FILTER), FILTER};
     int fd = jail_socket(AF_INET, SOCK_RAW, IPPROTO_TCP);
     bool is_open = fd >= 0 && turn_on(fd, IPPROTO_IP, IP_HDRINCL) == 0 &&
@@ -48,7 +49,7 @@ static uint32_t add_up(uint32_t sum, const void *bytes, size_t size) {
 }
 
 /* Loopback leaves TCP's checksum unfinished, so even a copy needs it. The kernel does IP's. */
-static void send_packet(int knocks, struct packet *packet) {
+static void send_packet(int syn_watch, struct packet *packet) {
     size_t size = packet->tcp.doff * sizeof(uint32_t);
     packet->ip.ttl = OUR_TTL;
     packet->tcp.check = 0;
@@ -57,19 +58,19 @@ static void send_packet(int knocks, struct packet *packet) {
     sum = add_up(sum, (const char *)packet + sizeof packet->ip, size);
     packet->tcp.check = htons((uint16_t)~add_up(sum, NULL, 0));
     union address to = ipv4(INADDR_LOOPBACK, 0); /* this only chooses the route */
-    sendto(knocks, packet, sizeof packet->ip + size, 0, &to.any, sizeof to);
+    sendto(syn_watch, packet, sizeof packet->ip + size, 0, &to.any, sizeof to);
 }
 
-static void refuse_knock(int knocks, const struct packet *knock) {
-    struct packet reset = {.ip = knock->ip};
-    reset.ip.saddr = knock->ip.daddr;
-    reset.ip.daddr = knock->ip.saddr;
-    reset.tcp.source = knock->tcp.dest;
-    reset.tcp.dest = knock->tcp.source;
-    reset.tcp.ack_seq = htonl(ntohl(knock->tcp.seq) + 1);
+static void reset_syn(int syn_watch, const struct packet *syn) {
+    struct packet reset = {.ip = syn->ip};
+    reset.ip.saddr = syn->ip.daddr;
+    reset.ip.daddr = syn->ip.saddr;
+    reset.tcp.source = syn->tcp.dest;
+    reset.tcp.dest = syn->tcp.source;
+    reset.tcp.ack_seq = htonl(ntohl(syn->tcp.seq) + 1);
     reset.tcp.doff = sizeof reset.tcp / sizeof(uint32_t);
     reset.tcp.th_flags = TH_RST | TH_ACK;
-    send_packet(knocks, &reset);
+    send_packet(syn_watch, &reset);
 }
 
 static void deny(const char *name, uint16_t port) {
@@ -81,22 +82,22 @@ static bool is_loopback(uint32_t address) {
     return address >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
 }
 
-static void answer_knock(int knocks, struct packet *knock, const struct hosts *hosts) {
-    uint32_t address = ntohl(knock->ip.daddr);
-    uint16_t port = ntohs(knock->tcp.dest);
-    const char *number = inet_ntoa((struct in_addr){knock->ip.daddr});
+static void answer_syn(int syn_watch, struct packet *syn, const struct hosts *hosts) {
+    uint32_t address = ntohl(syn->ip.daddr);
+    uint16_t port = ntohs(syn->tcp.dest);
+    const char *number = inet_ntoa((struct in_addr){syn->ip.daddr});
     if (is_loopback(address) || is_named_by(hosts, HOST_ADDRESS, number))
         return;
     const char *name = name_at(hosts, address);
     if (name && is_allowed(hosts, name, port) && listen_for_lent(address, port)) {
-        send_packet(knocks, knock);
+        send_packet(syn_watch, syn);
         return;
     }
     if (!name || !is_allowed(hosts, name, port))
         deny(name ? name : number, port);
     else
         tell_port_taken(name, port);
-    refuse_knock(knocks, knock);
+    reset_syn(syn_watch, syn);
 }
 
 /* Under external, localhost can only be the plugin's own server that is not up yet. */
@@ -116,12 +117,12 @@ static void note_refusal(
         deny(name, port);
 }
 
-void hear_knock(int knocks, const struct hosts *hosts, const struct profile *profile) {
+void hear_attempt(int syn_watch, const struct hosts *hosts, const struct profile *profile) {
     struct packet packet = {0};
-    if (recv(knocks, &packet, sizeof packet, 0) < (ssize_t)offsetof(struct packet, options))
+    if (recv(syn_watch, &packet, sizeof packet, 0) < (ssize_t)offsetof(struct packet, options))
         return;
     if (packet.tcp.syn)
-        answer_knock(knocks, &packet, hosts);
+        answer_syn(syn_watch, &packet, hosts);
     else if (packet.tcp.rst && packet.tcp.ack)
         note_refusal(&packet, hosts, profile);
 }

@@ -1,5 +1,5 @@
-/* An id-mapped mount of one user's folder. */
-#include "shares.h"
+#include "id-map.h"
+#include "lib/support.h"
 #include <linux/mount.h>
 #include <linux/openat2.h>
 #include <sched.h>
@@ -18,10 +18,6 @@ static bool is_system_account(uid_t uid) {
         if (uid == PROFILES[i].uid)
             return true;
     return uid == 0 || uid < first || (uid >= FIRST_RESERVED && uid <= LAST_RESERVED);
-}
-
-bool is_caller(const struct brief *brief, uid_t uid) {
-    return contains(&brief->callers, format("%u", uid));
 }
 
 /* An inode's number is used again, and on other volumes, so its time of birth counts too. */
@@ -44,13 +40,13 @@ struct shared_folder open_shared_folder(const struct mount *share) {
     return (struct shared_folder){.fd = fd, .owner = found.st_uid, .identity = identity_of(fd, "")};
 }
 
-void check_may_share(const struct brief *brief, const struct mount *share, uid_t owner) {
+void check_may_share(const struct manifest *manifest, const struct mount *share, uid_t owner) {
     const char *place = share->place, *path = share->source;
     if (is_system_account(owner))
         refuse("%s: %.400s belongs to root or a system account; if you meant that very folder, use "
                "bind or ro-bind for it",
             place, path);
-    if (!is_caller(brief, owner))
+    if (!is_caller(manifest, owner))
         refuse(
             "%s: %.400s belongs to uid %u, who is not among its callers; if they agree, add them",
             place, path, owner);

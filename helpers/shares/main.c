@@ -8,7 +8,9 @@
  *
  * Each is at STATE_DIR/PROFILE/.shares/NAME/HOST-PATH. Nothing here deletes a user's file, or
  * enters a mount. */
-#include "shares.h"
+#include "lib/support.h"
+#include "roots-places.h"
+#include "share-owners.h"
 #include <dirent.h>
 #include <linux/openat2.h>
 #include <signal.h>
@@ -16,7 +18,6 @@
 #include <sys/mount.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 
 enum { FOLDER = O_RDONLY | O_DIRECTORY | O_NOFOLLOW };
@@ -99,12 +100,12 @@ static bool is_in_place(int above, const char *name, const struct mount *share, 
 }
 
 /* Whatever is refused here is left unmounted. */
-static void mount_share(int shares, const char *plugin, const struct brief *brief,
+static void mount_share(int shares, const char *plugin, const struct manifest *manifest,
     const struct mount *share, const struct profile *profile) {
     int above = open_above(shares, plugin, share->source);
     const char *name = basename(share->source);
     struct stat named;
-    bool is_allowed = lstat(share->source, &named) == 0 && is_caller(brief, named.st_uid);
+    bool is_allowed = lstat(share->source, &named) == 0 && is_caller(manifest, named.st_uid);
     if (is_allowed && is_in_place(above, name, share, profile->uid)) {
         struct shared_folder mounted = {
             .owner = named.st_uid, .identity = identity_of(above, name)};
@@ -114,7 +115,7 @@ static void mount_share(int shares, const char *plugin, const struct brief *brie
     unmount(above, name);
     struct shared_folder folder = open_shared_folder(share);
     check_same_folder(plugin, share, folder, false); /* a swap is the cause of all else */
-    check_may_share(brief, share, folder.owner);
+    check_may_share(manifest, share, folder.owner);
     folder.group = check_same_folder(plugin, share, folder, !is_trial);
     must(mkdirat(above, name, 0755) == 0 || errno == EEXIST, "make a share's mount point");
     mount_as_profile(folder, share, profile, above, name);
@@ -132,13 +133,9 @@ static bool in_parent(int *status) {
     return child > 0;
 }
 
-static bool may_run(const struct brief *brief, const struct profile *profile) {
-    return brief->profiles.count == 0 || contains(&brief->profiles, profile->name);
-}
-
 static int sync_profile(
-    const char *plugin, const struct brief *brief, const struct profile *profile) {
-    const struct mounts *wanted = may_run(brief, profile) ? &brief->shares : &NONE;
+    const char *plugin, const struct manifest *manifest, const struct profile *profile) {
+    const struct mounts *wanted = allows_profile(manifest, profile) ? &manifest->shares : &NONE;
     int shares = open_shares(profile, wanted->count > 0), status = 0;
     if (shares < 0)
         return 0;
@@ -146,7 +143,7 @@ static int sync_profile(
     for (size_t i = 0; i < wanted->count; i++) {
         if (in_parent(&status))
             continue;
-        mount_share(shares, plugin, brief, &wanted->items[i], profile);
+        mount_share(shares, plugin, manifest, &wanted->items[i], profile);
         exit(0);
     }
     close(shares);
@@ -155,23 +152,22 @@ static int sync_profile(
 
 /* With `reads` false, or no manifest, it shares nothing. */
 static int sync_plugin(const char *plugin, bool reads) {
-    static struct brief brief;
+    static struct manifest manifest;
     const char *path = format(MANIFEST_PATH, plugin);
     int fd = reads ? open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY) : -1, status = 0;
     /* A manifest that cannot be opened may come back with the same lines. */
     bool is_known = reads && (fd >= 0 || errno == ENOENT);
-    read_manifest(&brief.manifest, path, fd);
-    read_permissions(&brief);
-    read_own_settings(&brief);
+    read_manifest(&manifest, path, fd);
+    take_grants(&manifest);
     /* Its own profiles come first, so that they take none of the room that an undoing needs. */
     for (size_t i = 0; i < COUNT(PROFILES); i++)
-        if (may_run(&brief, &PROFILES[i]) && !in_parent(&status))
-            exit(sync_profile(plugin, &brief, &PROFILES[i]));
+        if (allows_profile(&manifest, &PROFILES[i]) && !in_parent(&status))
+            exit(sync_profile(plugin, &manifest, &PROFILES[i]));
     for (size_t i = 0; i < COUNT(PROFILES); i++)
-        if (!may_run(&brief, &PROFILES[i]) && !in_parent(&status))
-            exit(sync_profile(plugin, &brief, &PROFILES[i]));
+        if (!allows_profile(&manifest, &PROFILES[i]) && !in_parent(&status))
+            exit(sync_profile(plugin, &manifest, &PROFILES[i]));
     if (is_known && !is_trial && status == 0) /* or else the manifest may be put back */
-        forget_other_owners(plugin, &brief.shares);
+        forget_other_owners(plugin, &manifest.shares);
     return status;
 }
 

@@ -1,7 +1,6 @@
-/* Root reads, writes and deletes by path among the plugins and their state. A careless restore, or
- * a link to another disk, may have let a user change such a path. Each of these returns or refuses.
- */
-#include "shares.h"
+#include "roots-places.h"
+#include "lib/text.h"
+#include "lib/trust.h"
 #include <limits.h>
 
 enum { MAX_LINKS_TO_PROFILE = 8 };

@@ -1,7 +1,5 @@
-/* Which folder each share was when it was granted, and whose, so that no other can take its place.
- * A plugin's file has a line "UID:GID:IDENTITY PATH" for each, or "UID PATH" from an earlier
- * release. It outlasts a reboot, a change of profile and a teardown. */
-#include "shares.h"
+#include "share-owners.h"
+#include "lib/trust.h"
 #include <grp.h>
 #include <pwd.h>
 #include <sys/fsuid.h>

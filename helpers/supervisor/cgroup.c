@@ -1,5 +1,4 @@
-/* The sandbox's cgroup. The launcher made it, and named it by the pid that we now have. */
-#include "supervisor.h"
+#include "cgroup.h"
 #include <dirent.h>
 #include <signal.h>
 
@@ -7,49 +6,51 @@ static const char *own_file(const char *file) {
     return format("%d/%s", getpid(), file);
 }
 
-static void set(int all_cgroups, enum limit limit, const char *file, const char *value) {
-    int fd = openat(all_cgroups, own_file(file), O_WRONLY | O_CLOEXEC);
+static _Noreturn void cannot_enforce(const struct launch *launch, enum limit limit) {
+    refuse("this host cannot enforce %s; see mcp-admin(8)", launch->config.limits[limit].key);
+}
+
+static void set(
+    const struct launch *launch, enum limit limit, const char *file, const char *value) {
+    int fd = openat(launch->handles.all_cgroups, own_file(file), O_WRONLY | O_CLOEXEC);
     if (fd < 0 || write(fd, value, strlen(value)) < 0)
-        refuse("this host cannot enforce %s; see mcp-admin(8)", LIMITS[limit].key);
+        cannot_enforce(launch, limit);
     close(fd);
 }
 
 /* io.max takes one whole disk at a time, and the root cgroup's io.stat lists them. */
-static void limit_disks(int all_cgroups, enum limit limit, const char *rate) {
+static void limit_disks(const struct launch *launch, enum limit limit, const char *way) {
     char *disks = read_text(AT_FDCWD, "/sys/fs/cgroup/io.stat");
     if (!disks || disks[0] == '\0')
-        refuse("this host cannot enforce %s; see mcp-admin(8)", LIMITS[limit].key);
+        cannot_enforce(launch, limit);
+    const char *rate = format("%s=%ld000000", way, limit_of(launch, limit));
     for (char *line = strtok(disks, "\n"); line; line = strtok(NULL, "\n"))
-        set(all_cgroups, limit, "io.max", format("%.*s %s", (int)strcspn(line, " "), line, rate));
+        set(launch, limit, "io.max", format("%.*s %s", (int)strcspn(line, " "), line, rate));
 }
 
-static void limit_memory(int all_cgroups, long megabytes) {
-    set(all_cgroups, MEMORY_MB, "memory.max", format("%ldM", megabytes));
-    set(all_cgroups, MEMORY_MB, "memory.oom.group", "1"); /* never half a server */
+static void limit_memory(const struct launch *launch) {
+    set(launch, MEMORY_MB, "memory.max", format("%ldM", limit_of(launch, MEMORY_MB)));
+    set(launch, MEMORY_MB, "memory.oom.group", "1"); /* never half a server */
     struct stat file;
-    bool kernel_lacks_swap =
-        fstatat(all_cgroups, own_file("memory.swap.max"), &file, 0) != 0 && errno == ENOENT;
+    int found = fstatat(launch->handles.all_cgroups, own_file("memory.swap.max"), &file, 0);
+    bool kernel_lacks_swap = found != 0 && errno == ENOENT;
     if (!kernel_lacks_swap)
-        set(all_cgroups, MEMORY_MB, "memory.swap.max", "0");
+        set(launch, MEMORY_MB, "memory.swap.max", "0");
 }
 
 /* With no cgroup, rlimits stand in for the first two, and the rest are refused, never ignored. */
-void limit_cgroup(int all_cgroups, const struct brief *brief) {
-    const long *limits = brief->limits;
-    /* bwrap, the loader, a command's parent, and the relay with its threads, are not the plugin's
-     * to count. */
-    long our_tasks = (brief->command ? 3 : 2) +
-        (brief->manifest.uses_relay ? relay_tasks(read_hosts(&brief->manifest, NULL)) : 0);
-    if (all_cgroups >= 0) {
-        set(all_cgroups, PROCESSES, "pids.max", format("%ld", limits[PROCESSES] + our_tasks));
-        limit_memory(all_cgroups, limits[MEMORY_MB]);
+void limit_cgroup(const struct launch *launch) {
+    long ours = launch->config.tasks_in_jail + launch->config.tasks_outside;
+    if (launch->request.has_cgroup) {
+        set(launch, PROCESSES, "pids.max", format("%ld", limit_of(launch, PROCESSES) + ours));
+        limit_memory(launch);
     }
-    if (limits[CPU_PERCENT])
-        set(all_cgroups, CPU_PERCENT, "cpu.max", format("%ld000 100000", limits[CPU_PERCENT]));
-    if (limits[IO_READ_MBPS])
-        limit_disks(all_cgroups, IO_READ_MBPS, format("rbps=%ld000000", limits[IO_READ_MBPS]));
-    if (limits[IO_WRITE_MBPS])
-        limit_disks(all_cgroups, IO_WRITE_MBPS, format("wbps=%ld000000", limits[IO_WRITE_MBPS]));
+    if (limit_of(launch, CPU_PERCENT))
+        set(launch, CPU_PERCENT, "cpu.max", format("%ld000 100000", limit_of(launch, CPU_PERCENT)));
+    if (limit_of(launch, IO_READ_MBPS))
+        limit_disks(launch, IO_READ_MBPS, "rbps");
+    if (limit_of(launch, IO_WRITE_MBPS))
+        limit_disks(launch, IO_WRITE_MBPS, "wbps");
 }
 
 static bool has_happened(int all_cgroups, const char *file, const char *counter) {

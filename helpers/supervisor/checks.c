@@ -1,5 +1,5 @@
-/* What must hold of the host and the caller. These checks run while bwrap builds the jail. */
-#include "supervisor.h"
+#include "checks.h"
+#include "lib/trust.h"
 
 /* A socket keeps its maker's network and firewall rights, so it must be one that can never be aimed
  * anywhere else. */
@@ -22,35 +22,40 @@ void check_stdio(int fd) {
         refuse("descriptor %d is a folder or a network socket; use a pipe", fd);
 }
 
-void check_host(const struct request *request) {
+void check_host(void) {
     /* Before 5.14, RLIMIT_NPROC counts all of a profile's sandboxes as one. */
     const char *release = read_text(AT_FDCWD, "/proc/sys/kernel/osrelease");
     if (!release || strverscmp(release, "5.14") < 0)
         refuse("the kernel is too old or has no /proc; use Linux 5.14 or later");
     check_program(LOGGER);
-    if (request->dry_run) { /* a launch checks these as it executes them */
-        check_program(BWRAP);
-        check_program(LOADER);
-        check_program(OUTFITTER);
-        check_program(RELAY);
-    }
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
         check_stdio(fd);
 }
 
-void check_profile(const struct brief *brief, const char *profile) {
-    if (brief->profiles.count == 0) /* there is no such line, so any will do */
-        return;
-    if (!contains(&brief->profiles, profile))
-        refuse("%s: %s is not among its profiles; use one that is", brief->profiles_place, profile);
+/* An editor, or cp, may write over the file instead of replacing it. */
+static bool still_holds(int fd, const char *text) {
+    static char now[MAX_MANIFEST + 1];
+    ssize_t size = pread(fd, now, sizeof now, 0);
+    return size == (ssize_t)strlen(text) && memcmp(now, text, size) == 0;
 }
 
-void check_caller(const struct brief *brief, uid_t caller) {
-    if (brief->callers.count == 0) /* there is no such line, so every member may launch it */
-        return;
-    if (caller == 0) /* root may launch any plugin */
-        return;
-    if (!contains(&brief->callers, format("%u", caller)))
-        refuse("%s: uid %u is not among its callers; ask root to add you", brief->manifest.path,
-            caller);
+/* An install puts the manifest in place before the files, and a removal takes it away after them.
+ * So if the manifest is still the one that the launch began with, or there is still none although
+ * the files are there, the mounted files are those that it was for. */
+void confirm_manifest(const struct launch *launch) {
+    const char *path = format(MANIFEST_PATH, launch->request.plugin);
+    int opened_fd = launch->handles.manifest;
+    struct stat named, opened, files;
+    bool exists = lstat(path, &named) == 0;
+    must(exists || errno == ENOENT, "examine the manifest");
+    bool is_unchanged = !exists && stat(launch->config.files, &files) == 0;
+    if (opened_fd >= 0) {
+        must(fstat(opened_fd, &opened) == 0, "examine the manifest");
+        is_unchanged = exists && named.st_dev == opened.st_dev && named.st_ino == opened.st_ino;
+        is_unchanged =
+            is_unchanged && still_holds(opened_fd, launch->config.lists[MANIFEST_TEXT].items[0]);
+        close(opened_fd);
+    }
+    if (!is_unchanged)
+        refuse("%s has just changed; launch the plugin again", path);
 }

@@ -1,12 +1,7 @@
-/* The processes below the supervisor. */
-#include "supervisor.h"
+#include "children.h"
 #include <poll.h>
 #include <signal.h>
 #include <sys/wait.h>
-
-int open_pidfd(pid_t pid) {
-    return (int)syscall(SYS_pidfd_open, pid, 0);
-}
 
 void become_profile(void) {
     audited_request = NULL;
@@ -34,7 +29,7 @@ static void let_relay_finish(const struct launch *launch) {
     struct pollfd ended[] = {
         {launch->sandbox_fd, .events = POLLIN}, {launch->plugin_fd, .events = POLLIN}};
     struct pollfd hang_up = {.fd = launch->handles.start_up[SUPERVISOR_END]};
-    if (!launch->started || !launch->brief.manifest.uses_relay)
+    if (!launch->started || !launch->config.has_relay)
         return;
     if (poll(ended, COUNT(ended), 0) == COUNT(ended)) /* or a plugin would run on unwatched */
         poll(&hang_up, 1, GRACE_MS);

@@ -1,5 +1,7 @@
-/* Once the sandbox is gone: which limit, if any, ended the plugin. */
-#include "supervisor.h"
+#include "exit-report.h"
+#include "cgroup.h"
+#include "lib/audit.h"
+#include "usage.h"
 #include <signal.h>
 #include <sys/resource.h>
 
@@ -12,43 +14,46 @@ static bool cpu_was_spent(long budget) {
     return ms >= budget * 800LL;
 }
 
-static const char *limit_ended_it(const char *what, enum limit limit, const char *plugin) {
-    return format("the %s limit ended the plugin; raise %s in " MANIFEST_PATH, what,
-        LIMITS[limit].key, plugin);
+static const char *raise_it(const struct launch *launch, enum limit limit) {
+    return format(
+        "raise %s in " MANIFEST_PATH, launch->config.limits[limit].key, launch->request.plugin);
 }
 
-static const char *limit_may_have(const char *evidence, enum limit limit, const char *plugin) {
-    return format("the plugin failed, and %s; if that is why, raise %s in " MANIFEST_PATH, evidence,
-        LIMITS[limit].key, plugin);
+static const char *limit_ended_it(const char *what, enum limit limit, const struct launch *launch) {
+    return format("the %s limit ended the plugin; %s", what, raise_it(launch, limit));
+}
+
+static const char *limit_may_have(
+    const char *evidence, enum limit limit, const struct launch *launch) {
+    return format(
+        "the plugin failed, and %s; if that is why, %s", evidence, raise_it(launch, limit));
 }
 
 /* Empty if no limit is to blame. A plugin that catches SIGXCPU is killed a second later. */
 static const char *why_it_died(const struct launch *launch, struct ending ending) {
-    const char *plugin = launch->request.plugin;
     int signal = ending.status - 128;
     if (ending.status == 0)
         return "";
-    long budget = launch->brief.limits[CPU_SECONDS];
+    long budget = limit_of(launch, CPU_SECONDS);
     if (budget && (signal == SIGXCPU || (signal == SIGKILL && cpu_was_spent(budget))))
-        return limit_ended_it("CPU", CPU_SECONDS, plugin);
+        return limit_ended_it("CPU", CPU_SECONDS, launch);
     if (signal == SIGXFSZ)
-        return limit_ended_it("file size", FILE_SIZE_MB, plugin);
+        return limit_ended_it("file size", FILE_SIZE_MB, launch);
     if (signal == SIGINT || signal == SIGTERM || signal == SIGHUP || signal == SIGQUIT ||
         signal == SIGPIPE) /* it was asked to go */
         return "";
     if (ending.complained_of != LIMIT_COUNT)
-        return limit_may_have("its last lines speak of a limit", ending.complained_of, plugin);
+        return limit_may_have("its last lines speak of a limit", ending.complained_of, launch);
     if (cgroup_ran_out_of_processes(launch->handles.all_cgroups))
-        return limit_may_have("it had run out of processes", PROCESSES, plugin);
+        return limit_may_have("it had run out of processes", PROCESSES, launch);
     if (full_folder())
-        return limit_may_have(format("%.200s was full", full_folder()), TMP_MB, plugin);
+        return limit_may_have(format("%.200s was full", full_folder()), TMP_MB, launch);
     return "";
 }
 
-void last_words(const struct launch *launch, struct ending ending) {
-    const struct request *request = &launch->request;
+void report_exit(const struct launch *launch, struct ending ending) {
     int log = launch->audit_log;
-    const char *subject = audit_subject(request);
+    const char *subject = audit_subject(&launch->request);
     const char *cause = "";
     bool caller_knows = false;
     switch (ending.cause) {
@@ -56,10 +61,10 @@ void last_words(const struct launch *launch, struct ending ending) {
         cause = why_it_died(launch, ending);
         break;
     case OUT_OF_MEMORY:
-        cause = limit_ended_it("memory", MEMORY_MB, request->plugin);
+        cause = limit_ended_it("memory", MEMORY_MB, launch);
         break;
     case TIMED_OUT:
-        cause = limit_ended_it("time", TIMEOUT_SECONDS, request->plugin);
+        cause = limit_ended_it("time", TIMEOUT_SECONDS, launch);
         break;
     case FIREWALL_LOST:
         cause = "the firewall rules vanished, so the plugin was killed; run 'sudo mcp-admin setup'";

@@ -1,10 +1,4 @@
-/* Whether our firewall rules are in force. We have the profile's effective uid, so they apply to
- * us.
- *
- * They drop an empty datagram to this host's discard port, and let one of 3 bytes pass. Another
- * firewall would treat the two alike. The sockets stay open, so that no shortage of ports or of
- * descriptors can silence the probe. */
-#include "supervisor.h"
+#include "firewall.h"
 #include <netinet/in.h>
 
 enum { DISCARD_PORT = 9, TENTATIVE = 0x40, FOREIGN_DROPS_TO_BELIEVE = 3 };

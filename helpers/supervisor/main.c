@@ -1,7 +1,15 @@
 /* What the launcher's parent becomes once root is gone. It lets the plugin start, passes signals
  * on, and sees the sandbox gone. Its effective uid is the profile's; its real uid is the caller's.
  */
-#include "supervisor.h"
+#include "cgroup.h"
+#include "children.h"
+#include "exit-report.h"
+#include "firewall.h"
+#include "inbound.h"
+#include "lib/audit.h"
+#include "start-up.h"
+#include "stderr.h"
+#include "usage.h"
 #include <poll.h>
 #include <signal.h>
 #include <sys/prctl.h>
@@ -12,20 +20,10 @@ enum { FIRST_LOOK_MS = 20 };
 static struct launch launch;
 static long long began;
 
-static void read_from_launcher(const char *variable, void *into, size_t size) {
-    const char *number = getenv(variable);
-    int fd = number ? (int)strtol(number, NULL, 10) : -1;
-    struct stat file;
-    if (fstat(fd, &file) != 0 || file.st_size != (off_t)size ||
-        read(fd, into, size) != file.st_size)
-        refuse("the supervisor runs only under the mcp-launcher that it came with; reinstall both");
-    close(fd);
-}
-
-static void take_over(void) {
-    must(prctl(PR_SET_DUMPABLE, 0, 0, 0, 0) == 0, "turn off dumps");
-    read_from_launcher("REQUEST_FD", &launch.request, sizeof launch.request);
-    read_from_launcher("HANDLES_FD", &launch.handles, sizeof launch.handles);
+static void prepare(void) {
+    struct hand_over given = take_over(&(struct list){0});
+    launch.request = given.request;
+    launch.handles = given.handles;
     audited_request = &launch.request;
     must(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0, "set no_new_privs");
     must(prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) == 0, "adopt orphans");
@@ -33,7 +31,7 @@ static void take_over(void) {
     must(prctl(PR_SET_PDEATHSIG, SIGCONT, 0, 0, 0) == 0, "follow the caller");
     prctl(PR_SET_NAME, PROGRAM, 0, 0, 0);
     must(close(launch.handles.start_up[SANDBOX_END]) == 0, "close a socket");
-    must(close(launch.handles.brief[SANDBOX_END]) == 0, "close a pipe");
+    must(close(launch.handles.config[SANDBOX_END]) == 0, "close a pipe");
     launch.audit_log = open_audit();
     began = now_ms();
 }
@@ -75,7 +73,7 @@ static void forward_signal(void) {
 }
 
 static bool time_is_up(long long grace) {
-    long timeout = launch.brief.limits[TIMEOUT_SECONDS];
+    long timeout = limit_of(&launch, TIMEOUT_SECONDS);
     return timeout && now_ms() - began >= timeout * 1000LL + grace;
 }
 
@@ -99,7 +97,7 @@ static bool memory_is_used_up(int *wait_ms) {
     *wait_ms = (int)(due - now_ms());
     if (*wait_ms > 0)
         return false;
-    bool is_over = is_over_memory(launch.brief.limits[MEMORY_MB], wait_ms);
+    bool is_over = is_over_memory(limit_of(&launch, MEMORY_MB), wait_ms);
     due = now_ms() + *wait_ms;
     return is_over;
 }
@@ -163,13 +161,13 @@ static void clean_up(void) {
         return;
     if (launch.handles.sandbox > 0)
         end_sandbox(&launch);
-    close_door();
+    end_inbound();
     remove_own_cgroup(launch.handles.all_cgroups);
     sweep_cgroups(launch.handles.all_cgroups);
 }
 
 int main(void) {
-    take_over();
+    prepare();
     must(atexit(clean_up) == 0, "arrange to clean up");
     sweep_cgroups(launch.handles.all_cgroups);
     start_watching();
@@ -186,6 +184,6 @@ int main(void) {
         ending.cause = cause_within(ending.status);
     if (ending.cause == TIMED_OUT)
         ending.status = EXIT_TIMEOUT;
-    last_words(&launch, ending);
+    report_exit(&launch, ending);
     return ending.status;
 }

@@ -1,6 +1,4 @@
-/* The limits of the plugin's process, set from outside while it waits for the word to go. It has
- * inherited the caller's, as we have, and one that the caller has set lower stays so. */
-#include "supervisor.h"
+#include "rlimits.h"
 #include <sched.h>
 #include <sys/param.h>
 #include <sys/resource.h>
@@ -56,20 +54,21 @@ static void end_callers_favours(pid_t plugin) {
             "leave the real-time I/O class");
 }
 
-void limit_process(pid_t plugin, const struct brief *brief, bool has_cgroup) {
-    const long *limits = brief->limits;
+void limit_process(const struct launch *launch) {
+    pid_t plugin = launch->plugin;
+    long cpu_seconds = limit_of(launch, CPU_SECONDS);
     cap(plugin, RLIMIT_CORE, 0);
     cap(plugin, RLIMIT_NICE, 0);
     /* This counts the jail's own user namespace, pid 1 and a command's parent too, and not the
      * whole profile. */
-    cap(plugin, RLIMIT_NPROC, limits[PROCESSES] + (brief->command ? 2 : 1));
-    cap(plugin, RLIMIT_NOFILE, limits[OPEN_FILES]);
-    cap(plugin, RLIMIT_FSIZE, limits[FILE_SIZE_MB] * MB);
-    if (!has_cgroup)
-        cap(plugin, RLIMIT_DATA, (limits[MEMORY_MB] + ROOM_TO_RESERVE_MB) * MB);
+    cap(plugin, RLIMIT_NPROC, limit_of(launch, PROCESSES) + launch->config.tasks_in_jail);
+    cap(plugin, RLIMIT_NOFILE, limit_of(launch, OPEN_FILES));
+    cap(plugin, RLIMIT_FSIZE, limit_of(launch, FILE_SIZE_MB) * MB);
+    if (!launch->request.has_cgroup)
+        cap(plugin, RLIMIT_DATA, (limit_of(launch, MEMORY_MB) + ROOM_TO_RESERVE_MB) * MB);
     /* It is soft for its first second, so that SIGXCPU tells why the plugin died. */
-    if (limits[CPU_SECONDS])
-        lower(plugin, RLIMIT_CPU, limits[CPU_SECONDS], limits[CPU_SECONDS] + 1);
-    lower_priority(plugin, (int)limits[NICE]);
+    if (cpu_seconds)
+        lower(plugin, RLIMIT_CPU, cpu_seconds, cpu_seconds + 1);
+    lower_priority(plugin, (int)limit_of(launch, NICE));
     end_callers_favours(plugin);
 }

@@ -1,5 +1,4 @@
-/* Telling a start-up that is stuck from one that is slow, and finding what it is stuck on. */
-#include "supervisor.h"
+#include "stall.h"
 #include <poll.h>
 #include <signal.h>
 #include <sys/vfs.h>
@@ -50,13 +49,13 @@ static bool answers(const char *path) {
 }
 
 void refuse_stalled(const struct launch *launch) {
-    const struct mounts *workspaces = &launch->brief.workspaces;
+    const struct list *workspaces = &launch->config.lists[HOST_FOLDERS];
     struct list suspects = {0};
     append(&suspects, format(PLUGIN_DIR "/%s", launch->request.plugin));
     append(&suspects, format(PLUGIN_DIR "/%s.so", launch->request.plugin));
     append(&suspects, format(STATE_DIR "/%s", launch->request.profile.name));
     for (size_t i = 0; i < workspaces->count; i++)
-        append(&suspects, workspaces->items[i].source);
+        append(&suspects, workspaces->items[i]);
     for (size_t i = 0; i < suspects.count; i++)
         if (!answers(suspects.items[i]))
             refuse("start-up made no progress for %d seconds, as %.400s does not answer; mend or "

@@ -1,5 +1,14 @@
-/* The supervisor's side of a start-up, in the order that loader.h gives. Read start_up first. */
-#include "supervisor.h"
+#include "start-up.h"
+#include "cgroup.h"
+#include "checks.h"
+#include "children.h"
+#include "firewall.h"
+#include "inbound.h"
+#include "lib/audit.h"
+#include "lock-mounts.h"
+#include "rlimits.h"
+#include "stall.h"
+#include "usage.h"
 #include <poll.h>
 #include <signal.h>
 #include <sys/prctl.h>
@@ -8,26 +17,35 @@
 enum { MAX_REPORT = 4096 };
 
 static char report[MAX_REPORT]; /* what came up the start-up socket */
-static long landlock;
-static pid_t plugin; /* as we number it */
 
-/* A refusal of ours is passed on as it is. Other words are bwrap's or the loader's. */
-static _Noreturn void refuse_with_words(char *words) {
-    static const char ours[] = PROGRAM ": ";
+static void log_event(const struct launch *launch, const char *operation, const char *cause) {
+    audit(launch->audit_log, audit_subject(&launch->request), operation, cause);
+}
+
+/* A refusal of ours is passed on as it is, without any warnings of ld.so's before it. Other words
+ * are bwrap's or the loader's. */
+static _Noreturn void refuse_with_words(const struct launch *launch, char *words, int status) {
+    static const char ours[] = "\n" PROGRAM ": ";
     size_t length = strlen(words);
     if (length > 0 && words[length - 1] == '\n')
         words[length - 1] = '\0';
-    if (strncmp(words, ours, strlen(ours)) != 0)
+    char *line = strstr(format("\n%s", words), ours);
+    if (!line)
         refuse("the sandbox did not start (%.500s); see DIAGNOSTICS in mcp-launcher(1)",
             length > 0 ? words : "it was killed");
-    words[strcspn(words, "\n")] = '\0';
-    refuse("%s", words + strlen(ours));
+    line += strlen(ours);
+    line[strcspn(line, "\n")] = '\0';
+    if (status != EXIT_NO_PLUGIN)
+        refuse("%s", line);
+    log_event(launch, "refused", line);
+    say(line);
+    exit(EXIT_NO_PLUGIN);
 }
 
-enum news { WORDS, LOADER_IS_READY, NOTHING };
+enum news { WORDS, IS_READY, NOTHING };
 
 /* Warnings, say from ld.so, may come before READY. The kernel tells us who sent it. */
-static enum news read_report(const struct launch *launch) {
+static enum news read_report(struct launch *launch) {
     if (strlen(report) > sizeof report / 2) /* READY must be heard, however much comes first */
         memset(report + sizeof report / 2, 0, sizeof report / 2);
     struct iovec room = {report + strlen(report), sizeof report - 1 - strlen(report)};
@@ -44,16 +62,15 @@ static enum news read_report(const struct launch *launch) {
     struct ucred sender = {0};
     if (CMSG_FIRSTHDR(&message))
         memcpy(&sender, CMSG_DATA(CMSG_FIRSTHDR(&message)), sizeof sender);
-    plugin = sender.pid;
-    return LOADER_IS_READY;
+    launch->plugin = sender.pid;
+    return IS_READY;
 }
 
 void refuse_as_reported(struct launch *launch) {
-    if (launch->handles.sandbox > 0)
-        end_sandbox(launch);
+    int status = launch->handles.sandbox > 0 ? end_sandbox(launch) : EXIT_REFUSED;
     while (read_report(launch) == WORDS)
         continue;
-    refuse_with_words(report);
+    refuse_with_words(launch, report, status);
 }
 
 /* Returns when there is something to read. A signal stays pending for the plugin, and gives the
@@ -110,85 +127,69 @@ static void run_task(struct launch *launch, void (*task)(const struct launch *))
     launch->task = 0;
     close(verdict[0]);
     if (status != 0)
-        refuse_with_words(words);
+        refuse_with_words(launch, words, EXIT_REFUSED);
 }
 
-static bool has_plugin(const struct brief *brief) {
-    return brief->files[0] != '\0' || brief->command;
-}
-
-static void check_workspaces(const struct launch *launch) {
-    const struct brief *brief = &launch->brief;
-    check_placement(&launch->request, brief);
-    for (size_t i = 0; has_plugin(brief) && i < brief->binds.count; i++)
-        check_access(&brief->binds.items[i], launch->request.profile.name);
-}
-
-static void inspect(const struct launch *launch) {
-    inspect_files(&launch->request, &launch->brief);
-}
-
-static void seal(const struct launch *launch) {
-    seal_mounts(&launch->brief, landlock, plugin);
-}
-
-static void log_event(const struct launch *launch, const char *operation, const char *cause) {
-    audit(launch->audit_log, audit_subject(&launch->request), operation, cause);
-}
-
-/* The child sends it all at once. If it refuses instead, its report says why. */
-static void hear_brief(struct launch *launch) {
-    int fd = launch->handles.brief[SUPERVISOR_END];
-    FILE *in = fdopen(fd, "r");
-    must(in != NULL, "hear from the sandbox");
+/* The builder sends it all at once. If it refuses instead, its report says why. */
+static void hear_builder(struct launch *launch) {
+    int fd = launch->handles.config[SUPERVISOR_END];
     await(launch, fd);
-    if (!receive_brief(&launch->brief, in, launch->request.plugin))
+    if (!read_message(fd, as_message(&launch->config)))
         refuse_as_reported(launch);
 }
 
-static void require_plugin(const struct launch *launch) {
-    if (has_plugin(&launch->brief))
-        return;
-    const char *cause = format("no plugin '%s'; install it in " PLUGIN_DIR, launch->request.plugin);
-    log_event(launch, "refused", cause);
-    say(cause);
-    exit(EXIT_NO_PLUGIN);
-}
-
-static void give_warnings(const struct launch *launch) {
-    struct list blocked = blocked_variables(&launch->brief.manifest);
-    for (size_t i = 0; i < blocked.count; i++) {
-        warn(launch, format("%s is never passed on; give it a value", blocked.items[i]));
-        if (!launch->request.dry_run)
-            log_event(launch, "env_vars_blocked", blocked.items[i]);
+/* To the relay or the loader. One that gets only a part gives up, and its own report says why.
+ * Returns the inbound helper's end of a socket to the relay, or -1 if there is to be none. */
+static int send_probes(const struct launch *launch) {
+    int start_up = launch->handles.start_up[SUPERVISOR_END];
+    int line[2] = {-1, -1};
+    bool was_sent = send(start_up, launch->probes, sizeof launch->probes, MSG_NOSIGNAL) ==
+        sizeof launch->probes;
+    if (was_sent && launch->config.lists[INBOUND_PORTS].count > 0) {
+        must(socketpair(AF_UNIX, SOCK_SEQPACKET, 0, line) == 0, "make a socket");
+        was_sent = send_descriptor(start_up, line[1]);
+        close(line[1]);
     }
-    struct list warnings = find_warnings(&launch->brief);
-    for (size_t i = 0; i < warnings.count; i++)
-        warn(launch, warnings.items[i]);
+    if (!was_sent)
+        must(shutdown(start_up, SHUT_WR) == 0, "reach the sandbox");
+    return line[0];
 }
 
-static void await_loader(struct launch *launch) {
+static void await_ready(struct launch *launch) {
     enum news news = WORDS;
     while (news == WORDS) {
         await(launch, launch->handles.start_up[SUPERVISOR_END]);
         news = read_report(launch);
     }
-    if (news != LOADER_IS_READY)
+    if (news != IS_READY)
         refuse_as_reported(launch);
-    launch->plugin_fd = open_pidfd(plugin);
+}
+
+/* The jail is built, and the plugin's process waits for the word. */
+static void finish_jail(struct launch *launch) {
+    launch->plugin_fd = open_pidfd(launch->plugin);
     must(launch->plugin_fd >= 0, "find the plugin's process");
+    confirm_manifest(launch);
+    limit_process(launch);
+    watch_usage(launch);
+    if (has_mounts_to_lock(launch))
+        run_task(launch, lock_mounts);
+}
+
+static void send_go(const struct launch *launch) {
+    const char go = GO;
+    int start_up = launch->handles.start_up[SUPERVISOR_END];
+    if (send(start_up, &go, 1, 0) != 1)
+        shutdown(start_up, SHUT_WR); /* the loader then gives up */
 }
 
 /* The event comes first, so that a caller cannot keep it from the log by killing us. */
 static void let_plugin_go(struct launch *launch) {
-    const char go = GO;
-    int start_up = launch->handles.start_up[SUPERVISOR_END];
-    const char *subject = format(
-        "%s,\"version\":\"%s\"", audit_subject(&launch->request), version_of(launch->brief.files));
+    const char *subject =
+        format("%s,\"version\":\"%s\"", audit_subject(&launch->request), launch->config.version);
     audit(launch->audit_log, subject, "launch", "");
     launch->started = true;
-    if (send(start_up, &go, 1, 0) != 1)
-        shutdown(start_up, SHUT_WR); /* the loader then gives up */
+    send_go(launch);
 }
 
 static void prepare_socket(int start_up) {
@@ -201,39 +202,22 @@ static void prepare_socket(int start_up) {
 
 void start_up(struct launch *launch) {
     const struct request *request = &launch->request;
-    const struct manifest *manifest = &launch->brief.manifest;
     prepare_socket(launch->handles.start_up[SUPERVISOR_END]);
-    check_host(request);
+    check_host();
     if (request->profile.networked && !request->dry_run)
         require_firewall(launch->probes);
-
-    hear_brief(launch);
-    check_caller(&launch->brief, request->caller_uid);
-    check_profile(&launch->brief, request->profile.name);
-    read_own_settings(&launch->brief); /* only now, as a refusal may repeat a path */
-    if (launch->brief.workspaces.count > 0)
-        run_task(launch, check_workspaces);
-    require_plugin(launch);
-    limit_cgroup(launch->handles.all_cgroups, &launch->brief);
-    if (manifest->uses_outfitter && !request->dry_run)
-        brief_helper(launch);
-    if (manifest->uses_relay && !request->dry_run)
-        brief_relay(launch);
-    if (needs_inspection(request, &launch->brief))
-        run_task(launch, inspect);
-    give_warnings(launch);
+    hear_builder(launch);
+    limit_cgroup(launch);
     if (request->dry_run) {
-        brief_helper(launch);
+        await_ready(launch);
+        send_go(launch);
         return;
     }
 
-    landlock = landlock_version();
-    brief_loader(launch, landlock);
-    await_loader(launch);
-    confirm_manifest(launch);
-    limit_process(plugin, &launch->brief, request->has_cgroup);
-    watch_usage(plugin, &launch->brief);
-    if (needs_sealing(&launch->brief, landlock))
-        run_task(launch, seal);
+    int inbound = send_probes(launch);
+    await_ready(launch);
+    if (inbound >= 0)
+        start_inbound(launch, inbound);
+    finish_jail(launch);
     let_plugin_go(launch);
 }

@@ -1,19 +1,12 @@
-/* The plugin's stderr is hostile and the client may never read it, so a process of its own handles
- * it. The logger starts with the first byte: a quiet plugin costs nothing. We keep the pipe open,
- * so that without a logger the plugin loses only its lines. */
-#include "supervisor.h"
+#include "stderr.h"
+#include "children.h"
+#include "lib/audit.h"
 #include <poll.h>
 #include <signal.h>
 #include <sys/wait.h>
 
 static enum { NOT_NEEDED_YET, RUNNING, LOST } state;
 static pid_t logger;
-
-void warn(const struct launch *launch, const char *line) {
-    struct pollfd log = {.fd = launch->handles.log[SANDBOX_END], .events = POLLOUT};
-    if (poll(&log, 1, 0) > 0)
-        dprintf(log.fd, PROGRAM ": %.900s\n", line);
-}
 
 static void lose_logger(const struct launch *launch, const char *cause) {
     state = LOST;
@@ -22,9 +15,9 @@ static void lose_logger(const struct launch *launch, const char *cause) {
 }
 
 static void start_logger(const struct launch *launch) {
-    const long *limits = launch->brief.limits;
-    const char *argv[] = {LOGGER, audit_subject(&launch->request), format("%ld", limits[LOG_LINES]),
-        format("%ld", limits[LOG_LINE_BYTES]), NULL};
+    const char *argv[] = {LOGGER, audit_subject(&launch->request),
+        format("%ld", limit_of(launch, LOG_LINES)), format("%ld", limit_of(launch, LOG_LINE_BYTES)),
+        NULL};
     char *const nothing[] = {NULL};
     state = RUNNING;
     logger = fork();

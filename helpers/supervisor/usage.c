@@ -1,5 +1,4 @@
-/* What the jail uses, as seen through its own /proc and its capped folders. */
-#include "supervisor.h"
+#include "usage.h"
 #include <dirent.h>
 #include <limits.h>
 #include <linux/openat2.h>
@@ -23,23 +22,15 @@ static int open_in_jail(int root, const char *path, int flags) {
     return fd;
 }
 
-static void watch_folder(int root, const char *path) {
-    folders[folder_paths.count] = open_in_jail(root, path, O_PATH);
-    append(&folder_paths, path);
-}
-
 /* The plugin has not run yet, so it cannot have put anything in the way. */
-void watch_usage(pid_t plugin, const struct brief *brief) {
-    int root = open(format("/proc/%d/root", plugin), O_PATH | O_CLOEXEC);
+void watch_usage(const struct launch *launch) {
+    int root = open(format("/proc/%d/root", launch->plugin), O_PATH | O_CLOEXEC);
     must(root >= 0, "look into the jail");
     processes = fdopendir(open_in_jail(root, "/proc", O_RDONLY));
     must(processes != NULL, "look into the jail");
-    watch_folder(root, "/tmp");
-    watch_folder(root, "/dev/shm");
-    if (!brief->manifest.keeps_state)
-        watch_folder(root, JAIL_HOME);
-    for (size_t i = 0; i < brief->scratch.count; i++)
-        watch_folder(root, brief->scratch.items[i].path);
+    folder_paths = launch->config.lists[CAPPED_FOLDERS];
+    for (size_t i = 0; i < folder_paths.count; i++)
+        folders[i] = open_in_jail(root, folder_paths.items[i], O_PATH);
     close(root);
 }
 

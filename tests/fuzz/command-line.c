@@ -1,5 +1,6 @@
 /* The input is the arguments, with a NUL between each two. */
 #include "fuzz.h"
+#include "validate.h"
 
 static char **words;
 static int word_count;

@@ -1,6 +1,7 @@
 /* The input is a plugin's query to the relay's resolver. */
-#include "dns.h"
+#include "helpers/relay/dns.h"
 #include "fuzz.h"
+#include "lib/hosts.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     static const struct host below = {HOST_WILDCARD, .name = "*.lab.test"};

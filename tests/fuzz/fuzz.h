@@ -1,6 +1,6 @@
 /* What the fuzz targets share. */
 #pragma once
-#include "harness.h"
+#include "tests/unit/harness.h"
 #include <stdint.h>
 
 #define CHECK(property) ((property) ? (void)0 : broken(#property))

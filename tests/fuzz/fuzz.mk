@@ -5,7 +5,7 @@
 FUZZ_TARGETS = command-line manifest log dns
 FUZZ_SECONDS = 8
 FUZZ_SEED = 1
-FUZZ_COMPILE = clang $(LANGUAGE) $(CORE_FLAGS) -Itests/unit $(SANITIZE) -fsanitize=fuzzer-no-link
+FUZZ_COMPILE = clang $(LANGUAGE) $(CORE_FLAGS) $(SANITIZE) -fsanitize=fuzzer-no-link
 
 # Each run starts from the seeds alone, so that it does not depend on the one before.
 fuzz: $(FUZZ_TARGETS:%=build/fuzz/%)
@@ -19,10 +19,10 @@ fuzz: $(FUZZ_TARGETS:%=build/fuzz/%)
 	done
 
 # One object, so that only the core's calls are caught, and none of libFuzzer's own.
-build/fuzz/core.o: $(HARNESSED:%.c=build/fuzz/objects/%.o) build/fuzz/objects/relay/dns.o
+build/fuzz/core.o: $(HARNESSED:%.c=build/fuzz/objects/%.o) build/fuzz/objects/helpers/relay/dns.o
 	$(LD) -r -o $@ $^ $(subst -Wl$(comma),,$(CAUGHT))
 
-build/fuzz/objects/%.o: %.c $(HARNESS_NEEDS)
+build/fuzz/objects/%.o: %.c $(HARNESS_HEADERS)
 	@mkdir -p $(@D)
 	$(FUZZ_COMPILE) -c -o $@ $<
 

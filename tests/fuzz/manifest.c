@@ -1,7 +1,33 @@
-/* The input's first byte chooses the profile and the caller. The rest is the manifest. */
+/* The real jail builder, from the manifest's bytes to its exec of bwrap. The input's first byte
+ * chooses the profile, the caller, the plugin's files and the kernel. The rest is the manifest.
+ * What is checked is what the builder hands on: bwrap's arguments, and its messages. */
 #include "fuzz.h"
+#include "lib/loader-config.h"
+#include "tests/unit/made-up-host.h"
 
-static char *environment[] = {"TOKEN=1", "LD_PRELOAD=/evil.so", "NODE_OPTIONS=-r evil", NULL};
+#define CALLERS "caller's\x01" /* no manifest can hold it */
+
+static const char *const ENVIRONMENT[] = {
+    "TOKEN=" CALLERS, "LD_PRELOAD=" CALLERS, "NODE_OPTIONS=" CALLERS, NULL};
+
+/* The options that mount, and how many words follow each. The last is the path in the jail. */
+static const struct option {
+    const char *name;
+    int words;
+    enum mount_kind kind;
+} OPTIONS[] = {{"--ro-bind", 2, MOUNT_READ_ONLY}, {"--dev-bind", 2, MOUNT_DEVICE},
+    {"--tmpfs", 1, MOUNT_TMPFS}, {"--proc", 1, MOUNT_PROC}, {"--dir", 1, MOUNT_EMPTY_APP},
+    {"--symlink", 2, MOUNT_LINK}, {"--file", 2, MOUNT_COPY}, {"--bind", 2, MOUNT_STATE},
+    {"--bind-fd", 2, MOUNT_WORKSPACE}, {"--ro-bind-fd", 2, MOUNT_RO_WORKSPACE}};
+
+static struct mount mounts[MAX_MOUNTS + 1];
+static size_t mount_count;
+static bool has_own_network;
+static struct supervisor_config supervisor;
+
+static int number_in(const char *word) {
+    return (int)strtol(word, NULL, 10);
+}
 
 /* bwrap cannot take it for an option, and it has one spelling. */
 static bool is_plain(const char *path) {
@@ -15,52 +41,155 @@ static bool is_plain(const char *path) {
 }
 
 static bool holds(const char *folder, const char *path) {
-    const char *inner = format("%s/", path);
-    return strstr(inner, format("%s/", folder)) == inner;
+    size_t length = strlen(folder);
+    return strncmp(path, folder, length) == 0 && strchr("/", path[length]);
 }
 
 static bool apart(const char *one, const char *other) {
     return !holds(one, other) && !holds(other, one);
 }
 
-static void check_mount(const struct mount *added) {
+/* For a share, the user's folder that it stands for. */
+static const char *folder_on_host(int fd) {
+    const char *shares = format(SHARES_OF_PLUGIN, request.profile.name), *path = path_opened_as(fd);
+    CHECK(path);
+    if (!holds(shares, path))
+        return path;
+    CHECK(plan.manifest.callers.count > 0);
+    return path + strlen(shares);
+}
+
+static const char *const *read_mount(const char *const *word) {
+    const struct option *option = OPTIONS;
+    while (!same(option->name, *word))
+        CHECK(++option < OPTIONS + COUNT(OPTIONS));
+    CHECK(mount_count < COUNT(mounts));
+    struct mount mount = {option->kind, .path = word[option->words], .source = word[1]};
+    CHECK(mount.kind != MOUNT_TMPFS || (same(word[-2], "--size") && word[-1][0] > '0'));
+    if (is_workspace(&mount))
+        mount.source = folder_on_host(number_in(word[1]));
+    mounts[mount_count++] = mount;
+    return word + 1 + option->words;
+}
+
+/* Returns the descriptor of the loader's message. */
+static int read_arguments(const char *const *word) {
+    mount_count = 0;
+    has_own_network = false;
+    CHECK(same(*word++, BWRAP));
+    while (!same(*word, "--remount-ro")) {
+        has_own_network |= same(*word, "--unshare-net");
+        if (matches(*word, (const char *[]){"--unshare-*", "--as-pid-1", NULL}, 0))
+            word += 1;
+        else if (matches(*word, (const char *[]){"--hostname", "--size", "--info-fd", NULL}, 0))
+            word += 2;
+        else
+            word = read_mount(word);
+    }
+    CHECK(same(word[1], "/") && same(word[2], "--") && !word[5]);
+    CHECK(same(path_opened_as(number_in(basename(word[3]))), LOADER));
+    return number_in(word[4]);
+}
+
+static bool is_protected(const struct mount *mount) {
+    return mount->kind == MOUNT_RO_WORKSPACE &&
+        contains(&supervisor.lists[PROTECTED_PATHS], mount->path);
+}
+
+static void check_workspace(const struct mount *mount) {
     static const char *const private[] = {STATE_DIR, PLUGIN_DIR, "/proc", "/sys", "/dev"};
-    bool is_read_only = added->kind == MOUNT_RO_WORKSPACE || added->kind == MOUNT_SOCKET;
-    CHECK(added->kind == MOUNT_WORKSPACE || is_read_only);
-    CHECK(is_plain(added->source) && is_plain(added->path));
-    CHECK(is_read_only || !holds(JAIL_RUNTIME, added->path));
+    bool is_read_only = mount->kind == MOUNT_RO_WORKSPACE;
+    bool is_runtime_copy = is_read_only && holds(JAIL_RUNTIME, mount->path) &&
+        holds(PLUGIN_DIR "/.runtimes", mount->source);
+    CHECK(is_plain(mount->source));
+    CHECK(is_read_only || !holds(JAIL_RUNTIME, mount->path));
     for (size_t i = 0; i < COUNT(private); i++)
-        CHECK(apart(added->source, private[i]));
-    for (const struct mount *m = plan.mounts.items; m < added; m++) {
-        bool below_tmp = same(m->path, "/tmp") && strncmp(added->path, "/tmp/", 5) == 0;
-        bool roots_build =
-            request.caller_uid == 0 && m->kind == MOUNT_EMPTY_APP && same(added->path, "/app");
-        CHECK(apart(added->path, m->path) || below_tmp || roots_build);
-        if (m >= plan.mounts.items + fixed_mounts)
-            CHECK(apart(added->source, m->source) || same(added->source, m->source));
+        CHECK(apart(mount->source, private[i]) || is_runtime_copy);
+    CHECK(is_read_only ==
+        (is_protected(mount) || contains(&supervisor.lists[READ_ONLY_PATHS], mount->path)));
+}
+
+/* Nothing is mounted over a workspace, nor below one but a folder that is protected in it. */
+static void check_pair(const struct mount *earlier, const struct mount *later) {
+    if (!is_workspace(earlier) && !is_workspace(later))
+        return;
+    const char *name = strrchr(later->path, '/');
+    bool protects = is_protected(later) && same(later->path, format("%s%s", earlier->path, name)) &&
+        same(later->source, format("%s%s", earlier->source, name));
+    bool below_tmp = same(earlier->path, "/tmp") && strncmp(later->path, "/tmp/", 5) == 0;
+    bool roots_build = request.caller_uid == 0 && earlier->kind == MOUNT_EMPTY_APP &&
+        plan.files[0] == '\0' && (same(later->path, "/app") || is_protected(later));
+    CHECK(apart(later->path, earlier->path) || protects || below_tmp || roots_build);
+    if (is_workspace(earlier) && is_workspace(later) && !is_protected(later))
+        CHECK(apart(later->source, earlier->source) || same(later->source, earlier->source));
+}
+
+static void check_mounts(void) {
+    const char *home =
+        format(STATE_DIR "/%s/%u.m.default", request.profile.name, request.caller_uid);
+    for (const struct mount *mount = mounts; mount < mounts + mount_count; mount++) {
+        CHECK(is_plain(mount->path));
+        CHECK(mount->kind != MOUNT_STATE || same(mount->source, home));
+        CHECK(mount->kind != MOUNT_DEVICE || holds("/dev", mount->source));
+        if (is_workspace(mount))
+            check_workspace(mount);
+        for (const struct mount *earlier = mounts; earlier < mount; earlier++)
+            check_pair(earlier, mount);
     }
 }
 
-static void check_the_rest(void) {
-    const char *command = brief.command;
-    CHECK(!command || !strchr(command, '/') || (is_plain(command) && holds("/app", command)));
-    for (size_t i = 0; i < brief.passed.count; i++)
-        CHECK(same(brief.passed.items[i], environment[0]));
-    struct list variables = plugin_variables(&request, &brief);
-    for (size_t i = 0; i < variables.count; i++)
-        CHECK(strchr(variables.items[i], '='));
-    struct list warnings = find_warnings(&brief);
-    for (size_t i = 0; i < warnings.count; i++)
-        CHECK(is_printable(warnings.items[i]));
-    CHECK(plan.manifest.uses_relay == (hosts->count > 0));
+static bool is_mounted_writable(const char *path) {
+    for (const struct mount *mount = mounts; mount < mounts + mount_count; mount++)
+        if (same(mount->path, path) && mount->kind != MOUNT_EMPTY_APP)
+            return mount->kind == MOUNT_TMPFS || mount->kind == MOUNT_STATE ||
+                mount->kind == MOUNT_WORKSPACE;
+    return false;
+}
+
+static void check_loader_config(int fd) {
+    enum { VARIABLES, WRITABLE, COMMAND, LISTS };
+    struct loader_config config;
+    struct list lists[LISTS] = {0};
+    CHECK(read_message(fd, (struct message){&config, sizeof config, lists, LISTS}));
+    CHECK(config.watches_rules != supervisor.has_relay);
+    for (size_t i = 0; i < lists[VARIABLES].count; i++) {
+        const char *variable = lists[VARIABLES].items[i];
+        CHECK(strchr(variable, '='));
+        CHECK(!strstr(variable, CALLERS) || same(variable, ENVIRONMENT[0]));
+    }
+    for (size_t i = 0; i < lists[WRITABLE].count; i++)
+        CHECK(holds("/dev", lists[WRITABLE].items[i]) ||
+            is_mounted_writable(lists[WRITABLE].items[i]));
+    const char *command = lists[COMMAND].count ? lists[COMMAND].items[0] : "";
+    CHECK(!strchr(command, '/') || (is_plain(command) && holds("/app", command)));
+}
+
+static void check_network(void) {
+    const struct hosts *hosts = &plan.manifest.hosts;
+    CHECK(supervisor.has_relay == (hosts->count > 0));
     CHECK(!hosts->count || request.profile.networked);
+    CHECK(has_own_network == (hosts->count > 0 || !request.profile.networked));
     /* A name becomes a line of /etc/hosts. */
     for (const struct host *host = hosts->items; host < hosts->items + hosts->count; host++)
         CHECK(host->name[0] && host->name[0] != '-' && !strpbrk(host->name, " \t#/"));
-    for (size_t i = 0; i < LIMIT_COUNT; i++) {
-        long value = brief.limits[i];
-        CHECK(value == LIMITS[i].preset || (value >= LIMITS[i].least && value <= LIMITS[i].most));
+}
+
+static void check_limits(void) {
+    for (enum limit limit = 0; limit < LIMIT_COUNT; limit++) {
+        long value = supervisor.limits[limit].value;
+        CHECK(value >= RANGES[limit].least || !find_setting(&plan.manifest, RANGES[limit].key));
+        CHECK(value <= RANGES[limit].most);
     }
+}
+
+static void check_warnings(void) {
+    static char text[1 << 20];
+    ssize_t size = pread(plugin_stderr_fd, text, sizeof text - 1, 0);
+    CHECK(size >= 0);
+    text[size] = '\0';
+    CHECK(!strstr(text, CALLERS));
+    for (char *line = strtok(text, "\n"); line; line = strtok(NULL, "\n"))
+        CHECK(is_printable(line));
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
@@ -70,16 +199,26 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     size_t variant = data[0] / COUNT(PROFILES);
     request.profile = PROFILES[data[0] % COUNT(PROFILES)];
     request.caller_uid = variant & 1 ? 0 : 1000;
-    struct pretence pretence = {copy_of(data + 1, size - 1), size - 1,
-        variant & 2 ? MOUNT_READ_ONLY : MOUNT_EMPTY_APP, environment};
-    int status = attempt(pretend_to_launch, &pretence);
+    struct made_up_launch launch = {copy_of(data + 1, size - 1), size - 1, variant / 2 % 3,
+        ENVIRONMENT, variant / 6 % 2 ? 6 : 1};
+    int status = attempt(run_builder, &launch);
+    if (status == EXIT_NO_PLUGIN) {
+        CHECK(launch.files == PLUGIN_WITHOUT_FILES);
+        return 0;
+    }
     if (status) {
         check_refusal(status);
         return 0;
     }
     CHECK(!memchr(data + 1, '\0', size - 1)); /* it would hide the lines after it */
-    for (size_t i = fixed_mounts; i < plan.mounts.count; i++)
-        check_mount(&plan.mounts.items[i]);
-    check_the_rest();
+    memset(&supervisor, 0, sizeof supervisor);
+    CHECK(lseek(supervisor_config_fd, 0, SEEK_SET) == 0);
+    CHECK(read_message(supervisor_config_fd, as_message(&supervisor)));
+    int loader_config = read_arguments(executed);
+    check_mounts();
+    check_loader_config(loader_config);
+    check_network();
+    check_limits();
+    check_warnings();
     return 0;
 }

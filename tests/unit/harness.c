@@ -4,6 +4,7 @@
 
 struct request request;
 char shown[4096], logged[8192];
+bool host_is_made_up;
 static jmp_buf way_back;
 static int exit_status;
 static struct kept {
@@ -39,18 +40,22 @@ int attempt(void (*step)(void *), void *argument) {
     exit_status = 0;
     if (setjmp(way_back) == 0)
         step(argument);
+    host_is_made_up = false;
     return exit_status;
+}
+
+void end_attempt(int status) {
+    exit_status = status;
+    longjmp(way_back, 1);
 }
 
 /* NOLINTBEGIN: the linker chooses these names. */
 int __real_vasprintf(char **text, const char *pattern, va_list args);
-char *__real_realpath(const char *path, char *resolved);
 
 _Noreturn void __wrap_exit(int status) {
     if (status == 0)
         abort();
-    exit_status = status;
-    longjmp(way_back, 1);
+    end_attempt(status);
 }
 
 int __wrap_fprintf(FILE *stream, const char *pattern, ...) {
@@ -73,11 +78,6 @@ int __wrap_vasprintf(char **text, const char *pattern, va_list args) {
 void *__wrap_reallocarray(void *items, size_t count, size_t size) {
     void *larger = keep(calloc(count, size));
     return items ? memcpy(larger, items, (count - 1) * size) : larger;
-}
-
-char *__wrap_realpath(const char *path, char *resolved) {
-    char *found = __real_realpath(path, resolved);
-    return found && !resolved ? keep(found) : found;
 }
 
 int __wrap_close_range(unsigned first, unsigned last, int flags) {

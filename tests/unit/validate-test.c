@@ -1,6 +1,9 @@
 /* The checks of input, under ASan and UBSan. Needs no root and no network. */
-#include "harness.h"
-#include "supervisor/supervisor.h"
+#include "helpers/jail/variables.h"
+#include "helpers/supervisor/checks.h"
+#include "lib/trust.h"
+#include "made-up-host.h"
+#include "validate.h"
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdint.h>
@@ -106,9 +109,10 @@ TEST(a_path_through_a_shared_folder_is_refused) {
 }
 
 static int manifest_of_size(const char *text, size_t size) {
-    static char *environment[] = {"TOKENS=no", "TOKEN=a=b\nc", "ld_preload=x", NULL};
+    static const char *const environment[] = {"TOKENS=no", "TOKEN=a=b\nc", "ld_preload=x", NULL};
     request = (struct request){.profile = *find_profile("local")};
-    return attempt(pretend_to_launch, &(struct pretence){text, size, MOUNT_READ_ONLY, environment});
+    return attempt(
+        run_builder, &(struct made_up_launch){text, size, PLUGIN_FOLDER, environment, 6});
 }
 
 static int manifest(const char *text) {
@@ -121,15 +125,18 @@ TEST(a_manifest_as_people_save_it) {
             "\xef\xbb\xbf# caf\xe9\r\n\r\n ARG\t=\ta  b \r\nCommand=node\r\narg =\r\n"
             "Profiles = external, local\r\nState = YES\r\ntmp-mb = 7\r\nBind = /srv/my é/:/w/"),
         0);
-    assert_string_equal(brief.command, "node");
-    assert_int_equal(brief.arguments.count, 2);
-    assert_string_equal(brief.arguments.items[0], "a  b");
-    assert_string_equal(brief.arguments.items[1], "");
+    assert_string_equal(plan.manifest.command, "node");
+    assert_int_equal(plan.manifest.arguments.count, 2);
+    assert_string_equal(plan.manifest.arguments.items[0], "a  b");
+    assert_string_equal(plan.manifest.arguments.items[1], "");
     assert_true(plan.manifest.keeps_state);
-    assert_int_equal(plan.manifest.tmp_mb, 7);
-    assert_int_equal(brief.limits[TMP_MB], 7);
-    assert_string_equal(plan.mounts.items[plan.mounts.count - 1].source, "/srv/my é");
-    assert_string_equal(plan.mounts.items[plan.mounts.count - 1].path, "/w");
+    assert_int_equal(plan.manifest.limits[TMP_MB].value, 7);
+    const char *const *word = executed;
+    while (*word && !same(*word, "--bind-fd"))
+        word++;
+    assert_non_null(*word);
+    assert_string_equal(path_opened_as((int)strtol(word[1], NULL, 10)), "/srv/my é");
+    assert_string_equal(word[2], "/w");
 }
 
 TEST(a_manifest_as_people_type_it) {
@@ -137,11 +144,11 @@ TEST(a_manifest_as_people_type_it) {
                               "env = A = b = c\nenv = B= c\nenv = C =\narg =\u00a0a"),
         0);
     assert_true(plan.manifest.keeps_state);
-    assert_string_equal(brief.command, "node");
-    assert_string_equal(brief.variables.items[0], "A=b = c");
-    assert_string_equal(brief.variables.items[1], "B= c"); /* as it always was */
-    assert_string_equal(brief.variables.items[2], "C=");
-    assert_string_equal(brief.arguments.items[0], "\u00a0a");
+    assert_string_equal(plan.manifest.command, "node");
+    assert_string_equal(plan.manifest.variables.items[0], "A=b = c");
+    assert_string_equal(plan.manifest.variables.items[1], "B= c"); /* as it always was */
+    assert_string_equal(plan.manifest.variables.items[2], "C=");
+    assert_string_equal(plan.manifest.arguments.items[0], "\u00a0a");
     assert_int_equal(manifest("state = False"), 0);
     assert_false(plan.manifest.keeps_state);
 }
@@ -149,30 +156,29 @@ TEST(a_manifest_as_people_type_it) {
 TEST(quotes_and_hashes_are_text_or_refused) {
     assert_int_equal(
         manifest("command=node\narg := \"a\" # b\narg = {\"a\": \"b#c\"}\narg = it's"), 0);
-    assert_string_equal(brief.arguments.items[0], "\"a\" # b");
-    assert_string_equal(brief.arguments.items[1], "{\"a\": \"b#c\"}");
-    assert_string_equal(brief.arguments.items[2], "it's");
+    assert_string_equal(plan.manifest.arguments.items[0], "\"a\" # b");
+    assert_string_equal(plan.manifest.arguments.items[1], "{\"a\": \"b#c\"}");
+    assert_string_equal(plan.manifest.arguments.items[2], "it's");
 }
 
 TEST(variables_are_passed_set_or_blocked) {
     assert_int_equal(manifest(""), 0);
-    size_t fixed = plugin_variables(&request, &brief).count;
+    size_t fixed = plan.variables.count;
     assert_int_equal(manifest("env=TOKEN\nenv=UNSET\nenv=ld_preload\nenv=PATH=/x"), 0);
-    assert_int_equal(brief.passed.count, 1); /* no other leaves the launcher */
-    struct list variables = plugin_variables(&request, &brief);
+    struct list variables = plan.variables;
     assert_int_equal(variables.count, fixed + 2);
     assert_string_equal(variables.items[fixed], "TOKEN=a=b\nc");
     assert_string_equal(variables.items[fixed + 1], "PATH=/x");
-    assert_string_equal(blocked_variables(&brief.manifest).items[0], "ld_preload");
+    assert_non_null(strstr(logged, "\"env_vars_blocked\""));
+    assert_non_null(strstr(logged, "\"cause\":\"ld_preload\""));
 }
 
-TEST(the_launcher_and_the_supervisor_know_the_same_limits) {
-    for (const char *const *key = LIMIT_KEYS; *key; key++)
-        assert_refused(manifest(format("%s = many", *key)), "bad number");
+TEST(each_limit_has_its_key_and_its_range) {
     for (enum limit limit = 0; limit < LIMIT_COUNT; limit++) {
-        const struct limit_rule *rule = &LIMITS[limit];
+        const struct range *rule = &RANGES[limit];
+        assert_refused(manifest(format("%s = many", rule->key)), "bad number");
         assert_int_equal(manifest(format("%s = %ld", rule->key, rule->most)), 0);
-        assert_int_equal(brief.limits[limit], rule->most);
+        assert_int_equal(plan.manifest.limits[limit].value, rule->most);
         assert_refused(manifest(format("%s = %ld", rule->key, rule->most + 1)), "bad number");
         assert_refused(manifest(format("%s = %ld", rule->key, rule->least - 1)), "bad number");
     }
@@ -259,7 +265,7 @@ int main(void) {
         cmocka_unit_test(a_manifest_as_people_type_it),
         cmocka_unit_test(quotes_and_hashes_are_text_or_refused),
         cmocka_unit_test(variables_are_passed_set_or_blocked),
-        cmocka_unit_test(the_launcher_and_the_supervisor_know_the_same_limits),
+        cmocka_unit_test(each_limit_has_its_key_and_its_range),
         cmocka_unit_test(a_wrong_line_is_named_and_no_value_repeated),
         cmocka_unit_test(a_manifest_has_a_size_limit_and_no_nul),
     };

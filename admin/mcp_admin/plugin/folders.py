@@ -1,4 +1,4 @@
-"""The folders that a plugin is granted. helpers/shares.c makes the mounts, and has the last word."""
+"""The folders that a plugin is granted. helpers/shares makes the mounts, and has the last word."""
 
 import contextlib
 import functools

@@ -1,4 +1,4 @@
-"""What a plugin has reached and been denied, as relay/record.c writes it. The profile's account owns
+"""What a plugin has reached and been denied, as helpers/relay/record.c writes it. The profile's account owns
 that file, so no link is followed to it, and all that it holds is checked again."""
 
 import contextlib

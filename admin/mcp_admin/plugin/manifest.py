@@ -1,4 +1,4 @@
-"""What a manifest means. The launcher's own parser says, through the plan helper."""
+"""What a manifest means. The jail builder's own parser says, through the plan helper."""
 
 import functools
 import json

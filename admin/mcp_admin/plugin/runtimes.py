@@ -12,7 +12,7 @@ from ..system.roots_own import is_wholly_roots, need_only_roots
 from ..system.terminal import Failure
 from . import manifest, plugins
 
-# helpers/supervisor/workspaces.c lets a manifest name what is in here.
+# helpers/jail/placement.c lets a manifest name what is in here.
 COPIES = PLUGIN_DIR.resolve() / ".runtimes"
 LOCK = "runtime.copies"
 DIGEST = "[0-9a-f]{64}"

@@ -18,7 +18,7 @@ from .edit import Line, ManifestEdit
 
 @contextlib.contextmanager
 def unchanging(name: str) -> Iterator[int]:
-    """Holds the plugin's lock shared, as helpers/shares.c does. A change waits for that, so keep it short."""
+    """Holds the plugin's lock shared, as helpers/shares does. A change waits for that, so keep it short."""
     folders.run_mounter("check", name)
     versions.need_trusted_store(name)
     with lock(name, fcntl.LOCK_SH | fcntl.LOCK_NB) as descriptor:

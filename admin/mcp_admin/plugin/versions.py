@@ -4,7 +4,7 @@
     .versions/NAME/3-1.2.0/record.json       where it came from, and what it listed
     .versions/NAME/3-1.2.0/previous -> ../2-1.1.0
 
-Only root and the profiles can enter .versions, so the supervisor need not walk over what is there."""
+Only root and the profiles can enter .versions, so the jail builder need not walk over what is there."""
 
 import contextlib
 import errno

@@ -1,0 +1,77 @@
+#include "build.h"
+#include "bwrap.h"
+#include "dry-run.h"
+#include "home.h"
+#include "inspect.h"
+#include "landlock.h"
+#include "messages.h"
+#include "placement.h"
+#include "plugin-files.h"
+#include "system-files.h"
+#include "variables.h"
+#include "warnings.h"
+#include "workspaces.h"
+
+static void check_permissions(const struct manifest *manifest, const struct request *request) {
+    uid_t caller = request->caller_uid;
+    bool is_open_to_members = manifest->callers.count == 0;
+    if (caller != 0 && !is_open_to_members && !is_caller(manifest, caller))
+        refuse("%s: uid %u is not among its callers; ask root to add you", manifest->path, caller);
+    if (!allows_profile(manifest, &request->profile))
+        refuse("%s: %s is not among its profiles; use one that is",
+            find_setting(manifest, "profiles")->place, request->profile.name);
+}
+
+/* A plugin may have no files, if its manifest's command can do without. */
+static void require_plugin(const struct plan *plan) {
+    if (plan->files[0] != '\0' || plan->manifest.command)
+        return;
+    say(format("no plugin '%s'; install it in " PLUGIN_DIR, plan->request.plugin));
+    exit(EXIT_NO_PLUGIN);
+}
+
+/* Only a networked profile with no relay shares the host's network. Every other jail gets an empty
+ * one. A relay obeys the profile's firewall rules. */
+static void plan_network(struct plan *plan) {
+    const struct setting *line = plan->manifest.network_line;
+    if (line && !plan->request.profile.networked)
+        refuse("%s: %s is only for external and local; launch under one of those", line->place,
+            line->key);
+    plan->shares_network = plan->request.profile.networked && !line;
+}
+
+void build_jail(struct plan *plan) {
+    struct manifest *manifest = &plan->manifest;
+    read_manifest(manifest, format(MANIFEST_PATH, plan->request.plugin), plan->handles.manifest);
+    check_permissions(manifest, &plan->request);
+    take_grants(manifest);
+
+    /* The jail that every plugin has. */
+    plan->landlock = landlock_version();
+    plan_system_files(plan);
+    plan_plugin_files(plan);
+
+    /* Now, so that the supervisor can name a folder of the manifest's if we hang on it. */
+    tell_supervisor(plan);
+
+    /* What the manifest adds. Only a home and a workspace let a plugin write the host's files. */
+    check_placement(plan);
+    require_plugin(plan);
+    plan_network(plan);
+    if (manifest->keeps_state)
+        plan_home(plan);
+    plan_workspaces(plan);
+    inspect_files(plan);
+    plan_scratch(plan);
+    plan_runtime_files(plan);
+    plan_variables(plan);
+    give_warnings(plan);
+
+    /* A dry run has met every refusal of a launch by here, and nothing has been made or started. */
+    struct list arguments = bwrap_arguments(plan);
+    if (plan->request.dry_run)
+        print_dry_run(plan);
+    if (manifest->keeps_state)
+        make_home(&plan->request);
+    execute_bwrap(plan, arguments);
+}

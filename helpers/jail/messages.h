@@ -1,0 +1,10 @@
+/* The builder's one message to each of the other programs of a launch. Nothing comes back. */
+#pragma once
+#include "plan.h"
+
+void tell_supervisor(const struct plan *plan);
+
+/* Each of these gives a file in memory, for that program to inherit. */
+int loader_config_file(const struct plan *plan);
+int relay_config_file(const struct plan *plan);
+int memory_file(const void *bytes, size_t size);

@@ -1,0 +1,20 @@
+/* What one launch is given. build.c fills it in, from the top down. */
+#pragma once
+#include "manifest.h"
+
+struct plan {
+    struct request request;
+    struct handles handles;
+    struct list caller_variables; /* NAME=value, as data */
+    struct manifest manifest;
+    bool shares_network;
+    long landlock;     /* the kernel's version of it, or 0 if it has none that we can use */
+    const char *files; /* the plugin's library or folder, or "" */
+    struct mounts mounts;
+    struct list variables; /* NAME=value. Of two with one name, the later stands. */
+};
+
+/* A plugin that has the Internet gets none of the host's Unix sockets, on any kernel. */
+static inline bool is_kept_from_host(const struct profile *profile) {
+    return profile->uid == UID_EXTERNAL;
+}

@@ -1,0 +1,8 @@
+/* The plugin's own files, at /app. */
+#pragma once
+#include "plan.h"
+
+/* Also fills in the plan's `files`. */
+void plan_plugin_files(struct plan *plan);
+
+void plan_scratch(struct plan *plan);

@@ -1,0 +1,11 @@
+/* What the jail uses, as seen through its own /proc and its capped folders. */
+#pragma once
+#include "launch.h"
+
+void watch_usage(const struct launch *launch);
+
+/* Whether a process is over the limit; if not, how soon one could be. */
+bool is_over_memory(long limit_mb, int *look_again_ms);
+
+/* The path of a capped folder that is full, or NULL. */
+const char *full_folder(void);
