@@ -234,7 +234,8 @@ static void take_limits(struct manifest *manifest) {
 
 void take_grants(struct manifest *manifest) {
     take_all(manifest, GRANT);
-    manifest->workspaces = manifest->binds;
+    for (size_t i = 0; i < manifest->binds.count; i++)
+        add_mount(&manifest->workspaces, manifest->binds.items[i]);
     for (size_t i = 0; i < manifest->shares.count; i++)
         add_mount(&manifest->workspaces, manifest->shares.items[i]);
     take_all(manifest, PROTECTION);

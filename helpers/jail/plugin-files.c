@@ -10,7 +10,7 @@ static const char *find_plugin(const char *path, mode_t type) {
         return NULL;
     const char *version = realpath(path, NULL);
     must(version != NULL, "find the plugin's files");
-    if (!exists_trusted(version, &file))
+    if (!same(version, path) && !exists_trusted(version, &file))
         refuse("%.400s has just gone; launch the plugin again", version);
     if ((file.st_mode & S_IFMT) != type)
         refuse("%s is the wrong kind of file; replace it", path);

@@ -35,12 +35,12 @@ static const char *const NETWORK_FILES[] = {"/etc/resolv.conf", "/etc/services",
 /* For a command, read-only, where the host has them. These are a shell's patterns. Java's and
  * Chromium's files are named one by one, as their folders can also hold passwords, key stores and
  * API keys. */
-#define JAVA "/etc/{java-*,java/*/*/conf}"
 static const char *const COMMAND_FILES[] = {"/etc/{timezone,mime.types,fonts}",
-    "/var/cache/fontconfig", (JAVA "/{jvm*.cfg,logging.properties,jaxp.properties}"),
-    (JAVA "/security/{java.security,*.policy,policy,blocked.certs,public_suffix_list.dat,nss.cfg}"),
-    "/etc/crypto-policies/back-ends", "/etc/chromium.d/{README,default-flags,dev-shm}",
-    "/etc/chromium/master_preferences", NULL};
+    "/var/cache/fontconfig", "/etc/crypto-policies/back-ends",
+    "/etc/chromium.d/{README,default-flags,dev-shm}", "/etc/chromium/master_preferences", NULL};
+static const char JAVA_FOLDERS[] = "/etc/{java-*,java/*/*/conf}";
+static const char *const JAVA_FILES[] = {"/{jvm*.cfg,logging.properties,jaxp.properties}",
+    "/security/{java.security,*.policy,policy,blocked.certs,public_suffix_list.dat,nss.cfg}", NULL};
 
 static void add(struct plan *plan, enum mount_kind kind, const char *path, const char *source) {
     add_mount(&plan->mounts, (struct mount){kind, .path = path, .source = source});
@@ -123,15 +123,31 @@ static const char *machine_id(const struct request *request) {
     return format("%016llx%016llx\n", first, second);
 }
 
-static void plan_for_command(struct plan *plan) {
-    for (const char *const *pattern = COMMAND_FILES; *pattern; pattern++) {
-        glob_t found = {0};
-        glob(*pattern, GLOB_BRACE, NULL, &found);
-        for (size_t i = 0; i < found.gl_pathc; i++)
-            if (is_free(plan, found.gl_pathv[i]))
-                add_from_host(plan, format("%s", found.gl_pathv[i]));
-        globfree(&found);
+static struct list expand(const char *pattern) {
+    struct list paths = {0};
+    glob_t found = {0};
+    glob(pattern, GLOB_BRACE, NULL, &found);
+    for (size_t i = 0; i < found.gl_pathc; i++)
+        append(&paths, format("%s", found.gl_pathv[i]));
+    globfree(&found);
+    return paths;
+}
+
+static void add_matches(struct plan *plan, const char *folder, const char *const patterns[]) {
+    for (; *patterns; patterns++) {
+        struct list paths = expand(format("%s%s", folder, *patterns));
+        for (size_t i = 0; i < paths.count; i++)
+            if (is_free(plan, paths.items[i]))
+                add_from_host(plan, paths.items[i]);
     }
+}
+
+/* Java's folders are found first, as each wildcard in /etc costs a reading of that whole folder. */
+static void plan_for_command(struct plan *plan) {
+    struct list java = expand(JAVA_FOLDERS);
+    add_matches(plan, "", COMMAND_FILES);
+    for (size_t i = 0; i < java.count; i++)
+        add_matches(plan, java.items[i], JAVA_FILES);
     add_text(plan, "/etc/machine-id", machine_id(&plan->request));
 }
 
