@@ -36,7 +36,8 @@ static void forget_caller(void) {
     sigset_t all;
     sigfillset(&all);
     must(sigprocmask(SIG_SETMASK, &all, NULL) == 0, "block signals");
-    must(signal(SIGCHLD, SIG_DFL) != SIG_ERR, "wait for children");
+    const struct sigaction as_usual = {.sa_handler = SIG_DFL};
+    must(sigaction(SIGCHLD, &as_usual, NULL) == 0, "wait for children");
 }
 
 static int print_and_end(const char *text) {
@@ -172,7 +173,8 @@ int main(int argc, char *argv[], char *caller_environment[]) {
     /* The parent is noted first: once the caller dies, getppid names another process. */
     request.caller_pid = getppid();
     request.launcher_pid = getpid();
-    const uid_t caller = request.caller_uid = getuid();
+    const uid_t caller = getuid();
+    request.caller_uid = caller;
     audited_request = &request;
     may_have_root = true;
 

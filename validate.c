@@ -21,43 +21,39 @@ static bool is_name(const char *text) {
 /* Takes the NAME of --flag=NAME or --flag NAME. Returns how many further words that took. */
 static int take_name(char *const words[], const char *flag, const char **name) {
     const char *rest = words[0] + strlen(flag);
-    bool is_joined = rest[0] == '=';
     if (*name)
         refuse("%s is repeated" SEE_HELP, flag);
-    *name = is_joined ? rest + 1 : words[1];
+    *name = rest[0] == '=' ? rest + 1 : words[1];
     if (!*name)
         refuse("%s needs a name" SEE_HELP, flag);
     if (!is_name(*name))
         refuse("bad %s name '%.64s'; match [a-z0-9][a-z0-9_-]{0,47}", flag, *name);
-    return is_joined ? 0 : 1;
-}
-
-/* At once, so that the event of a later refusal has the name. */
-static int copy_name(char *const words[], const char *flag, char copy[MAX_NAME + 1]) {
-    const char *name = copy[0] ? copy : NULL;
-    int further_words = take_name(words, flag, &name);
-    snprintf(copy, MAX_NAME + 1, "%s", name);
-    return further_words;
+    return rest[0] == '=' ? 0 : 1;
 }
 
 void parse_command_line(struct request *request, int argc, char *const argv[]) {
-    const char *profile_name = NULL;
-    for (int i = 1; i < argc; i++)
-        if (is_flag(argv[i], "--profile"))
+    const char *profile_name = NULL, *plugin = NULL, *instance = NULL;
+    /* A name is copied at once, so that the event of a later refusal has it. */
+    for (int i = 1; i < argc; i++) {
+        if (is_flag(argv[i], "--profile")) {
             i += take_name(argv + i, "--profile", &profile_name);
-        else if (is_flag(argv[i], "--plugin"))
-            i += copy_name(argv + i, "--plugin", request->plugin);
-        else if (is_flag(argv[i], "--instance"))
-            i += copy_name(argv + i, "--instance", request->instance);
-        else if (same(argv[i], "--dry-run") && !request->dry_run)
+        } else if (is_flag(argv[i], "--plugin")) {
+            i += take_name(argv + i, "--plugin", &plugin);
+            snprintf(request->plugin, sizeof request->plugin, "%s", plugin);
+        } else if (is_flag(argv[i], "--instance")) {
+            i += take_name(argv + i, "--instance", &instance);
+            snprintf(request->instance, sizeof request->instance, "%s", instance);
+        } else if (same(argv[i], "--dry-run") && !request->dry_run) {
             request->dry_run = true;
-        else if (same(argv[i], "--json") && !request->json)
+        } else if (same(argv[i], "--json") && !request->json) {
             request->json = true;
-        else
+        } else {
             refuse("unknown or repeated argument '%.64s'" SEE_HELP, argv[i]);
+        }
+    }
     if (!profile_name)
         refuse("--profile is missing" SEE_HELP);
-    if (!request->plugin[0])
+    if (!plugin)
         refuse("--plugin is missing" SEE_HELP);
     if (request->json && !request->dry_run)
         refuse("--json needs --dry-run" SEE_HELP);
@@ -65,6 +61,6 @@ void parse_command_line(struct request *request, int argc, char *const argv[]) {
     if (!profile)
         refuse("no profile '%s'; use disconnected, local or external", profile_name);
     request->profile = *profile;
-    if (!request->instance[0])
+    if (!instance)
         snprintf(request->instance, sizeof request->instance, "default");
 }

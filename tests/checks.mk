@@ -1,5 +1,5 @@
 # Tests, linters and the demo. Nothing here is needed to build or install.
-.PHONY: check check-all check-slow check-unit check-host check-vm test-programs lint demo bench mutate audit
+.PHONY: check check-all check-slow check-unit check-host check-vm test-programs lint demo bench mutate audit prove
 .PHONY: fixtures runtime-fixtures
 
 # To run only some: make check TESTS='tests/jail.bats tests/hosts.bats'
@@ -120,6 +120,9 @@ lint: all build/tests/ruff/bin/ruff
 
 bench: tests/node_modules/.package-lock.json tests/bench/node_modules/.package-lock.json
 	@tests/lab/enter tests/bench/run $(BENCH)
+
+prove: build/config.h
+	@tests/tally 'tests/proof/run $(launcher_SOURCES)'
 
 mutate: $(FIXTURES)
 	@tests/mutate/run $(MUTANTS)

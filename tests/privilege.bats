@@ -263,3 +263,16 @@ sys.exit(subprocess.call(['mcp-launcher', '--profile=disconnected', '--plugin=in
         chmod o-w "$path"
     done
 }
+
+@test "the proof's model of the credential calls agrees with this kernel" {
+    # held_against SED-SCRIPT: the model, changed by that.
+    held_against() {
+        sed "$1" "$SOURCE/tests/proof/credentials.c" | cc -D_GNU_SOURCE -I"$SOURCE/tests/proof" \
+            -o "$BATS_TEST_TMPDIR/model" "$SOURCE/tests/proof/credentials-test.c" -xc - -lcap
+        "$BATS_TEST_TMPDIR/model"
+    }
+    run -0 held_against ''
+    same "$output" 'the model holds in 17982 cases'
+    run -1 held_against 's/real, effective, effective/real, effective, self->uid.saved/'
+    has "$output" 'the model is wrong'
+}
