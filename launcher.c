@@ -20,6 +20,8 @@ static const char USAGE[] =
     "Runs an MCP plugin from " PLUGIN_DIR " in a sandbox, over stdio. The profiles are\n"
     "disconnected, local (this host and its LAN) and external (the Internet). See mcp-launcher(1).";
 
+static const struct sigaction AS_USUAL = {.sa_handler = SIG_DFL};
+
 static struct request request;
 static struct handles handles;
 
@@ -36,13 +38,13 @@ static void forget_caller(void) {
     sigset_t all;
     sigfillset(&all);
     must(sigprocmask(SIG_SETMASK, &all, NULL) == 0, "block signals");
-    const struct sigaction as_usual = {.sa_handler = SIG_DFL};
-    must(sigaction(SIGCHLD, &as_usual, NULL) == 0, "wait for children");
+    must(sigaction(SIGCHLD, &AS_USUAL, NULL) == 0, "wait for children");
 }
 
-static int print_and_end(const char *text) {
+static int print_help_or_version(const char *flag) {
     keep_only_real_uid();
     /* ---- Root ends here. ---- */
+    const char *text = same(flag, "--help") ? USAGE : VERSION_LINE;
     if (dprintf(STDOUT_FILENO, "%s\n", text) < 0)
         return EXIT_FAILURE;
     return EXIT_SUCCESS;
@@ -124,28 +126,28 @@ static void write_bytes(FILE *out, const void *bytes, size_t size) {
 }
 
 /* The caller's variables go in a file, as data: in an environment they would steer ld.so. */
-static int write_hand_over(char *const variables[]) {
+static void write_hand_over(FILE *out, char *const variables[]) {
     const struct hand_over head = {request, handles};
     const size_t size = sizeof head;
     size_t count = 0;
     while (variables[count])
         count++;
-    int fd = memfd_create(PROGRAM, 0);
-    must(fd >= 0, "make a file in memory");
-    FILE *out = fdopen(fd, "w");
-    must(out != NULL, "allocate memory");
     write_bytes(out, &size, sizeof size);
     write_bytes(out, &head, size);
     write_bytes(out, &count, sizeof count);
     for (size_t i = 0; i < count; i++)
         write_bytes(out, variables[i], strlen(variables[i]) + 1);
     must(fseek(out, 0, SEEK_SET) == 0, "write a file in memory");
-    return fd;
 }
 
 static _Noreturn void hand_over_to(const char *program, char *const argv[], char *const data[]) {
+    int fd = memfd_create(PROGRAM, 0);
+    must(fd >= 0, "make a file in memory");
+    FILE *out = fdopen(fd, "w");
+    must(out != NULL, "allocate memory");
+    write_hand_over(out, data);
     char variable[sizeof HAND_OVER_FD + 16] = "";
-    snprintf(variable, sizeof variable, HAND_OVER_FD "=%d", write_hand_over(data));
+    snprintf(variable, sizeof variable, HAND_OVER_FD "=%d", fd);
     char *const environment[] = {variable, NULL};
     check_program(program);
     execve(program, argv, environment);
@@ -171,21 +173,17 @@ static _Noreturn void become_supervisor(char *const argv[]) {
 
 int main(int argc, char *argv[], char *caller_environment[]) {
     /* The parent is noted first: once the caller dies, getppid names another process. */
-    request.caller_pid = getppid();
-    request.launcher_pid = getpid();
-    const uid_t caller = getuid();
-    request.caller_uid = caller;
+    request =
+        (struct request){.caller_pid = getppid(), .caller_uid = getuid(), .launcher_pid = getpid()};
     audited_request = &request;
     may_have_root = true;
 
     /* Root waits in the saved uid while we deal with what the caller controls. */
-    must(seteuid(caller) == 0, "set root aside");
+    must(seteuid(getuid()) == 0, "set root aside");
     forget_caller();
     umask(022);
-    if (argc == 2 && same(argv[1], "--help"))
-        return print_and_end(USAGE);
-    if (argc == 2 && same(argv[1], "--version"))
-        return print_and_end(VERSION_LINE);
+    if (argc == 2 && (same(argv[1], "--help") || same(argv[1], "--version")))
+        return print_help_or_version(argv[1]);
     parse_command_line(&request, argc, argv);
     take_root_back();
 
@@ -203,8 +201,8 @@ int main(int argc, char *argv[], char *caller_environment[]) {
     /* The parent keeps the caller's real uid, unless that is root's, so that the caller can signal
      * it. The caller can thus stop it too, so pid 1 of the jail also watches time and firewall. */
     uid_t real_uid = profile;
-    if (!is_child && caller != 0)
-        real_uid = caller;
+    if (!is_child && getuid() != 0)
+        real_uid = getuid();
     drop_root(real_uid, profile);
 
     /* ---- Root ends here, in both processes. ---- */

@@ -6,16 +6,7 @@
 /* True for --flag and for --flag=NAME. */
 static bool is_flag(const char *word, const char *flag) {
     size_t length = strlen(flag);
-    if (strncmp(word, flag, length) != 0)
-        return false;
-    return word[length] == '=' || word[length] == '\0';
-}
-
-static bool is_name(const char *text) {
-    size_t length = strlen(text);
-    if (length == 0 || length > MAX_NAME || strchr("_-", text[0]))
-        return false;
-    return strspn(text, "abcdefghijklmnopqrstuvwxyz0123456789_-") == length;
+    return strncmp(word, flag, length) == 0 && (word[length] == '=' || word[length] == '\0');
 }
 
 /* Takes the NAME of --flag=NAME or --flag NAME. Returns how many further words that took. */
@@ -26,15 +17,18 @@ static int take_name(char *const words[], const char *flag, const char **name) {
     *name = rest[0] == '=' ? rest + 1 : words[1];
     if (!*name)
         refuse("%s needs a name" SEE_HELP, flag);
-    if (!is_name(*name))
+    size_t length = strspn(*name, "abcdefghijklmnopqrstuvwxyz0123456789_-");
+    bool starts_well = length > 0 && !strchr("_-", **name);
+    if (!starts_well || length > MAX_NAME || length != strlen(*name))
         refuse("bad %s name '%.64s'; match [a-z0-9][a-z0-9_-]{0,47}", flag, *name);
     return rest[0] == '=' ? 0 : 1;
 }
 
 void parse_command_line(struct request *request, int argc, char *const argv[]) {
     const char *profile_name = NULL, *plugin = NULL, *instance = NULL;
+    snprintf(request->instance, sizeof request->instance, "default");
     /* A name is copied at once, so that the event of a later refusal has it. */
-    for (int i = 1; i < argc; i++) {
+    for (int i = 1; i < argc; i++)
         if (is_flag(argv[i], "--profile")) {
             i += take_name(argv + i, "--profile", &profile_name);
         } else if (is_flag(argv[i], "--plugin")) {
@@ -50,17 +44,13 @@ void parse_command_line(struct request *request, int argc, char *const argv[]) {
         } else {
             refuse("unknown or repeated argument '%.64s'" SEE_HELP, argv[i]);
         }
-    }
     if (!profile_name)
         refuse("--profile is missing" SEE_HELP);
     if (!plugin)
         refuse("--plugin is missing" SEE_HELP);
     if (request->json && !request->dry_run)
         refuse("--json needs --dry-run" SEE_HELP);
-    const struct profile *profile = find_profile(profile_name);
-    if (!profile)
+    if (!find_profile(profile_name))
         refuse("no profile '%s'; use disconnected, local or external", profile_name);
-    request->profile = *profile;
-    if (!instance)
-        snprintf(request->instance, sizeof request->instance, "default");
+    request->profile = *find_profile(profile_name);
 }

@@ -95,7 +95,9 @@ build/tests/python/bin/uv:
 	cd $* && npm ci --ignore-scripts
 
 C_SOURCES = $(wildcard *.c lib/*.c helpers/*/*.c scripts/*.c plugins/*.c)
-C_TESTS = $(wildcard tests/*/*.c)
+# The proof's stand-ins for libc are for Frama-C alone, which checks them as it reads them.
+STAND_INS = $(addprefix tests/proof/,built-in.c kernel.c launches.c libc.c)
+C_TESTS = $(filter-out $(STAND_INS),$(wildcard tests/*/*.c))
 SCRIPTS = $(shell grep -rlE '^\#(!/bin/(ba)?sh|!/usr/bin/env bats| shellcheck shell)' \
 	--exclude-dir=node_modules .ci admin iptables packaging scripts tests)
 
@@ -103,7 +105,7 @@ build/tests/ruff/bin/ruff:
 	$(call conda,build/tests/ruff) ruff >/dev/null
 
 lint: all build/tests/ruff/bin/ruff
-	@clang-format --dry-run -Werror $(C_SOURCES) $(C_TESTS) $(filter-out build/%,$(HEADERS)) \
+	@clang-format --dry-run -Werror $(C_SOURCES) $(C_TESTS) $(STAND_INS) $(filter-out build/%,$(HEADERS)) \
 		$(wildcard plugins/*.h tests/*/*.h)
 	@printf '%s\n' $(C_SOURCES) $(C_TESTS) | xargs -P2 -I{} \
 		clang-tidy --quiet {} -- $(LANGUAGE) $(CORE_FLAGS) -Iplugins
@@ -129,6 +131,8 @@ mutate: $(FIXTURES)
 
 include tests/fuzz/fuzz.mk
 
-audit: launcher loader
-	@tests/audit/run $(CORE)
+audit: launcher loader $(HELPERS)
+	@LAUNCHER='$(launcher_SOURCES)' BUILDER='$(jail-builder_SOURCES)' \
+		HELPERS='$(supervisor_SOURCES) $(logger_SOURCES) $(relay_SOURCES) $(inbound_SOURCES)' \
+		ROOTS_HELPERS='$(shares_SOURCES) $(plan_SOURCES)' tests/audit/run
 -include tests/real-servers/real-servers.mk

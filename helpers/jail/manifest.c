@@ -239,8 +239,9 @@ void take_grants(struct manifest *manifest) {
     for (size_t i = 0; i < manifest->shares.count; i++)
         add_mount(&manifest->workspaces, manifest->shares.items[i]);
     take_all(manifest, PROTECTION);
-    if (manifest->arguments.count > 0 && !manifest->command)
-        refuse("%s: arg needs a command; add one", find_setting(manifest, "arg")->place);
+    const struct setting *argument = find_setting(manifest, "arg");
+    if (argument && !manifest->command)
+        refuse("%s: arg needs a command; add one", argument->place);
     take_limits(manifest);
     take_all(manifest, NETWORK);
 

@@ -8,7 +8,7 @@ mutant 'the saved uid stays' CREDENTIALS "an exec has the profile's uid" \
 mutant 'the gid stays' CREDENTIALS "an exec has the profile's gid" launcher.c "/must(setresgid/d; $UNCHECKED"
 mutant 'the groups stay' CREDENTIALS 'an exec has no other group' launcher.c "/must(setgroups/d; $UNCHECKED"
 mutant 'capabilities stay' CREDENTIALS 'an exec has no capability' launcher.c "/must(cap_set_proc/d; $UNCHECKED"
-mutant "root's real uid stays" CREDENTIALS 'an exec has the right real uid' launcher.c 's/ && caller != 0//'
+mutant "root's real uid stays" CREDENTIALS 'an exec has the right real uid' launcher.c 's/ && getuid() != 0//'
 mutant "the child keeps the caller's uid" CREDENTIALS 'an exec has the right real uid' launcher.c 's/!is_child && //'
 mutant 'a name gives another profile' COMMAND_LINES 'the profile was named' \
     profiles.h 's/.uid = UID_LOCAL/.uid = UID_EXTERNAL/'
@@ -22,6 +22,6 @@ mutant 'a buffer is too small' COMMAND_LINES 'fill_with_anything: precondition' 
     validate.c 's/sizeof request->instance, "%s"/200, "%s"/'
 mutant 'a missing name is used' COMMAND_LINES 'strlen: precondition' validate.c 's/if (!\*name)/if (false)/'
 mutant 'a word is read past its end' WORD_ENDS 'out of bounds read' \
-    validate.c "s/return word\[length\] == '='/return word[length + 1] == '='/"
+    validate.c "s/(word\[length\] == '='/(word[length + 1] == '='/"
 
 mutant 'no exec is reached' EXECS_ARE_REACHED 'a good launch reaches its exec' launcher.c '/must(setresuid/d'
