@@ -54,6 +54,18 @@ setup() {
     run ! in_jail 'touch /project/closed'
 }
 
+@test "a share maps only its owner, and brings no setuid bit, device or mount with it" {
+    install -m 666 -o lab-colleague /dev/null $PROJECT/theirs
+    undo umount $PROJECT/below && mount --mkdir -t tmpfs below $PROJECT/below && touch $PROJECT/below/file
+    mcp-admin set tool --share=$PROJECT:/project
+    in_jail 'echo more >>/project/open'
+    as_member sh -c "echo more >>$PROJECT/theirs"
+    run ! in_jail 'echo more >>/project/theirs'
+    same "$(ls $PROJECT/below) [$(in_jail 'ls /project/below')]" 'file []'
+    lacks "$(findmnt -no VFS-OPTIONS -T $PROJECT)" nosuid
+    has "$(findmnt -no VFS-OPTIONS $POINTS/tool$PROJECT)" nosuid,nodev
+}
+
 @test "callers: only they and root may launch or dry-run it, and a share needs them" {
     mcp-admin set tool --callers=lab-colleague,root --state=yes
     for flag in --instance=x --dry-run; do

@@ -1,13 +1,14 @@
 # shellcheck shell=bash
-# The mutants of the launcher, the supervisor and the loader. table.sh explains the words.
-SUPERVISOR=helpers/supervisor
+# The mutants of the launcher, the jail builder, the supervisor and the loader. table.sh explains the words.
+SUPERVISOR=helpers/supervisor BUILDER=helpers/jail
 
 # ---- Giving up root ----
 in_file $SUPERVISOR/main.c
 caught_by privilege 'the supervisor keeps'
 mutant "root: the supervisor's no_new_privs" 'prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0' true
+in_file lib/message.c
 caught_by privilege 'dumps are turned off'
-mutant "root: the supervisor's dumpable" 'prctl(PR_SET_DUMPABLE, 0, 0, 0, 0) == 0' true
+mutant "root: the next programs' dumpable" 'prctl(PR_SET_DUMPABLE, 0, 0, 0, 0) == 0' true
 in_file $SUPERVISOR/children.c
 caught_by stderr 'the logger starts'
 mutant "root: a helper's real uid" 'setresuid(geteuid(), -1, -1) == 0' true
@@ -19,7 +20,7 @@ guarded 'root: setgroups' 'setgroups(0, NULL) == 0' true 'confirm the groups'
 guarded 'root: setresgid' 'setresgid(profile, profile, profile) == 0' true 'confirm the gid'
 guarded 'root: setresuid' 'setresuid(real, profile, profile) == 0' true 'confirm the uid'
 caught_by privilege 'root runs ./launcher'
-mutant "root: a root caller's real uid" 'request.caller_uid != 0' true
+mutant "root: a root caller's real uid" 'getuid() != 0' true
 caught_by privilege 'each read-back'
 mutant 'root: capset' 'cap_set_proc(cap_init()) == 0' true
 mutant 'root: uid read-back' 'real == wanted_real && effective == profile && saved == profile' true
@@ -30,8 +31,8 @@ mutant 'root: setuid(0) must fail' 'setuid(0) != 0' true
 caught_by privilege 'dumps are turned off'
 mutant 'root: dumpable' 'prctl(PR_SET_DUMPABLE, 0, 0, 0, 0) == 0' true
 caught_by privilege 'root is set aside'
-mutant 'root: set aside' 'seteuid(request.caller_uid) == 0' true
-in_file refuse.c
+mutant 'root: set aside' 'seteuid(getuid()) == 0' true
+in_file lib/refuse.c
 mutant 'root: given up to refuse' 'setreuid(getuid(), getuid()) != 0' false
 
 # ---- What the caller hands down ----
@@ -44,15 +45,17 @@ mutant 'inherit: closed stdio' 'open("/dev/null", O_RDWR) == fd' true
 caught_by jail "the caller's ignored and blocked"
 mutant 'inherit: umask' 'umask(022);' ''
 caught_by lifetime 'an inherited, ignored SIGCHLD'
-mutant 'inherit: SIGCHLD' 'signal(SIGCHLD, SIG_DFL) != SIG_ERR' true
+mutant 'inherit: SIGCHLD' 'sigaction(SIGCHLD, &AS_USUAL, NULL) == 0' true
 caught_by lifetime 'a plugin that ignores closed stdin'
 mutant 'inherit: signal mask' 'sigprocmask(SIG_SETMASK, &all, NULL) == 0' true
 caught_by privilege "bwrap's environment"
 redundant 'inherit: clearenv' 'clearenv() == 0' true 'each execve is given an environment of its own'
-in_file jail.c
+in_file $BUILDER/bwrap.c
 mutant "inherit: bwrap's environment" 'nothing[] = {NULL}' 'nothing[] = {"SECRET=1", NULL}'
+in_file $BUILDER/variables.c
 caught_by manifest 'a listed variable'
-mutant 'inherit: blocked variables' 'matches(name, BLOCKED_VARIABLES, FNM_CASEFOLD)' false
+mutant 'inherit: blocked variables' '!is_blocked(listed)' true
+mutant 'inherit: only listed variables' 'value_of(plan->caller_variables.items[i], name)' name
 in_file $SUPERVISOR/children.c
 caught_by privilege 'no process of ours keeps'
 mutant "inherit: a helper's close_range" 'close_range(3, ~0U, 0) == 0' true
@@ -60,10 +63,10 @@ in_file loader.c
 caught_by jail 'a constructor sees none'
 mutant "inherit: the plugin's close_range" 'close_range(3, ~0U, 0) == 0' true
 caught_by jail "the plugin's environment"
-mutant "inherit: the plugin's environment" 'environ = variables;' 'while (*variables) putenv(*variables++);'
+mutant "inherit: the plugin's environment" 'environ = variables;' 'for (char **one = variables; *one; one++) putenv(*one);'
 caught_by jail "the caller's ignored and blocked"
-mutant 'inherit: signal actions' '!syscall(SYS_rt_sigaction, number, default_action, 0, NSIG / 8)' true
-mutant "inherit: the plugin's signal mask" 'sigprocmask(SIG_SETMASK, &(sigset_t){0}, NULL) == 0' true
+mutant 'inherit: signal actions' 'syscall(SYS_rt_sigaction, number, default_action, NULL, NSIG / 8)' 0
+mutant "inherit: the plugin's signal mask" 'sigprocmask(SIG_SETMASK, &none, NULL) == 0' true
 
 in_file $SUPERVISOR/checks.c
 caught_by privilege 'stdio that is a folder'
@@ -77,44 +80,46 @@ mutant 'stdio: stdout' ' check_stdio(fd);' 'if (fd != 1) check_stdio(fd);'
 mutant 'stdio: stderr' ' check_stdio(fd);' 'if (fd != 2) check_stdio(fd);'
 
 # ---- Whose files are trusted ----
-in_file validate.c
+in_file lib/trust.c
 caught_by privilege 'a plugin, loader or bwrap'
 mutant 'owner: uid' 'file->st_uid != 0' false
 mutant 'owner: group may write' 'S_IWGRP | S_IWOTH' S_IWOTH
 mutant 'owner: others may write' 'S_IWGRP | S_IWOTH' S_IWGRP
 mutant 'owner: steps of a path' 'check_steps(path, MAX_LINKS);' ''
-mutant 'owner: folders above' '!same(path, "/")' false
+mutant 'owner: folders above' "end < length && path[end] != '/'" 'end < length'
 caught_by privilege 'every step of a link'
-mutant 'owner: steps of a link' 'if (S_ISLNK(file.st_mode))' 'if (false)'
+mutant 'owner: steps of a link' 'return S_ISLNK(file.st_mode);' 'return false;'
 caught_by privilege 'a plugin, loader or bwrap'
 in_file launcher.c
-mutant 'owner: the supervisor' 'check_program(SUPERVISOR);' ''
-in_file jail.c
-mutant 'owner: bwrap' 'check_program(argv[0]);' ''
+mutant 'owner: the supervisor' 'check_program(program);' 'if (!handles.sandbox) check_program(program);'
+mutant 'owner: the builder' 'check_program(program);' 'if (handles.sandbox) check_program(program);'
+in_file $BUILDER/bwrap.c
+mutant 'owner: bwrap' 'check_program(BWRAP);' ''
 mutant 'owner: the loader' 'check_program(LOADER);' ''
+caught_by privilege 'a dry run refuses'
+mutant 'owner: the relay' 'check_program(RELAY);' ';'
+caught_by privilege 'a plugin, loader or bwrap'
 in_file $SUPERVISOR/checks.c
 mutant 'owner: the logger' 'check_program(LOGGER);' ''
-in_file plan.c
+in_file $BUILDER/plugin-files.c
 caught_by privilege 'every step of a link to a plugin'
 mutant "owner: a plugin's path" '!exists_trusted(path, &file)' 'stat(path, &file)'
 caught_by privilege 'a plugin that is a pipe'
 mutant 'owner: kind of file' '(file.st_mode & S_IFMT) != type' false
 caught_by privilege 'the path to a runtime'
-in_file helpers/settings.c
-mutant 'owner: a runtime is read-only' 'one->kind != MOUNT_RO_WORKSPACE' false
-in_file helpers/home.c
+in_file $BUILDER/manifest.c
+mutant 'owner: a runtime is read-only' 'kind != MOUNT_RO_WORKSPACE' false
+in_file $BUILDER/home.c
 mutant 'owner: the homes' 'exists_trusted(STATE_DIR, &folder)' true
-in_file $SUPERVISOR/inspect.c
+in_file $BUILDER/inspect.c
 mutant "owner: a runtime's path" '!exists_trusted(runtime->source, &folder)' false
 caught_by manifest 'a runtime outside'
 mutant "owner: a runtime's files" 'check_tree(runtime->source, check_runtime_entry);' ''
 caught_by privilege 'a folder that cannot be listed'
-mutant 'owner: unlisted folder' ' || kind == FTW_DNR' ''
+mutant 'owner: unlisted folder' 'kind == FTW_DNR' false
 caught_by privilege 'a plugin that is a pipe'
-mutant "owner: a plugin's files" 'check_tree(brief->files, check_entry);' ';'
-in_file $SUPERVISOR/start-up.c
-mutant "owner: the inspector's verdict" 'if (status != 0)' 'if (false)'
-in_file manifest.c
+mutant "owner: a plugin's files" 'check_tree(plan->files, check_entry);' ';'
+in_file $BUILDER/manifest.c
 caught_by privilege 'a manifest that is swapped'
 mutant 'owner: the manifest that was opened' 'named.st_ino != opened.st_ino' false
 caught_by manifest 'a manifest that is not root'
@@ -123,7 +128,7 @@ in_file launcher.c
 mutant 'owner: O_NOFOLLOW' 'O_NOFOLLOW | ' ''
 
 # ---- Namespaces and sessions ----
-in_file profiles.h
+in_file $BUILDER/bwrap.c
 caught_by jail 'it has its own namespaces'
 redundant 'namespace: user' '"--unshare-user",' '' 'bwrap without privilege always makes one'
 guarded 'namespace: pid' '"--unshare-pid",' '' 'requires --unshare-pid'
@@ -131,11 +136,11 @@ guarded 'namespace: uts' '"--unshare-uts",' '' 'requires --unshare-uts'
 guarded 'namespace: the loader is pid 1' '"--as-pid-1",' '' 'run outside mcp-launcher'
 mutant 'namespace: ipc' '"--unshare-ipc",' ''
 mutant 'namespace: cgroup' '"--unshare-cgroup",' ''
-in_file plan.c
+in_file $BUILDER/build.c
 mutant 'namespace: net' 'plan->request.profile.networked &&' ''
 caught_by hosts 'another name, another port'
-mutant 'namespace: net, with hosts' ' && !plan->manifest.uses_relay' ''
-in_file launcher.c
+mutant 'namespace: net, with hosts' ' && !line' ''
+in_file $BUILDER/main.c
 caught_by lifetime 'bwrap and pid 1 are outside'
 mutant "setsid: bwrap's" 'setsid() >= 0' true
 in_file loader.c
@@ -144,37 +149,39 @@ mutant "setsid: the plugin's" 'setsid() >= 0' true
 
 # ---- Mounts ----
 caught_by jail 'every writable place'
-in_file profiles.h
+in_file $BUILDER/system-files.c
 mutant 'mount: /usr read-only' 'MOUNT_READ_ONLY, .path = "/usr"' 'MOUNT_DEVICE, .path = "/usr"'
-in_file jail.c
+in_file $BUILDER/bwrap.c
 mutant 'mount: --ro-bind' '= "--ro-bind",' '= "--bind",'
 mutant 'mount: --remount-ro' 'append_option(&argv, "--remount-ro", "/");' ''
 mutant 'mount: --size' 'mount->kind == MOUNT_TMPFS' false
 caught_by manifest 'bind is writable'
 redundant 'mount: ro-bind read-only' '[MOUNT_RO_WORKSPACE] = "--ro-bind-fd"' '[MOUNT_RO_WORKSPACE] = "--bind-fd"' \
     'the supervisor makes it read-only again, which has a mutant of its own'
-in_file plan.c
+in_file $BUILDER/system-files.c
 caught_by jail 'every writable place'
 mutant "mount: the host's folders read-only" 'MOUNT_READ_ONLY, path, path' 'MOUNT_DEVICE, path, path'
-mutant 'mount: library read-only' 'MOUNT_READ_ONLY, "/app/plugin.so"' 'MOUNT_DEVICE, "/app/plugin.so"'
 caught_by jail 'only a profile with a network'
 mutant 'mount: network files withheld' 'if (plan->request.profile.networked)' 'if (true)'
+in_file $BUILDER/plugin-files.c
+caught_by jail 'every writable place'
+mutant 'mount: library read-only' 'MOUNT_READ_ONLY, "/app/plugin.so"' 'MOUNT_DEVICE, "/app/plugin.so"'
 caught_by jail 'a plugin folder is mounted'
-mutant 'mount: plugin folder read-only' 'MOUNT_READ_ONLY, "/app", tree' 'MOUNT_DEVICE, "/app", tree'
-in_file helpers/paths.c
+mutant 'mount: plugin folder read-only' 'MOUNT_READ_ONLY, "/app",' 'MOUNT_DEVICE, "/app",'
+in_file $BUILDER/workspaces.c
 caught_by manifest 'a link, planted'
 mutant 'mount: RESOLVE_NO_SYMLINKS' RESOLVE_NO_SYMLINKS 0
-in_file $SUPERVISOR/workspaces.c
+in_file $BUILDER/placement.c
 caught_by manifest 'mounting below a place'
 mutant 'mount: private paths' 'overlap(workspace->source, real ? real : *hidden)' false
 mutant 'mount: overlap in the jail' 'overlap(workspace->path, taken)' false
 mutant 'mount: overlap with a home that is kept' 'check_apart(workspace, JAIL_HOME);' ''
-mutant "mount: only root builds at /app" 'request->caller_uid == 0' true
+mutant "mount: only root builds at /app" 'plan->request.caller_uid == 0' true
 caught_by manifest 'a workspace cannot hold the homes'
 mutant 'mount: private paths, if one cannot be resolved' 'real || errno == ENOENT' true
-in_file $SUPERVISOR/checks.c
+in_file $BUILDER/build.c
 caught_by manifest 'a wrong manifest'
-mutant 'manifest: profiles' '!contains(&brief->profiles, profile)' false
+mutant 'manifest: profiles' '!allows_profile(manifest, &request->profile)' false
 
 # ---- The loader ----
 in_file loader.c
@@ -183,9 +190,9 @@ mutant 'loader: Landlock' 'syscall(SYS_landlock_restrict_self, ruleset, 0) == 0'
 caught_by jail 'it cannot read, stop or kill pid 1'
 mutant "loader: pid 1's dumpable" 'prctl(PR_SET_DUMPABLE, 0, 0, 0, 0) == 0' true
 caught_by lifetime 'the sandbox ends with the launcher'
-mutant 'loader: ending with the launcher' '{orders->launcher,' '{-1,'
+mutant 'loader: ending with the launcher' '{config.launcher,' '{-1,'
 
-in_file $SUPERVISOR/landlock.c
+in_file $BUILDER/landlock.c
 caught_by network "the host's abstract sockets"
 mutant 'landlock: abstract sockets' 'SCOPE_ABSTRACT_SOCKETS | SCOPE_SIGNALS' SCOPE_SIGNALS
 redundant 'landlock: signals' 'SCOPE_ABSTRACT_SOCKETS | SCOPE_SIGNALS' SCOPE_ABSTRACT_SOCKETS \
@@ -194,73 +201,79 @@ caught_by network 'on a kernel without Landlock'
 mutant 'landlock: the filter in its place' '!must_be_kept_off' true
 caught_by outside 'a folder that is sent in'
 for right in WRITE_FILE READ_FILE READ_FOLDER MAKE_AND_REMOVE TRUNCATE CONNECT; do
-    mutant "landlock: $right" 'orders->ruleset[FILES] = rights;' "orders->ruleset[FILES] = rights &= ~$right;"
+    mutant "landlock: $right" 'config->landlock.files = rights;' "config->landlock.files = rights &= ~$right;"
 done
 caught_by outside 'a plugin cannot write to /proc'
 mutant 'landlock: /proc' 'append(&places, "/dev");' 'append(&places, "/dev"); append(&places, "/proc");'
 caught_by outside 'nor is one below'
 mutant 'landlock: writing only where declared' 'append(&places, "/dev");' 'append(&places, "/");'
 
-in_file $SUPERVISOR/store.c
+in_file $BUILDER/store.c
 caught_by versions 'no user can reach'
 mutant 'store: any ACL will do' 'lets_a_user_in(acl.entries[i])' false
 mutant 'store: any named user will do' '!is_profile(le32toh(entry.e_id))' false
 caught_by versions 'a folder that add did not fill'
 mutant 'store: any folder will do' 'is_ours && same(basename' 'same(basename'
-in_file plan.c
+in_file $BUILDER/plugin-files.c
 caught_by versions 'a launch keeps the version'
 mutant 'store: a link is resolved once' 'return version;' 'return path;'
 
 caught_by outside 'whoever can aim'
-in_file plan.c
-mutant 'resolv.conf: as a folder' 'check_trusted(path);' ''
-in_file jail.c
+in_file $BUILDER/system-files.c
+mutant 'resolv.conf: as a folder' ' && exists_trusted(path, &file)' ''
+in_file $BUILDER/bwrap.c
 mutant "resolv.conf: as a profile's file" 'file.st_uid == profile' false
 
-in_file relay/match.c
+in_file lib/hosts.c
 caught_by hosts 'a wildcard matches'
 mutant 'wildcard: whole labels' 'line->name + 1;' 'line->name + (line->name[1] ? 2 : 1);'
 mutant 'wildcard: its port' '(line->port == port || line->port == ANY_PORT)' true
-in_file relay/dns.c
+in_file helpers/relay/dns.c
 caught_by denials 'a name with odd bytes'
 mutant 'dns: a dot inside a label' "message[at] == '.' || " ''
-in_file relay/resolver.c
+in_file helpers/relay/resolver.c
 mutant 'dns: only host names are told' '!is_host_name(question->name)' false
-in_file relay/relay.c
+in_file helpers/relay/main.c
 caught_by denials 'a plugin that exits on a refusal'
-mutant 'last denials: all are read' 'MAX_LAST_KNOCKS = 1024' 'MAX_LAST_KNOCKS = 0'
+mutant 'last denials: all are read' 'MAX_LAST_ATTEMPTS = 1024' 'MAX_LAST_ATTEMPTS = 0'
 in_file $SUPERVISOR/children.c
 mutant 'last denials: the relay is awaited' 'let_relay_finish(launch);' '(void)let_relay_finish;'
 mutant 'last denials: not for good' '&hang_up, 1, GRACE_MS' '&hang_up, 1, -1'
 caught_by denials 'the relay is not awaited'
 mutant 'last denials: only once the plugin is gone' '0) == COUNT(ended)' '0) > 0'
 
-in_file $SUPERVISOR/start-up.c
+in_file $BUILDER/build.c
 caught_by shares 'callers: only they'
-mutant 'callers: the check' 'check_caller(&launch->brief, request->caller_uid);' ''
-in_file helpers/folders.c
-mutant 'callers: a share needs them' 'brief->callers.count == 0' false
-in_file $SUPERVISOR/seal.c
+mutant 'callers: the check' '!is_caller(manifest, caller)' false
+in_file $BUILDER/workspaces.c
+mutant 'callers: a share needs them' 'plan->manifest.callers.count == 0' false
+in_file $SUPERVISOR/lock-mounts.c
 caught_by shares 'a protected folder that is swapped'
-mutant 'protect: confirmed' 'confirm_protected(&brief->protected.items[i]);' ';'
+mutant 'protect: confirmed' 'if (!is_mounted)' 'if (false)'
+in_file $SUPERVISOR/start-up.c
+mutant "protect: the task's verdict" 'if (status != 0)' 'if (false)'
+in_file $BUILDER/messages.c
 caught_by shares 'a later mount on its workspace'
-mutant 'protect: later mounts' 'STOPS_TRUNCATION || brief->protected.count > 0' STOPS_TRUNCATION
+mutant 'protect: later mounts' 'STOPS_TRUNCATION || manifest->protected.count > 0' STOPS_TRUNCATION
 
 # ---- The last steps of a start-up ----
-in_file $SUPERVISOR/seal.c
+in_file $SUPERVISOR/lock-mounts.c
 caught_by outside 'nor is one below'
-mutant 'seal: without Landlock' 'set_on_all_below("/", 0);' ';'
+mutant 'lock: without Landlock' 'set_on_all_below("/", 0);' ';'
+in_file $BUILDER/landlock.h
 caught_by outside 'nor can a file there be truncated'
-mutant 'seal: with an early Landlock' 'STOPS_TRUNCATION = 3' 'STOPS_TRUNCATION = 1'
+mutant 'lock: with an early Landlock' 'STOPS_TRUNCATION = 3' 'STOPS_TRUNCATION = 1'
+in_file $SUPERVISOR/lock-mounts.c
 caught_by outside 'a file system that is mounted later'
-mutant 'seal: private' '.propagation = MS_PRIVATE' ''
+mutant 'lock: private' '.propagation = MS_PRIVATE' ''
 caught_by outside 'a mount that arrives as'
-mutant 'seal: read-only' 'MOUNT_ATTR_RDONLY | MOUNT_ATTR_NOSUID' MOUNT_ATTR_NOSUID
+mutant 'lock: read-only' 'MOUNT_ATTR_RDONLY | MOUNT_ATTR_NOSUID' MOUNT_ATTR_NOSUID
+in_file $SUPERVISOR/checks.c
 caught_by outside 'a manifest that appears'
-mutant 'seal: a manifest that was written over' 'memcmp(now, text, size) == 0' 'true'
-mutant 'seal: a manifest that appeared' 'is_unchanged = !exists' 'is_unchanged = true'
-mutant 'seal: a manifest that came and went' 'stat(launch->brief.files, &files) == 0' true
-mutant 'seal: a manifest that was replaced' 'named.st_ino == opened.st_ino' true
+mutant 'start: a manifest that was written over' 'memcmp(now, text, size) == 0' 'true'
+mutant 'start: a manifest that appeared' 'is_unchanged = !exists' 'is_unchanged = true'
+mutant 'start: a manifest that came and went' 'stat(launch->config.files, &files) == 0' true
+mutant 'start: a manifest that was replaced' 'named.st_ino == opened.st_ino' true
 in_file loader.c
 caught_by watch 'the launch is logged'
 mutant 'start: waiting for the word' 'receive(&word, 1);' ''
@@ -309,7 +322,7 @@ caught_by watch 'a caller that stops'
 mutant 'stopped: woken by the death of its caller' 'prctl(PR_SET_PDEATHSIG, SIGCONT, 0, 0, 0) == 0' true
 in_file loader.c
 caught_by watch 'a stopped supervisor'
-mutant 'stopped: the time limit' 'alarm(orders->seconds_to_live);' ''
+mutant 'stopped: the time limit' 'alarm(config.seconds_to_live);' ''
 in_file helpers/supervisor/rlimits.c
 caught_by outside 'a caller that lowers'
 mutant "limit: the plugin's own priority" 'getpriority(PRIO_PROCESS, plugin)' 'getpriority(PRIO_PROCESS, 0)'
@@ -317,11 +330,11 @@ in_file loader.c
 caught_by watch 'a flood of signals'
 mutant 'stopped: the alarm under a flood' 'sigismember(&pending, SIGALRM)' false
 caught_by watch 'if the rules vanish while'
-mutant "stopped: pid 1's watch on IPv4" '!probe_leaves(&orders->probes[0])' true
-mutant "stopped: pid 1's watch on IPv6" '!probe_leaves(&orders->probes[1])' true
-in_file relay/relay.c
+mutant "stopped: pid 1's watch on IPv4" '!probe_leaves(&probes[0])' true
+mutant "stopped: pid 1's watch on IPv6" '!probe_leaves(&probes[1])' true
+in_file helpers/relay/main.c
 mutant "stopped: the relay's watch" 'watch_rules(jail);' ''
-in_file loader.h
+in_file lib/start-up.h
 caught_by watch 'with the last UDP ports'
 mutant "stopped: the probe's own port" 'bind(probe->fd, (struct sockaddr *)&any_port, sizeof any_port) == 0' true
 in_file launcher.c
@@ -332,7 +345,7 @@ mutant 'probe: timer slack' 'prctl(PR_SET_TIMERSLACK, USUAL_SLACK_NS, 0, 0, 0) =
 in_file $SUPERVISOR/main.c
 caught_by limits 'a memory hog'
 mutant 'limit: memory without a cgroup' 'if (memory_is_used_up(&wait_ms))' 'if (false)'
-in_file helpers/additions.c
+in_file $BUILDER/plugin-files.c
 caught_by commands 'a link in the plugin'
 mutant 'scratch: links' '!same(real, folder)' false
 in_file loader.c

@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # The mutants of the system-call filter. Those of its tables are made from syscalls.h.
-in_file tools/mkfilter.c
+in_file scripts/mkfilter.c
 caught_by jail "another architecture's calls"
 [[ $HOSTTYPE != x86_64 ]] || mutant 'filter: other architectures' SCMP_ACT_KILL_PROCESS SCMP_ACT_ALLOW
 

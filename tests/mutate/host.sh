@@ -9,37 +9,33 @@ SHARE=/usr/local/share/mcp-launcher
 # Unoptimised, the core compiles in a third of the time.
 build() { make -s CFLAGS='-O0 -U_FORTIFY_SOURCE' "$@"; }
 
+PROGRAMS=(launcher loader build/{jail-builder,supervisor,logger,relay,inbound,shares})
+
 products_of() {
     case $1 in
     *rules.v[46]) echo "build/${1##*/}" ;;
-    loader.[ch] | tools/mkfilter.c | syscalls.h) echo loader ;;
-    launcher.c | plan.c | profiles.h) echo launcher ;;
-    jail.c) echo launcher build/outfitter ;;
-    helpers/additions.c | helpers/folders.c | helpers/home.c) echo build/outfitter ;;
-    helpers/supervisor/*) echo build/supervisor ;;
-    helpers/*.c) echo build/supervisor build/outfitter ;;
-    relay/*) echo build/relay ;;
-    *) echo launcher build/supervisor ;;
+    loader.c | scripts/mkfilter.c | syscalls.h) echo loader ;;
+    *) echo "${PROGRAMS[@]}" ;;
     esac
 }
 
 install_product() {
     case $1 in
     launcher) install -m 4750 -g mcp-launch launcher $LAUNCHER ;;
-    loader | build/relay) install "$1" $HELPERS ;;
-    build/supervisor | build/outfitter) install -m 711 "$1" $HELPERS ;;
+    build/supervisor | build/jail-builder) install -m 711 "$1" $HELPERS ;;
     # Unloading first, because a load keeps the old jump if the rules have no new one.
-    *) install -m 644 "$1" $SHARE && $HELPERS/firewall unload && $HELPERS/firewall load ;;
+    build/rules.*) install -m 644 "$1" $SHARE && $HELPERS/firewall unload && $HELPERS/firewall load ;;
+    *) install "$1" $HELPERS ;;
     esac
 }
 
 keep_originals() {
     local product
-    build -B -j2 launcher loader build/{supervisor,outfitter,relay} build/rules.v{4,6}
-    for product in launcher loader build/{supervisor,outfitter,relay}; do install_product "$product"; done
+    build -B -j2 "${PROGRAMS[@]}" build/rules.v{4,6}
+    for product in "${PROGRAMS[@]}"; do install_product "$product"; done
     mkdir $ORIGINAL
-    cp -a --parents ./*.[ch] helpers relay tools iptables launcher loader \
-        build/{objects,supervisor,outfitter,relay,mkfilter,filters.h,rules.v?} $ORIGINAL
+    cp -a --parents ./*.[ch] lib helpers scripts iptables "${PROGRAMS[@]}" \
+        build/{objects,mkfilter,filters.h,rules.v?} $ORIGINAL
 }
 
 # replace_once FILE OLD NEW
@@ -52,8 +48,9 @@ replace_once() {
 # deploy FILE: installs what is made from it. Fails too if none of that has changed.
 deploy() {
     local product changed=false
+    # shellcheck disable=SC2046 # a list
+    build $(products_of "$1") || return
     for product in $(products_of "$1"); do
-        build "$product" || return
         cmp -s "$product" "$ORIGINAL/$product" && continue
         install_product "$product" || return
         changed=true

@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2034,SC2154
-# The words in which core.sh, filter.sh and firewall.sh list their mutants.
+# The words in which core.sh, helpers.sh, filter.sh and firewall.sh list their mutants.
 names=() files=() tests=() olds=() news=() guards=() excuses=() matched=0
 
 # in_file PATH, and caught_by BATS-FILE START-OF-A-TEST'S-NAME: for the mutants that follow.
