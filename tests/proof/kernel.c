@@ -14,17 +14,16 @@
 
 struct credentials self;
 uid_t callers_uid, caller, named_profile;
-static bool is_child;
+bool ids_were_used;
+static bool is_child, is_in_cgroup;
 
 /* Eva prints the argument of each call to these. */
-void Frama_C_show_each_exec(const char *program);
+void Frama_C_show_each_exec(const char *program, uid_t caller, uid_t profile, bool in_cgroup);
 void Frama_C_show_each_broken(const char *property);
 
 bool fails(void) {
-    if (PART == EXECS_ARE_REACHED || any_int)
-        return false;
     errno = any_int;
-    return true;
+    return PART != EXECS_ARE_REACHED && any_int;
 }
 
 static int outcome(void) {
@@ -73,11 +72,17 @@ static void check_credentials_for_exec(bool is_supervisor) {
     require(!self.may_have_capabilities, "an exec has no capability");
 }
 
+static void read_vector(char *const words[]) {
+    for (; *words; words++)
+        (void)strlen(*words);
+}
+
 int execve(const char *path, char *const argv[], char *const environment[]) {
     require(same(path, is_child ? JAIL_BUILDER : SUPERVISOR), "an exec is of the right program");
-    //@ assert \valid_read(argv) && \valid_read(environment);
+    read_vector(argv);
+    read_vector(environment);
     check_credentials_for_exec(!is_child);
-    Frama_C_show_each_exec(path);
+    Frama_C_show_each_exec(path, caller, named_profile, is_in_cgroup);
     ASSUME(fails()); /* or else the program has ended */
     return -1;
 }
@@ -106,12 +111,18 @@ static unsigned as_in_model(uid_t uid) {
 }
 
 static uid_t as_in_program(unsigned uid) {
+    ids_were_used = true;
     if (uid == CALLER)
         return callers_uid;
     return uid == STRANGER ? any_uid : uid;
 }
 
 static int result_of(bool is_allowed) {
+    ids_were_used = true;
+    /* To show that a call works, "may have" will not do. An ordinary caller has them only as root.
+     */
+    if (PART == EXECS_ARE_REACHED)
+        self.may_have_capabilities = self.uid.effective == 0;
     if (is_allowed)
         return 0;
     errno = EPERM;
@@ -149,7 +160,7 @@ int setuid(uid_t uid) {
 
 int setfsuid(uid_t uid) {
     if (!fails())
-        model_setfsuid(&self, as_in_model(uid));
+        result_of(model_setfsuid(&self, as_in_model(uid)));
     return any_int;
 }
 
@@ -231,6 +242,7 @@ long syscall(long number, ...) {
     const struct clone_args *how = va_arg(args, const struct clone_args *);
     va_end(args);
     require(how->flags == CLONE_INTO_CGROUP, "clone3 only forks");
+    is_in_cgroup = true;
     return fork();
 }
 
@@ -262,13 +274,23 @@ int sigaction(int number, const struct sigaction *action, struct sigaction *befo
 
 /* ---- Files ---- */
 
+static void read_bytes(const void *bytes, size_t size) {
+    //@ assert \valid_read((char *)bytes + (0 .. size - 1));
+    //@ assert \initialized((char *)bytes + (0 .. size - 1));
+}
+
 int open(const char *path, int flags, ...) {
     (void)strlen(path);
+    if (PART == EXECS_ARE_REACHED && same(path, CGROUPS) && any_int) { /* a host may have none */
+        errno = ENOENT;
+        return -1;
+    }
     return descriptor();
 }
 
 int openat(int folder, const char *path, int flags, ...) {
-    return open(path, flags);
+    (void)strlen(path);
+    return descriptor();
 }
 
 int memfd_create(const char *name, unsigned flags) {
@@ -317,7 +339,8 @@ ssize_t readlink(const char *path, char *target, size_t size) {
 ssize_t sendto(int fd, const void *bytes, size_t size, int flags, const struct sockaddr *to,
     socklen_t to_size) {
     check_uids_for_input_or_output();
-    //@ assert \valid_read((char *)bytes + (0 .. size - 1));
+    read_bytes(bytes, size);
+    read_bytes(to, to_size);
     return descriptor();
 }
 
@@ -338,18 +361,18 @@ int socket(int family, int type, int protocol) {
 }
 
 int setsockopt(int fd, int level, int option, const void *value, socklen_t size) {
-    //@ assert \valid_read((char *)value + (0 .. size - 1));
+    read_bytes(value, size);
     return outcome();
 }
 
 int poll(struct pollfd *watched, nfds_t count, int timeout) {
     //@ assert count == 1;
-    watched->revents = (short)(any_int & 0xff);
+    watched->revents = (short)any_int;
     return descriptor();
 }
 
 int fcntl(int fd, int command, ...) {
-    return outcome();
+    return command == F_SETFD ? outcome() : descriptor();
 }
 
 int dup2(int fd, int copy) {

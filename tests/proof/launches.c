@@ -5,7 +5,7 @@
 
 /* The longest command line that is accepted has 8 arguments, and its longest word 59 bytes. A
  * mutant is tried on fewer, and on two callers alone, which is enough to show that it fails. */
-enum { MAX_ARGUMENTS = IS_MUTANT ? 2 : 9, MAX_WORD = 64 };
+enum { MAX_ARGUMENTS = IS_MUTANT ? 2 : 9, MAX_WORD = 64, MAX_SHORT_WORD = IS_MUTANT ? 10 : 32 };
 
 volatile int any_int;
 volatile uid_t any_uid;
@@ -18,6 +18,10 @@ static char word0[MAX_WORD + 1], word1[MAX_WORD + 1], word2[MAX_WORD + 1], word3
     word8[MAX_WORD + 1], word9[MAX_WORD + 1], variable[MAX_WORD + 1];
 static char *words[] = {word0, word1, word2, word3, word4, word5, word6, word7, word8, word9, NULL};
 static char *environment[4];
+
+/* The command line as main was given it. */
+static int given_count;
+static char *given[COUNT(words)];
 
 /* ---- The command line ---- */
 
@@ -37,22 +41,29 @@ static bool names_at(char *const word[], const char *name) {
     return word[1] && same(word[0], "--profile") && same(word[1], name);
 }
 
-static bool names(int argc, char *const argv[], const char *name) {
-    for (int i = 1; i < argc; i++)
-        if (names_at(argv + i, name))
+static bool names(const char *name) {
+    for (int i = 1; i < given_count; i++)
+        if (names_at(given + i, name))
             return true;
     return false;
 }
 
 /* All that the part CREDENTIALS takes for granted of a request. */
-static void check_request(const struct request *request, int argc, char *const argv[]) {
-    require(names(argc, argv, name_of_profile(request->profile.uid)), "the profile was named");
+static void check_request(const struct request *request) {
+    require(names(name_of_profile(request->profile.uid)), "the profile was named");
     require(!request->plugin[MAX_NAME] && !request->instance[MAX_NAME] &&
             !request->profile.name[sizeof request->profile.name - 1],
         "each name ends");
-    require(self.uid.real == caller && self.uid.effective == caller && self.uid.saved == 0 &&
-            self.uid.file_system == caller && may_have_root,
-        "the parser leaves the uids alone");
+    require(given_count > 2, "a request takes two arguments");
+    require(!ids_were_used, "the parser is the same for every caller");
+    require(may_have_root && audited_request == request, "the parser leaves refusals as they were");
+}
+
+static void forget_who_asks(struct request *request) {
+    request->caller_uid = any_uid;
+    request->caller_pid = any_int;
+    request->launcher_pid = any_int;
+    request->has_cgroup = any_int != 0;
 }
 
 static void make_any_request(struct request *request) {
@@ -60,6 +71,7 @@ static void make_any_request(struct request *request) {
     fill_with_anything(request->instance, MAX_NAME);
     if (any_int)
         refuse("%s", word0);
+    ASSUME(given_count > 2);
     fill_with_anything(request->profile.name, sizeof request->profile.name - 1);
     request->dry_run = any_int != 0;
     request->json = any_int != 0;
@@ -76,12 +88,15 @@ static void make_any_request(struct request *request) {
 /* `run` has main call this in place of the parser. All command lines under all callers would be too
  * many paths, so the parts meet here. */
 void parse_in_proof(struct request *request, int argc, char *const argv[]) {
+    ids_were_used = false;
+    if (PART != EXECS_ARE_REACHED)
+        forget_who_asks(request);
     if (PART == CREDENTIALS)
         make_any_request(request);
     else
         parse_command_line(request, argc, argv);
     if (PART == COMMAND_LINES)
-        check_request(request, argc, argv);
+        check_request(request);
     ASSUME(PART == CREDENTIALS || PART == EXECS_ARE_REACHED);
     named_profile = request->profile.uid;
 }
@@ -93,40 +108,47 @@ static int any_count(int most) {
     return count;
 }
 
-/* Each word ends where its object does, so that a reading past its NUL raises an alarm. */
-static void shorten_words(int length) {
-    for (int i = 0; i <= MAX_ARGUMENTS; i++)
-        words[i] += MAX_WORD - length;
+/* The vector ends where its object does, so that a reading past its NULL raises an alarm. */
+static char **final_words(int count) {
+    given_count = count;
+    return words + COUNT(words) - 1 - count;
 }
 
-static int make_command_line(void) {
+/* Before the parser, main may look at the words only if there are two. */
+static char **make_words_for_main(void) {
+    if (any_int)
+        return final_words(2);
+    char **none = final_words(0);
+    given_count = any_int;
+    ASSUME(given_count < 2 || given_count > 2);
+    return none;
+}
+
+static char **make_command_line(void) {
     static char *const profiles[] = {
         "--profile=disconnected", "--profile=local", "--profile=external"};
-    int argc = 3;
-    for (int i = 0; i <= MAX_ARGUMENTS; i++)
+    for (size_t i = 0; words[i]; i++)
         fill_with_anything(words[i], MAX_WORD);
-    switch (PART) {
-    case CREDENTIALS: /* main looks at one word, and only if that is all */
-        return any_int;
-    case COMMAND_LINES:
-        argc = any_count(1 + MAX_ARGUMENTS);
-        break;
-    case WORD_ENDS:
-        shorten_words(any_count(IS_MUTANT ? 10 : MAX_WORD));
-        argc = 2 + any_count(1);
-        break;
-    case EXECS_ARE_REACHED:
-        words[1] = profiles[any_count(2)];
-        words[2] = "--plugin=weather";
+    if (PART == CREDENTIALS)
+        return make_words_for_main();
+    char **argv = final_words(PART == COMMAND_LINES ? any_count(1 + MAX_ARGUMENTS) : 3);
+    if (PART == WORD_ENDS) /* one word then ends where its object does */
+        argv[1 + any_count(1)] += MAX_WORD - any_count(MAX_SHORT_WORD);
+    if (PART == EXECS_ARE_REACHED) {
+        argv[1] = profiles[any_count(2)];
+        argv[2] = "--plugin=weather";
     }
-    words[argc] = NULL;
-    return argc;
+    for (int i = 0; i < given_count; i++)
+        given[i] = argv[i];
+    return argv;
 }
 
+/* The second is empty, with no room behind it. */
 static void make_environment(void) {
     fill_with_anything(variable, MAX_WORD);
-    for (size_t i = 0; i + 1 < COUNT(environment); i++)
-        environment[i] = any_int ? variable : NULL;
+    environment[0] = any_int ? variable : NULL;
+    environment[1] = any_int ? variable + MAX_WORD : NULL;
+    environment[2] = any_int ? variable : NULL;
 }
 
 /* ---- The caller ---- */
@@ -159,6 +181,6 @@ void prove(void) {
         .may_have_capabilities = true};
     errno = any_int;
     make_environment();
-    int argc = make_command_line();
-    exit(main(argc, words, environment));
+    char **argv = make_command_line();
+    exit(main(given_count, argv, environment));
 }

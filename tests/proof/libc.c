@@ -9,7 +9,7 @@ int *__errno_location(void) {
     return &error;
 }
 
-int strncmp(const char *one, const char *other, size_t most) {
+static int sign_of_order(const char *one, const char *other, size_t most) {
     for (size_t i = 0; i < most; i++) {
         if (one[i] != other[i])
             return (unsigned char)one[i] < (unsigned char)other[i] ? -1 : 1;
@@ -17,6 +17,13 @@ int strncmp(const char *one, const char *other, size_t most) {
             return 0;
     }
     return 0;
+}
+
+int strncmp(const char *one, const char *other, size_t most) {
+    int sign = sign_of_order(one, other, most);
+    if (sign == 0)
+        return 0;
+    return sign < 0 ? -1 - (any_int & 0x7fffffff) : 1 + (any_int & 0x3fffffff);
 }
 
 int strcmp(const char *one, const char *other) {
@@ -107,6 +114,7 @@ static int print(const char *format, va_list args) {
 }
 
 int fprintf(FILE *stream, const char *format, ...) {
+    //@ assert \valid(stream);
     va_list args;
     va_start(args, format);
     int length = print(format, args);
@@ -134,7 +142,9 @@ FILE *fdopen(int fd, const char *mode) {
 size_t fwrite(const void *bytes, size_t size, size_t count, FILE *stream) {
     check_uids_for_input_or_output();
     //@ assert \valid(stream) && \valid_read((char *)bytes + (0 .. size * count - 1));
-    return fails() ? 0 : count;
+    size_t written = fails() ? any_uid : count;
+    ASSUME(written <= count);
+    return written;
 }
 
 int fseek(FILE *stream, long offset, int whence) {

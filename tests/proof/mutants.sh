@@ -12,6 +12,8 @@ mutant "root's real uid stays" CREDENTIALS 'an exec has the right real uid' laun
 mutant "the child keeps the caller's uid" CREDENTIALS 'an exec has the right real uid' launcher.c 's/!is_child && //'
 mutant 'a name gives another profile' COMMAND_LINES 'the profile was named' \
     profiles.h 's/.uid = UID_LOCAL/.uid = UID_EXTERNAL/'
+mutant 'the parser favours a caller' COMMAND_LINES "the uid is a profile's" \
+    validate.c 's/^    request->profile = .*/& if (request->caller_uid == 1000) request->profile.uid = 0;/'
 
 QUIET='no input or output under another uid'
 mutant 'a refusal keeps root' CREDENTIALS "$QUIET" lib/refuse.c 's/if (may_have_root)/if (false)/'
@@ -24,4 +26,8 @@ mutant 'a missing name is used' COMMAND_LINES 'strlen: precondition' validate.c 
 mutant 'a word is read past its end' WORD_ENDS 'out of bounds read' \
     validate.c "s/(word\[length\] == '='/(word[length + 1] == '='/"
 
-mutant 'no exec is reached' EXECS_ARE_REACHED 'a good launch reaches its exec' launcher.c '/must(setresuid/d'
+REACHED='a good launch reaches its exec'
+mutant 'the drop is never confirmed' EXECS_ARE_REACHED "$REACHED" launcher.c '/must(setresuid/d'
+mutant 'root is not taken back' EXECS_ARE_REACHED "$REACHED" launcher.c '/^    take_root_back/d'
+mutant 'a function has no model' EXECS_ARE_REACHED 'using specification for function printf' \
+    launcher.c 's/^    take_root_back();/& printf("root");/'

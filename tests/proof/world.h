@@ -16,6 +16,8 @@ extern uid_t callers_uid;   /* the number that the program sees */
 extern uid_t caller;        /* the same, as `self` has it */
 extern uid_t named_profile; /* its uid, or 0 until the command line has been read */
 
+extern bool ids_were_used; /* by a call that reads or changes them */
+
 /* Each reading gives any value of its type. */
 extern volatile int any_int;
 extern volatile uid_t any_uid;
@@ -25,7 +27,7 @@ extern volatile uid_t any_uid;
     while (!(condition))                                                                           \
     continue
 
-/* Whether the call that asks is to fail. If so, errno is any error. */
+/* Whether the call that asks is to fail. Either way, errno is then anything. */
 bool fails(void);
 
 void require(bool holds, const char *property);
