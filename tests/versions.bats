@@ -51,10 +51,14 @@ editions() { cat $STORE/new/[0-9]*/*/edition | xargs; }
     run ! as_member sh -c 'echo mine >/opt/plugins/new/edition'
     run -0 launch disconnected new <<<true
     undo mcp-admin setup
+    closed=$(getfacl -p $STORE)
     for entry in o::x u:lab-member:x g:mcp-launch:x g::x; do
         setfacl -m $entry $STORE
         refused 125 'can change' launch disconnected new
+        # setup leaves the store open while it holds a user's file, which would decide the next round too.
         mcp-admin setup
+        setfacl --restore=- <<<"$closed"
+        run -0 launch disconnected new <<<true
     done
     setfacl -b $STORE && chmod 755 $STORE
     refused 125 'can change' launch disconnected new

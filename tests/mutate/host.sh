@@ -59,13 +59,15 @@ deploy() {
 } &>$LOG
 
 restore() {
-    local product
+    local product plugin
     # shellcheck disable=SC2046 # sandboxes that outlived their test; we see only this host's
     kill -KILL $(pgrep -u mcp-disconnected,mcp-local,mcp-external) 2>/dev/null || true
     cp -a $ORIGINAL/. .
     for product in $(products_of "$1"); do
         install_product "$product" &>$LOG || { cat $LOG >&2 && exit 2; }
     done
+    # A test cannot clean up with a mounter that is broken.
+    [[ $1 != helpers/shares/* ]] || for plugin in tool new; do mcp-admin remove --purge $plugin &>$LOG || true; done
 }
 
 # Prints why a member's plain launch fails under some profile, if it does.
