@@ -92,7 +92,7 @@ setup() {
     for profile in disconnected external; do
         same "$(attempts $profile {abstract,pair},lab | grep -c refused)" 2
     done
-    # Only Landlock's scopes keep local out, and SECURITY.md admits what happens without them.
+    # Only Landlock's scopes keep local out, and mcp-launcher-security(7) admits what happens without them.
     expected=open
     if linux_at_least 6.12; then expected=refused; fi
     same "$(attempts local {abstract,pair},lab | grep -c " $expected$")" 2

@@ -50,7 +50,7 @@ socket.send_fds(link, [b"x"], [os.open("/", os.O_PATH)])
 os.unlink("/srv/service") if launcher.wait() == 0 else sys.exit(1)' "$@"
 }
 
-# What a kernel is too old to stop, as SECURITY.md admits.
+# What a kernel is too old to stop, as mcp-launcher-security(7) admits.
 admitted() {
     linux_at_least 6.2 || echo truncate
     linux_at_least 7.1 || echo connect
