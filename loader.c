@@ -124,6 +124,7 @@ static void wait_for_go(void) {
     char word = READY;
     must(write(STDERR_FILENO, &word, 1) == 1, "reach the supervisor");
     receive(&word, 1);
+    must(word == GO, "understand the supervisor");
     must(dup2(config.log, STDERR_FILENO) == STDERR_FILENO, "hand over stderr");
     must(close_range(3, ~0U, 0) == 0, "close descriptors");
     sigset_t none;

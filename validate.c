@@ -26,7 +26,6 @@ static int take_name(char *const words[], const char *flag, const char **name) {
 
 void parse_command_line(struct request *request, int argc, char *const argv[]) {
     const char *profile_name = NULL, *plugin = NULL, *instance = NULL;
-    snprintf(request->instance, sizeof request->instance, "default");
     /* A name is copied at once, so that the event of a later refusal has it. */
     for (int i = 1; i < argc; i++)
         if (is_flag(argv[i], "--profile")) {
@@ -53,4 +52,5 @@ void parse_command_line(struct request *request, int argc, char *const argv[]) {
     if (!find_profile(profile_name))
         refuse("no profile '%s'; use disconnected, local or external", profile_name);
     request->profile = *find_profile(profile_name);
+    snprintf(request->instance, sizeof request->instance, "%s", instance ? instance : "default");
 }

@@ -32,7 +32,7 @@ static void require_plugin(const struct plan *plan) {
 
 /* Only a networked profile with no relay shares the host's network. Every other jail gets an empty
  * one. A relay obeys the profile's firewall rules. */
-static void plan_network(struct plan *plan) {
+static void choose_network(struct plan *plan) {
     const struct setting *line = plan->manifest.network_line;
     if (line && !plan->request.profile.networked)
         refuse("%s: %s is only for external and local; launch under one of those", line->place,
@@ -45,6 +45,7 @@ void build_jail(struct plan *plan) {
     read_manifest(manifest, format(MANIFEST_PATH, plan->request.plugin), plan->handles.manifest);
     check_permissions(manifest, &plan->request);
     take_grants(manifest);
+    take_network(manifest);
 
     /* The jail that every plugin has. */
     plan->landlock = landlock_version();
@@ -57,7 +58,7 @@ void build_jail(struct plan *plan) {
     /* What the manifest adds. Only a home and a workspace let a plugin write the host's files. */
     check_placement(plan);
     require_plugin(plan);
-    plan_network(plan);
+    choose_network(plan);
     if (manifest->keeps_state)
         plan_home(plan);
     plan_workspaces(plan);
@@ -67,11 +68,11 @@ void build_jail(struct plan *plan) {
     plan_variables(plan);
     give_warnings(plan);
 
-    /* A dry run has met every refusal of a launch by here, and nothing has been made or started. */
+    /* This is the last step that a dry run shares. Nothing has been made or started yet. */
     struct list arguments = bwrap_arguments(plan);
     if (plan->request.dry_run)
         print_dry_run(plan);
     if (manifest->keeps_state)
         make_home(&plan->request);
-    execute_bwrap(plan, arguments);
+    start_jail(plan, arguments);
 }

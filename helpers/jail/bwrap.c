@@ -111,7 +111,7 @@ static void start_relay(const struct plan *plan, struct list *argv) {
     append(argv, "/etc/hosts");
 }
 
-void execute_bwrap(const struct plan *plan, struct list argv) {
+void start_jail(const struct plan *plan, struct list argv) {
     if (plan->manifest.network_line)
         start_relay(plan, &argv);
     append_option(&argv, "--remount-ro", "/");

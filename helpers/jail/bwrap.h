@@ -6,4 +6,4 @@
 struct list bwrap_arguments(const struct plan *plan);
 
 /* Starts the relay if the plan has one, ends the arguments with the loader, and executes them. */
-_Noreturn void execute_bwrap(const struct plan *plan, struct list argv);
+_Noreturn void start_jail(const struct plan *plan, struct list argv);

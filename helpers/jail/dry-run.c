@@ -96,7 +96,7 @@ static json_t *plan_as_json(const struct plan *plan) {
 void print_dry_run(const struct plan *plan) {
     char word = READY;
     must(write(STDERR_FILENO, &word, 1) == 1, "reach the supervisor");
-    must(read(STDERR_FILENO, &word, 1) == 1, "hear the supervisor");
+    must(read(STDERR_FILENO, &word, 1) == 1 && word == GO, "hear the supervisor");
     if (plan->request.json)
         print_with_hosts(plan_as_json(plan), &plan->manifest.hosts);
     else

@@ -1,5 +1,6 @@
-/* The jail builder: what the launcher's child becomes once root is gone. It has the profile's ids
- * and nothing of the caller's but stdin and stdout. Its refusals go to the supervisor. */
+/* The jail builder: what the launcher's child becomes once root is gone. It has the profile's ids,
+ * the caller's stdin and stdout, and the caller's variables as data. Its refusals go to the
+ * supervisor. Read build.c next. */
 #include "build.h"
 
 int main(void) {

@@ -120,6 +120,9 @@ static void take_bind(struct manifest *manifest, struct setting *at) {
     manifest->hosts.has_socket |= kind_of(at) == MOUNT_SOCKET;
 }
 
+/* This line is acted on twice. At boot, or when mcp-admin grants it, root's helpers/shares mounts
+ * the folder where only the profile can reach it. A launch then only opens that mount, in
+ * workspaces.c, and from there on treats it as it does a bind. */
 static void take_share(struct manifest *manifest, struct setting *at) {
     struct mount share = read_workspace(at, kind_of(at));
     share.is_share = true;
@@ -243,8 +246,10 @@ void take_grants(struct manifest *manifest) {
     if (argument && !manifest->command)
         refuse("%s: arg needs a command; add one", argument->place);
     take_limits(manifest);
-    take_all(manifest, NETWORK);
+}
 
+void take_network(struct manifest *manifest) {
+    take_all(manifest, NETWORK);
     /* `proxy` or `listen` alone must not take the plugin's network away. */
     struct hosts *hosts = &manifest->hosts;
     if (manifest->network_line && hosts->count == 0)

@@ -37,8 +37,10 @@ void parse_manifest(struct manifest *manifest, const char *path, const char *tex
 /* The same, for a file that root has opened, or for none if the descriptor is -1. */
 void read_manifest(struct manifest *manifest, const char *path, int fd);
 
-/* Takes the other settings. It is a step of its own, as its refusals may repeat a path. */
+/* These take the other settings, once the caller may hear their refusals, which can repeat a path.
+ * The mounter of shares leaves the network out, so that a slip there keeps no share mounted. */
 void take_grants(struct manifest *manifest);
+void take_network(struct manifest *manifest);
 
 bool allows_profile(const struct manifest *manifest, const struct profile *profile);
 bool is_caller(const struct manifest *manifest, uid_t uid);

@@ -68,7 +68,7 @@ void tell_supervisor(const struct plan *plan) {
         "reach the supervisor");
 }
 
-/* ---- The loader. bwrap never reads this, so the command and the variables pass it by. ---- */
+/* ---- The loader. bwrap only passes the descriptor on, and so never sees the command. ---- */
 
 /* A second longer than the supervisor allows, so that pid 1 acts only if that cannot. */
 static unsigned seconds_to_live(long timeout) {

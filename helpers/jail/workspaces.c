@@ -36,11 +36,9 @@ static void check_access(const struct mount *bind, const struct profile *profile
     refuse(LACKS_ACCESS, profile->name, bind->source);
 }
 
-/* Where helpers/shares has mounted it, with its owner's files as the profile's. */
+/* Where root mounted it before this launch, with its owner's files as the profile's. */
 static const char *find_share(const struct plan *plan, const struct mount *share) {
     const struct request *request = &plan->request;
-    if (plan->manifest.callers.count == 0)
-        refuse("%s: a share would be open to every member; add a callers line", share->place);
     const char *homes = format(STATE_DIR "/%s", request->profile.name);
     const char *real = realpath(homes, NULL);
     const char *path =
@@ -87,6 +85,9 @@ void plan_workspaces(struct plan *plan) {
     const struct mount *opened = plan->mounts.items + plan->mounts.count;
     for (size_t i = 0; i < named->count; i++) {
         struct mount workspace = named->items[i];
+        if (workspace.is_share && plan->manifest.callers.count == 0)
+            refuse(
+                "%s: a share would be open to every member; add a callers line", workspace.place);
         if (workspace.is_share)
             workspace.source = find_share(plan, &workspace);
         workspace.fd = open_workspace(&workspace, plan->request.profile.name);

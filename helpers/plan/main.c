@@ -56,6 +56,7 @@ static void print_manifest(const char *path) {
     close(fd);
     parse_manifest(&manifest, path, text, size);
     take_grants(&manifest);
+    take_network(&manifest);
     print_with_hosts(manifest_as_json(&manifest), &manifest.hosts);
 }
 

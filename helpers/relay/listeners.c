@@ -73,7 +73,7 @@ size_t watch_listeners(struct pollfd watch[MAX_LISTENERS]) {
     return count;
 }
 
-/* False if it could take no caller, perhaps for want of descriptors. */
+/* False if it could take no connection, perhaps for want of descriptors. */
 static bool admit(const struct listener *listener, const struct hosts *hosts) {
     int client = accept4(listener->fd, NULL, NULL, SOCK_NONBLOCK);
     if (client < 0)
@@ -87,7 +87,7 @@ static bool admit(const struct listener *listener, const struct hosts *hosts) {
     return true;
 }
 
-void admit_callers(const struct pollfd watch[], size_t count, const struct hosts *hosts) {
+void admit_connections(const struct pollfd watch[], size_t count, const struct hosts *hosts) {
     bool has_failed = false;
     for (size_t i = 0; i < count; i++)
         if (watch[i].revents && !admit(&listeners[i], hosts))

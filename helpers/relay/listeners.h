@@ -10,4 +10,4 @@ bool listen_for_lent(uint32_t address, uint16_t port);
 
 /* Fills in the descriptors to wait for, and returns their number; then takes what came. */
 size_t watch_listeners(struct pollfd watch[MAX_LISTENERS]);
-void admit_callers(const struct pollfd watch[], size_t count, const struct hosts *hosts);
+void admit_connections(const struct pollfd watch[], size_t count, const struct hosts *hosts);

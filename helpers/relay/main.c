@@ -2,8 +2,8 @@
  * first.
  *
  * bwrap gives that plugin an empty network. In it we give each allowed name an address, and listen
- * there. From the host's network we connect each caller to the real name, as the profile and so
- * under its firewall rules. The bytes are only copied.
+ * there. From the host's network we carry each connection on to the real name, as the profile and
+ * so under its firewall rules. The bytes are only copied.
  *
  * stdin is a socket to bwrap, which sends the jail's pid and then waits to read its /etc/hosts.
  * stdout is the plugin's stderr. stderr is a socket to the supervisor, which sends its probes, and
@@ -122,7 +122,7 @@ static void serve(int jail, int resolver, int syn_watch, int inbound) {
         size_t count = watch_listeners(watch + LISTENERS);
         if (poll(watch, LISTENERS + count, PROBE_MS / 2) < 0)
             return;
-        admit_callers(watch + LISTENERS, count, hosts);
+        admit_connections(watch + LISTENERS, count, hosts);
         if (watch[ATTEMPTS].revents)
             hear_attempt(syn_watch, hosts, &config.request.profile);
         if (watch[QUERIES].revents)

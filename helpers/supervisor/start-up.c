@@ -207,15 +207,15 @@ void start_up(struct launch *launch) {
     if (request->profile.networked && !request->dry_run)
         require_firewall(launch->probes);
     hear_builder(launch);
+    int inbound = request->dry_run ? -1 : send_probes(launch);
+    await_ready(launch);
+
+    /* The builder has had its say. Its walk over the files was not held to the plugin's limits. */
     limit_cgroup(launch);
     if (request->dry_run) {
-        await_ready(launch);
         send_go(launch);
         return;
     }
-
-    int inbound = send_probes(launch);
-    await_ready(launch);
     if (inbound >= 0)
         start_inbound(launch, inbound);
     finish_jail(launch);

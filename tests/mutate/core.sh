@@ -276,7 +276,7 @@ mutant 'start: a manifest that came and went' 'stat(launch->config.files, &files
 mutant 'start: a manifest that was replaced' 'named.st_ino == opened.st_ino' true
 in_file loader.c
 caught_by watch 'the launch is logged'
-mutant 'start: waiting for the word' 'receive(&word, 1);' ''
+mutant 'start: waiting for the word' 'receive(&word, 1);' 'word = GO;'
 in_file $SUPERVISOR/start-up.c
 caught_by stall 'a hung mount'
 mutant 'start: a slow one goes on' 'work_now != work' false
