@@ -21,7 +21,7 @@ struct host {
 struct hosts {
     struct host proxy; /* its name is empty if there is none */
     uint16_t listens[MAX_LISTENS];
-    bool has_socket; /* which rules out the profile external */
+    bool has_socket; /* a `socket` line, so a denial must not advise the profile external */
     size_t listen_count, count;
     struct host items[MAX_HOSTS];
 };

@@ -93,7 +93,8 @@ struct list bwrap_arguments(const struct plan *plan) {
     return argv;
 }
 
-/* The relay learns from bwrap where the jail's network is, and answers with /etc/hosts. */
+/* The relay learns from bwrap where the jail's network is, and answers with the /etc/hosts that
+ * takes the place of the plan's. */
 static void start_relay(const struct plan *plan, struct list *argv) {
     int link[2];
     must(socketpair(AF_UNIX, SOCK_STREAM, 0, link) == 0, "make a socket");

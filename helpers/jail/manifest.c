@@ -120,9 +120,9 @@ static void take_bind(struct manifest *manifest, struct setting *at) {
     manifest->hosts.has_socket |= kind_of(at) == MOUNT_SOCKET;
 }
 
-/* This line is acted on twice. At boot, or when mcp-admin grants it, root's helpers/shares mounts
- * the folder where only the profile can reach it. A launch then only opens that mount, in
- * workspaces.c, and from there on treats it as it does a bind. */
+/* A share's way begins before any launch, in helpers/shares/main.c, so read that first: there root
+ * mounts the folder where only the profile can reach it. A launch only opens that mount, in
+ * workspaces.c, and hands it to bwrap as it does a bind. */
 static void take_share(struct manifest *manifest, struct setting *at) {
     struct mount share = read_workspace(at, kind_of(at));
     share.is_share = true;

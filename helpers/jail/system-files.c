@@ -165,7 +165,7 @@ void plan_runtime_files(struct plan *plan) {
         plan_for_command(plan);
     if (manifest->command && memory_shown_to_node(manifest))
         plan_memory_hint(plan, memory_shown_to_node(manifest));
-    if (manifest->network_line) { /* the relay is the jail's DNS */
+    if (manifest->network_line) { /* the relay is the jail's DNS, and a later file wins */
         add_text(plan, "/etc/nsswitch.conf", "hosts: files dns\n");
         add_text(plan, "/etc/resolv.conf", "nameserver 127.0.0.53\n");
     }

@@ -91,7 +91,7 @@ void plan_workspaces(struct plan *plan) {
         if (workspace.is_share)
             workspace.source = find_share(plan, &workspace);
         workspace.fd = open_workspace(&workspace, plan->request.profile.name);
-        if (!workspace.is_share)
+        if (!workspace.is_share) /* in a share the profile stands for the owner */
             check_access(&workspace, &plan->request.profile);
         add_mount(&plan->mounts, workspace);
     }
