@@ -1,5 +1,6 @@
-/* self-confined none|nothing-more|threads|resolver FILE: confines itself as a helper does, then names
- * each attempt that works. FILE is one that its user may read and write, outside the system's. */
+/* self-confined none|nothing-more|threads|resolver FILE: confines itself as a helper does, then
+ * names each attempt that works. FILE is one that its user may read and write, outside the
+ * system's. */
 #include "lib/confine.h"
 #include <netinet/in.h>
 #include <pthread.h>
@@ -26,8 +27,9 @@ static bool forks(void) {
 
 int main(int argc, char *argv[]) {
     static const char *const calls[] = {"write", "prctl", "exit_group", NULL};
-    static const char *const levels[] = {
-        [NOTHING_MORE] = "nothing-more", [THREADS] = "threads", [THREADS_AND_RESOLVER] = "resolver"};
+    static const char *const levels[] = {[NOTHING_MORE] = "nothing-more",
+        [THREADS] = "threads",
+        [THREADS_AND_RESOLVER] = "resolver"};
     if (argc != 3)
         return 2;
     for (enum needs needs = 0; needs < COUNT(levels); needs++)
