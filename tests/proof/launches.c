@@ -4,7 +4,8 @@
 #include "world.h"
 
 /* The longest command line that is accepted has 8 arguments, and its longest word 59 bytes. A
- * mutant is tried on fewer, and on two callers alone, which is enough to show that it fails. */
+ * mutant is tried on fewer, and on two callers and one profile, which is enough to show that it
+ * fails. */
 enum { MAX_ARGUMENTS = IS_MUTANT ? 2 : 9, MAX_WORD = 64, MAX_SHORT_WORD = IS_MUTANT ? 10 : 32 };
 
 volatile int any_int;
@@ -77,7 +78,7 @@ static void make_any_request(struct request *request) {
     request->json = any_int != 0;
     request->profile.networked = any_int != 0;
     request->profile.knows_lan = any_int != 0;
-    if (any_int)
+    if (IS_MUTANT || any_int)
         request->profile.uid = UID_DISCONNECTED;
     else if (any_int)
         request->profile.uid = UID_LOCAL;
