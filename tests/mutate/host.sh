@@ -66,8 +66,10 @@ restore() {
     for product in $(products_of "$1"); do
         install_product "$product" &>$LOG || { cat $LOG >&2 && exit 2; }
     done
-    # A test cannot clean up with a mounter that is broken.
-    [[ $1 != helpers/shares/* ]] || for plugin in tool new; do mcp-admin remove --purge $plugin &>$LOG || true; done
+    # A test of the mounter that fails half-way leaves its damage behind.
+    [[ $1 == helpers/shares/* ]] || return 0
+    mcp-admin setup &>$LOG || true
+    for plugin in tool new; do mcp-admin remove --purge $plugin &>$LOG || true; done
 }
 
 # Prints why a member's plain launch fails under some profile, if it does.
