@@ -43,8 +43,13 @@ static size_t printable_length(const char *text) {
 
 char *harmless(char *text) {
     size_t end = strlen(text);
-    for (size_t at = 0; at < end; at += printable_length(text + at))
-        if (printable_length(text + at) == 0)
-            text[at] = '?';
+    size_t at = 0;
+    while (at < end) {
+        size_t length = printable_length(text + at);
+        if (length == 0)
+            text[at++] = '?';
+        else
+            at += length;
+    }
     return text;
 }
