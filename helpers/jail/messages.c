@@ -14,8 +14,7 @@ int memory_file(const void *bytes, size_t size) {
 
 /* The helper for these has the caller's uid, and none runs as root. */
 static size_t inbound_ports(const struct plan *plan) {
-    bool is_off = plan->request.caller_uid == 0 || plan->request.dry_run;
-    return is_off ? 0 : plan->manifest.hosts.listen_count;
+    return plan->request.caller_uid == 0 ? 0 : plan->manifest.hosts.listen_count;
 }
 
 /* ---- The supervisor ---- */
