@@ -124,9 +124,7 @@ static void take_bind(struct manifest *manifest, struct setting *at) {
  * mounts the folder where only the profile can reach it. A launch only opens that mount, in
  * workspaces.c, and hands it to bwrap as it does a bind. */
 static void take_share(struct manifest *manifest, struct setting *at) {
-    struct mount share = read_workspace(at, kind_of(at));
-    share.is_share = true;
-    add_mount(&manifest->shares, share);
+    add_mount(&manifest->shares, read_workspace(at, kind_of(at)));
 }
 
 static void protect_once(struct mounts *protected, const char *path, const char *place) {

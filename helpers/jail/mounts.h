@@ -22,11 +22,10 @@ enum mount_kind {
 
 struct mount {
     enum mount_kind kind;
+    int fd;             /* of a workspace, once it has been opened and checked */
     const char *path;   /* in the jail */
     const char *source; /* on the host */
     const char *place;  /* FILE:LINE, if a manifest asked for it */
-    bool is_share;
-    int fd; /* of a workspace, once it has been opened and checked */
 };
 
 struct mounts {

@@ -25,14 +25,14 @@ void plan_plugin_files(struct plan *plan) {
         refuse("both %s.so and %s exist; remove one", path, path);
     if (tree) {
         plan->files = tree;
-        add_mount(&plan->mounts, (struct mount){MOUNT_READ_ONLY, "/app", .source = tree});
+        add_mount(&plan->mounts, (struct mount){MOUNT_READ_ONLY, .path = "/app", .source = tree});
         return;
     }
     plan->files = library ? library : "";
     add_mount(&plan->mounts, (struct mount){MOUNT_EMPTY_APP, .path = "/app"});
     if (library)
-        add_mount(
-            &plan->mounts, (struct mount){MOUNT_READ_ONLY, "/app/plugin.so", .source = library});
+        add_mount(&plan->mounts,
+            (struct mount){MOUNT_READ_ONLY, .path = "/app/plugin.so", .source = library});
 }
 
 /* A command is advised only if a shell would take the whole path as one plain word. */

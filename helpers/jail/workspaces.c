@@ -79,25 +79,36 @@ static struct mount open_protected(
     return line;
 }
 
-void plan_workspaces(struct plan *plan) {
+static struct mount open_bind(const struct plan *plan, struct mount bind) {
+    bind.fd = open_workspace(&bind, plan->request.profile.name);
+    check_access(&bind, &plan->request.profile);
+    return bind;
+}
+
+/* Its access is not checked, as in a share the profile stands for the owner. */
+static struct mount open_share(const struct plan *plan, struct mount share) {
+    if (plan->manifest.callers.count == 0)
+        refuse("%s: a share would be open to every member; add a callers line", share.place);
+    share.source = find_share(plan, &share);
+    share.fd = open_workspace(&share, plan->request.profile.name);
+    return share;
+}
+
+/* `opened` has an entry for each of the manifest's workspaces, in their order. */
+static void protect(struct plan *plan, const struct mount *line, const struct mount opened[]) {
     const struct mounts *named = &plan->manifest.workspaces;
-    const struct mounts *protected = &plan->manifest.protected;
-    const struct mount *opened = plan->mounts.items + plan->mounts.count;
-    for (size_t i = 0; i < named->count; i++) {
-        struct mount workspace = named->items[i];
-        if (workspace.is_share && plan->manifest.callers.count == 0)
-            refuse(
-                "%s: a share would be open to every member; add a callers line", workspace.place);
-        if (workspace.is_share)
-            workspace.source = find_share(plan, &workspace);
-        workspace.fd = open_workspace(&workspace, plan->request.profile.name);
-        if (!workspace.is_share) /* in a share the profile stands for the owner */
-            check_access(&workspace, &plan->request.profile);
-        add_mount(&plan->mounts, workspace);
-    }
-    for (const struct mount *line = protected->items; line < protected->items + protected->count;
-         line++)
-        for (size_t i = 0; i < named->count; i++)
-            if (within(line->path, opened[i].path))
-                add_mount(&plan->mounts, open_protected(*line, &opened[i], named->items[i].source));
+    for (size_t i = 0; i < named->count; i++)
+        if (within(line->path, opened[i].path))
+            add_mount(&plan->mounts, open_protected(*line, &opened[i], named->items[i].source));
+}
+
+void plan_workspaces(struct plan *plan) {
+    const struct manifest *manifest = &plan->manifest;
+    size_t first = plan->mounts.count;
+    for (size_t i = 0; i < manifest->binds.count; i++)
+        add_mount(&plan->mounts, open_bind(plan, manifest->binds.items[i]));
+    for (size_t i = 0; i < manifest->shares.count; i++)
+        add_mount(&plan->mounts, open_share(plan, manifest->shares.items[i]));
+    for (size_t i = 0; i < manifest->protected.count; i++)
+        protect(plan, &manifest->protected.items[i], plan->mounts.items + first);
 }

@@ -165,9 +165,9 @@ caught_by jail 'only a profile with a network'
 mutant 'mount: network files withheld' 'if (plan->request.profile.networked)' 'if (true)'
 in_file $BUILDER/plugin-files.c
 caught_by jail 'every writable place'
-mutant 'mount: library read-only' 'MOUNT_READ_ONLY, "/app/plugin.so"' 'MOUNT_DEVICE, "/app/plugin.so"'
+mutant 'mount: library read-only' 'MOUNT_READ_ONLY, .path = "/app/plugin.so"' 'MOUNT_DEVICE, .path = "/app/plugin.so"'
 caught_by jail 'a plugin folder is mounted'
-mutant 'mount: plugin folder read-only' 'MOUNT_READ_ONLY, "/app",' 'MOUNT_DEVICE, "/app",'
+mutant 'mount: plugin folder read-only' 'MOUNT_READ_ONLY, .path = "/app",' 'MOUNT_DEVICE, .path = "/app",'
 in_file $BUILDER/workspaces.c
 caught_by manifest 'a link, planted'
 mutant 'mount: RESOLVE_NO_SYMLINKS' RESOLVE_NO_SYMLINKS 0
