@@ -5,7 +5,7 @@
 # To run only some: make check TESTS='tests/jail.bats tests/hosts.bats'
 TESTS = $(wildcard tests/*.bats)
 # The longest first, so that no core is idle at the end.
-SLOW_TESTS = $(shell ls -S tests/slow/*.bats)
+SLOW_TESTS = $(filter-out $(LEAVE_OUT),$(shell ls -S tests/slow/*.bats))
 SANITIZE = -g -O1 -U_FORTIFY_SOURCE -fsanitize=address,undefined -fno-sanitize-recover=all
 PROBES = $(patsubst %,build/probes/%,sh.so pong.so inspect.so nomain.so stubborn.so confinement.so \
 	pong syscalls)
