@@ -50,7 +50,7 @@ CC_FOR_BUILD ?= $(if $(filter $(shell uname -m),$(MACHINE)),$(CC),cc)
 # Each program's sources. `make audit` counts them, and sees that no two call each other.
 REFUSING = lib/refuse.c lib/audit.c lib/harmless.c
 CHECKING = lib/text.c lib/trust.c $(REFUSING)
-PARSER = $(addprefix helpers/jail/,manifest.c host-lines.c settings.c mounts.c) lib/hosts.c $(CHECKING)
+PARSER = $(addprefix helpers/jail/,manifest.c folder-lines.c host-lines.c settings.c mounts.c) lib/hosts.c $(CHECKING)
 CARRYING = helpers/relay/connection.c lib/confine.c lib/support.c
 launcher_SOURCES = launcher.c validate.c lib/trust.c $(REFUSING)
 loader_SOURCES = loader.c

@@ -1,0 +1,66 @@
+#include "folder-lines.h"
+
+void take_scratch(struct manifest *manifest, struct setting *at) {
+    struct mounts *scratch = &manifest->scratch;
+    const char *path = read_path(at, at->value);
+    if (!within(path, "/app") || same(path, "/app"))
+        refuse("%s: %.200s is not below /app; name a folder of the plugin's own", at->place, path);
+    for (size_t i = 0; i < scratch->count; i++)
+        if (overlap(path, scratch->items[i].path))
+            refuse("%s: %.200s overlaps an earlier scratch folder; drop one", at->place, path);
+    add_mount(scratch, (struct mount){MOUNT_TMPFS, .path = path, .place = at->place});
+}
+
+/* HOST or HOST:JAIL. */
+static struct mount read_workspace(const struct setting *at, enum mount_kind kind) {
+    char *rest = format("%s", at->value);
+    const char *host = read_path(at, strsep(&rest, ":"));
+    const char *jail = rest ? read_path(at, rest) : host;
+    /* That is on the PATH. inspect.c also sees that only root can change what is mounted there. */
+    if (within(jail, JAIL_RUNTIME) && kind != MOUNT_RO_WORKSPACE)
+        refuse("%s: only a read-only mount may be there, so this is no runtime; use ro-bind",
+            at->place);
+    return (struct mount){kind, .path = jail, .source = host, .place = at->place};
+}
+
+static enum mount_kind kind_of(const struct setting *at) {
+    if (same(at->key, "socket"))
+        return MOUNT_SOCKET;
+    return strncmp(at->key, "ro-", strlen("ro-")) == 0 ? MOUNT_RO_WORKSPACE : MOUNT_WORKSPACE;
+}
+
+void take_bind(struct manifest *manifest, struct setting *at) {
+    add_mount(&manifest->binds, read_workspace(at, kind_of(at)));
+    manifest->hosts.has_socket |= kind_of(at) == MOUNT_SOCKET;
+}
+
+/* A share's way begins before any launch, in helpers/shares/main.c, so read that first: there root
+ * mounts the folder where only the profile can reach it. A launch only opens that mount, in
+ * workspaces.c, and hands it to bwrap as it does a bind. */
+void take_share(struct manifest *manifest, struct setting *at) {
+    add_mount(&manifest->shares, read_workspace(at, kind_of(at)));
+}
+
+static void protect_once(struct mounts *protected, const char *path, const char *place) {
+    for (size_t i = 0; i < protected->count; i++)
+        if (same(path, protected->items[i].path))
+            return;
+    add_mount(protected, (struct mount){MOUNT_RO_WORKSPACE, .path = path, .place = place});
+}
+
+/* Only a direct child, as the plugin could rename any folder in between. If the workspace is
+ * mounted at several places, the folder is protected at each. */
+void take_protect(struct manifest *manifest, struct setting *at) {
+    const struct mounts *all = &manifest->workspaces;
+    const char *path = read_path(at, at->value), *name = strrchr(path, '/');
+    const struct mount *parent = NULL;
+    for (size_t i = 0; i < all->count; i++)
+        if (same(path, format("%s%s", all->items[i].path, name)))
+            parent = &all->items[i];
+    if (!parent)
+        refuse("%s: %.200s is not directly in a workspace; give its path in the jail", at->place,
+            path);
+    for (size_t i = 0; i < all->count; i++)
+        if (same(all->items[i].source, parent->source))
+            protect_once(&manifest->protected, format("%s%s", all->items[i].path, name), at->place);
+}
