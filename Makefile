@@ -60,7 +60,7 @@ logger_SOURCES = $(wildcard helpers/logger/*.c) lib/audit.c lib/harmless.c lib/c
 relay_SOURCES = $(sort $(filter-out %/inbound.c,$(wildcard helpers/relay/*.c)) $(CARRYING) lib/hosts.c lib/audit.c)
 inbound_SOURCES = helpers/relay/inbound.c $(CARRYING)
 plan_SOURCES = helpers/plan/main.c helpers/jail/json.c helpers/jail/variables.c $(PARSER)
-shares_SOURCES = $(wildcard helpers/shares/*.c) lib/support.c $(PARSER)
+shares_SOURCES = $(wildcard helpers/shares/*.c) helpers/jail/mount-table.c lib/support.c $(PARSER)
 
 HELPERS = $(addprefix build/,jail-builder supervisor logger relay inbound plan shares)
 # These hold secrets. A program that its user cannot read is never dumpable, even as it starts.

@@ -212,6 +212,8 @@ int main(int argc, char *argv[], char *caller_environment[]) {
     may_have_root = false;
     /* A caller could otherwise stretch every wait of those that watch its sandbox. */
     must(prctl(PR_SET_TIMERSLACK, USUAL_SLACK_NS, 0, 0, 0) == 0, "reset the timer slack");
+    /* Unlike libc's, this getcwd looks at no folder. If it fails, the text stays empty. */
+    syscall(SYS_getcwd, request.working_folder, MAX_WORKING_FOLDER + 1);
     must(chdir("/") == 0, "leave the caller's folder");
     if (is_child)
         become_builder(caller_environment);

@@ -23,7 +23,7 @@
 enum { EXIT_REFUSED = 125, EXIT_CANNOT_LOAD = 126, EXIT_KILLED = 128 + SIGKILL };
 
 static struct loader_config config;
-static char **variables, **writable, **command; /* each ends with NULL */
+static char **variables, **writable, **working_folder, **command; /* each ends with NULL */
 static struct probe probes[FAMILIES];
 
 static void must(bool succeeded, const char *action) {
@@ -60,6 +60,7 @@ static void read_config(const char *descriptor) {
     must(fread(&config, size, 1, in) == 1, "read its config");
     variables = read_list(in);
     writable = read_list(in);
+    working_folder = read_list(in);
     command = read_list(in);
     fclose(in);
 }
@@ -114,9 +115,7 @@ static void prepare_plugin(void) {
     must(prctl(PR_SET_DUMPABLE, 1, 0, 0, 0) == 0, "give the plugin its own /proc files");
     reset_signals();
     environ = variables;
-    const char *folder = getenv("PWD");
-    must(folder != NULL, "find PWD");
-    must(chdir(folder) == 0, "enter the folder that PWD names");
+    must(chdir(working_folder[0]) == 0, "enter the folder that PWD names");
 }
 
 /* Afterwards only stdin, stdout and the log are open. */
@@ -125,6 +124,8 @@ static void wait_for_go(void) {
     must(write(STDERR_FILENO, &word, 1) == 1, "reach the supervisor");
     receive(&word, 1);
     must(word == GO, "understand the supervisor");
+    /* Again, as the supervisor may since have protected that folder with a mount. */
+    must(chdir(working_folder[0]) == 0, "enter the folder that PWD names");
     must(dup2(config.log, STDERR_FILENO) == STDERR_FILENO, "hand over stderr");
     must(close_range(3, ~0U, 0) == 0, "close descriptors");
     sigset_t none;

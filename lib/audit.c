@@ -2,8 +2,6 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 
-enum { ESCAPE_LENGTH = 6, MAX_ESCAPED = ESCAPE_LENGTH * MAX_REFUSAL };
-
 int open_audit(void) {
     const struct timeval patience = {.tv_usec = 200000};
     int log = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
@@ -20,7 +18,7 @@ const char *audit_subject(const struct request *request) {
     return text;
 }
 
-static void escape_for_json(char escaped[MAX_ESCAPED + 1], const char *text) {
+void escape_for_json(char escaped[MAX_ESCAPED + 1], const char *text) {
     size_t length = strnlen(text, MAX_REFUSAL);
     size_t size = 0;
     for (size_t i = 0; i < length && size <= MAX_ESCAPED - ESCAPE_LENGTH; i++) {
@@ -37,10 +35,9 @@ static void escape_for_json(char escaped[MAX_ESCAPED + 1], const char *text) {
 void audit(int log, const char *subject, const char *operation, const char *cause) {
     const struct sockaddr_un address = {.sun_family = AF_UNIX, .sun_path = "/dev/log"};
     char escaped[MAX_ESCAPED + 1] = "";
-    char event[512 + MAX_ESCAPED] = "";
+    char event[512 + 2 * MAX_ESCAPED] = "";
     escape_for_json(escaped, cause);
-    snprintf(event, sizeof event,
-        "<86>" PROGRAM ": {\"operation\":\"%.32s\",%.320s,\"cause\":\"%s\"}", operation, subject,
-        escaped);
+    snprintf(event, sizeof event, "<86>" PROGRAM ": {\"operation\":\"%.32s\",%s,\"cause\":\"%s\"}",
+        operation, subject, escaped);
     sendto(log, event, strlen(event), 0, (const struct sockaddr *)&address, sizeof address);
 }

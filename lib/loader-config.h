@@ -1,5 +1,6 @@
-/* The head of the builder's message to the loader: see message.h. Three lists follow it: the
- * plugin's variables, its writable places, and its command, which is empty for a library. */
+/* The head of the builder's message to the loader: see message.h. Four lists follow it: the
+ * plugin's variables, its writable places, its one working folder, and its command, which is empty
+ * for a library. */
 #pragma once
 #include <stdbool.h>
 #include <stdint.h>

@@ -31,15 +31,20 @@ static bool read_list(FILE *in, struct list *list) {
     return true;
 }
 
-bool read_message(int fd, struct message message) {
-    FILE *in = fdopen(fd, "r");
-    if (!in)
-        return false;
+bool read_next_message(FILE *in, struct message message) {
     size_t size;
     bool is_whole = fread(&size, sizeof size, 1, in) == 1 && size == message.head_size &&
         fread(message.head, size, 1, in) == 1;
     for (size_t i = 0; is_whole && i < message.list_count; i++)
         is_whole = read_list(in, &message.lists[i]);
+    return is_whole;
+}
+
+bool read_message(int fd, struct message message) {
+    FILE *in = fdopen(fd, "r");
+    if (!in)
+        return false;
+    bool is_whole = read_next_message(in, message);
     return fclose(in) == 0 && is_whole;
 }
 

@@ -15,5 +15,8 @@ struct message {
 bool write_message(int fd, struct message message);
 bool read_message(int fd, struct message message);
 
+/* For one of several, and so it closes nothing. */
+bool read_next_message(FILE *in, struct message message);
+
 /* Reads what the launcher has left for this program, or refuses. */
 struct hand_over take_over(struct list *caller_variables);

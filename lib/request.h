@@ -5,7 +5,7 @@
 #define MANIFEST_PATH PLUGIN_DIR "/%s.conf" /* with the plugin's name */
 #define HAND_OVER_FD "HAND_OVER_FD"         /* the variable that says where to read it */
 
-enum { MAX_NAME = 48 };
+enum { MAX_NAME = 48, MAX_WORKING_FOLDER = 1023 };
 
 /* What the caller asks for. */
 struct request {
@@ -16,6 +16,7 @@ struct request {
     uid_t caller_uid;
     pid_t caller_pid, launcher_pid;
     bool has_cgroup;
+    char working_folder[MAX_WORKING_FOLDER + 1]; /* only text, which nothing has checked */
 };
 
 enum { SUPERVISOR_END, SANDBOX_END }; /* of a pipe, the ends that read and write */

@@ -36,3 +36,13 @@ bool matches(const char *text, const char *const patterns[], int flags) {
             return true;
     return false;
 }
+
+const char *shell_word(const char *text) {
+    if (!matches(text, (const char *[]){"*[!A-Za-z0-9/._=-]*", NULL}, 0))
+        return text;
+    char *rest = format("%s", text);
+    const char *word = format("'%s'", strsep(&rest, "'"));
+    while (rest)
+        word = format("%s\\''%s'", word, strsep(&rest, "'"));
+    return word;
+}

@@ -15,3 +15,6 @@ bool contains(const struct list *list, const char *item);
 /* In these two, the array ends with NULL. The patterns are a shell's. */
 void append_all(struct list *list, const char *const items[]);
 bool matches(const char *text, const char *const patterns[], int flags);
+
+/* As one word for a shell, in a command that we advise. */
+const char *shell_word(const char *text);

@@ -133,7 +133,7 @@ setup() {
     as_user lab-colleague sh -c "umask 077 && mkdir $theirs && echo hunter2 >$theirs/closed"
     mcp-admin set tool --share=$PROJECT:/project --callers=lab-member,lab-colleague
     mv $PROJECT $PROJECT.old && as_member ln -s $theirs $PROJECT
-    same "$(in_jail 'cat /project/closed')" two
+    refused 125 'has been moved' in_jail 'cat /project/closed'
     run -125 "$HELPERS/shares" sync
     refused 125 'is not mounted' in_jail 'cat /project/closed'
     rm $PROJECT && mv $theirs $PROJECT
@@ -150,7 +150,8 @@ setup() {
     # And between root's look at the folder and its mount.
     mv $PROJECT $theirs && mv $PROJECT.old $PROJECT
     held_at open_tree 1 "mv $PROJECT $PROJECT.old && mv $theirs $PROJECT" "$HELPERS/shares" sync
-    same "$(in_jail 'cat /project/closed')" two
+    same "$(<$POINTS/tool$PROJECT/closed)" two
+    refused 125 'has been moved' in_jail 'cat /project/closed'
     # The control: once root grants it anew, that folder is shared.
     mcp-admin set tool --unset=share && mcp-admin set tool --share=$PROJECT:/project
     same "$(in_jail 'cat /project/closed')" hunter2

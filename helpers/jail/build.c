@@ -1,12 +1,16 @@
 #include "build.h"
 #include "bwrap.h"
 #include "dry-run.h"
+#include "git.h"
 #include "home.h"
 #include "inspect.h"
 #include "landlock.h"
 #include "messages.h"
 #include "placement.h"
 #include "plugin-files.h"
+#include "project.h"
+#include "protected-names.h"
+#include "shares.h"
 #include "system-files.h"
 #include "variables.h"
 #include "warnings.h"
@@ -40,6 +44,17 @@ static void choose_network(struct plan *plan) {
     plan->shares_network = plan->request.profile.networked && !line;
 }
 
+static void plan_folders(struct plan *plan) {
+    check_shares_have_callers(&plan->manifest);
+    struct mount project = plan_project(plan);
+    plan_workspaces(plan);
+    if (plan->project) {
+        protect_names(plan, &project);
+        check_git_folder(plan, &project);
+    }
+    plan_home_links(plan);
+}
+
 void build_jail(struct plan *plan) {
     struct manifest *manifest = &plan->manifest;
     read_manifest(manifest, format(MANIFEST_PATH, plan->request.plugin), plan->handles.manifest);
@@ -53,7 +68,7 @@ void build_jail(struct plan *plan) {
     plan_plugin_files(plan);
 
     /* Now, so that the supervisor can name a folder of the manifest's if we hang on it. */
-    tell_supervisor(plan);
+    name_host_folders(plan);
 
     /* What the manifest adds. Only a home and a workspace let a plugin write the host's files. */
     check_placement(plan);
@@ -61,12 +76,13 @@ void build_jail(struct plan *plan) {
     choose_network(plan);
     if (manifest->keeps_state)
         plan_home(plan);
-    plan_workspaces(plan);
+    plan_folders(plan);
     inspect_files(plan);
     plan_scratch(plan);
     plan_runtime_files(plan);
     plan_variables(plan);
     give_warnings(plan);
+    tell_supervisor(plan);
 
     /* This is the last step that a dry run shares. Nothing has been made or started yet. */
     struct list arguments = bwrap_arguments(plan);

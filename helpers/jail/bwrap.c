@@ -73,7 +73,7 @@ static void append_mount(struct list *argv, const struct plan *plan, const struc
     append(argv, MOUNT_OPTIONS[mount->kind]);
     if (source)
         append(argv, source);
-    append(argv, mount->path);
+    append(argv, path_for_bwrap(mount));
 }
 
 struct list bwrap_arguments(const struct plan *plan) {
@@ -88,8 +88,11 @@ struct list bwrap_arguments(const struct plan *plan) {
     append_option(&argv, "--hostname", format("mcp-%s", plan->request.instance));
     if (!plan->shares_network)
         append(&argv, "--unshare-net");
+    if (plan->project) /* `mcp-admin status` reads it here. The loader enters it again. */
+        append_option(&argv, "--chdir", plan->project);
     for (size_t i = 0; i < plan->mounts.count; i++)
-        append_mount(&argv, plan, &plan->mounts.items[i]);
+        if (!is_left_to_supervisor(&plan->mounts.items[i]))
+            append_mount(&argv, plan, &plan->mounts.items[i]);
     return argv;
 }
 

@@ -30,9 +30,9 @@ static const char *mechanism(const struct plan *plan, enum limit limit) {
 
 static void print_mount(const struct mount *mount) {
     if (shown_source(mount))
-        printf("mount %s (%s %s)\n", mount->path, kind_name(mount), mount->source);
+        printf("mount %s (%s %s)\n", printable(mount->path), kind_name(mount), shown_source(mount));
     else
-        printf("mount %s (%s)\n", mount->path, kind_name(mount));
+        printf("mount %s (%s)\n", printable(mount->path), kind_name(mount));
 }
 
 static void print_hosts(const struct hosts *hosts) {
@@ -52,6 +52,8 @@ static void print_text(const struct plan *plan) {
     printf("hostname mcp-%s\n", request->instance);
     if (!plan->shares_network)
         puts("network its own");
+    if (plan->project)
+        printf("project %s\n", printable(plan->project));
     for (size_t i = 0; i < plan->mounts.count; i++)
         print_mount(&plan->mounts.items[i]);
     print_hosts(&manifest->hosts);
@@ -84,11 +86,12 @@ static json_t *plan_as_json(const struct plan *plan) {
     json_t *names = json_array();
     for (size_t i = 0; i < plan->variables.count; i++)
         push(names, json_string(name_of(plan->variables.items[i])));
-    return json_pack("{s:s, s:s, s:s, s:I, s:b, s:o, s:o, s:s?, s:o, s:o}", "profile",
+    return json_pack("{s:s, s:s, s:s, s:I, s:b, s:s?, s:o, s:o, s:s?, s:o, s:o}", "profile",
         request->profile.name, "plugin", request->plugin, "instance", request->instance, "uid",
-        (json_int_t)request->profile.uid, "own_network", !plan->shares_network, "mounts",
-        mounts_as_json(&plan->mounts), "env", names, "command", plan->manifest.command, "args",
-        list_as_json(&plan->manifest.arguments), "limits", limits_as_json(plan));
+        (json_int_t)request->profile.uid, "own_network", !plan->shares_network, "project",
+        printable(plan->project), "mounts", mounts_as_json(&plan->mounts), "env", names, "command",
+        plan->manifest.command, "args", list_as_json(&plan->manifest.arguments), "limits",
+        limits_as_json(plan));
 }
 
 /* It waits for the word as the loader would, so that a refusal of the supervisor's prints no plan.

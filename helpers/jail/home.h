@@ -1,7 +1,8 @@
-/* The home that a plugin keeps between launches. */
+/* A plugin's home: the folder that it keeps between launches, and the links to its shares. */
 #pragma once
 #include "plan.h"
 
 const char *home_on_host(const struct request *request);
 void plan_home(struct plan *plan);
+void plan_home_links(struct plan *plan);
 void make_home(const struct request *request);

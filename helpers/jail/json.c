@@ -14,15 +14,22 @@ static const char *const MOUNT_NAMES[] = {
     [MOUNT_WORKSPACE] = "bind",
     [MOUNT_RO_WORKSPACE] = "ro-bind",
     [MOUNT_SOCKET] = "ro-bind",
+    [MOUNT_PROTECTED] = "ro-bind",
+    [MOUNT_PINNED] = "bind",
+    [MOUNT_HOME_LINK] = "symlink",
 };
 
 const char *kind_name(const struct mount *mount) {
     return MOUNT_NAMES[mount->kind];
 }
 
+const char *printable(const char *path) {
+    return path ? harmless(format("%s", path)) : NULL;
+}
+
 const char *shown_source(const struct mount *mount) {
     bool is_file = mount->kind == MOUNT_COPY || mount->kind == MOUNT_TEXT;
-    return is_file ? NULL : mount->source;
+    return is_file ? NULL : printable(mount->source);
 }
 
 void push(json_t *array, json_t *value) {
@@ -36,14 +43,12 @@ json_t *list_as_json(const struct list *list) {
     return array;
 }
 
-/* A link of the host's can hold any bytes, and JSON cannot. */
 json_t *mounts_as_json(const struct mounts *mounts) {
     json_t *array = json_array();
-    for (const struct mount *m = mounts->items; m < mounts->items + mounts->count; m++) {
-        const char *source = shown_source(m) ? harmless(format("%s", m->source)) : NULL;
+    for (const struct mount *m = mounts->items; m < mounts->items + mounts->count; m++)
         push(array,
-            json_pack("{s:s, s:s, s:s?}", "kind", kind_name(m), "path", m->path, "source", source));
-    }
+            json_pack("{s:s, s:s, s:s?}", "kind", kind_name(m), "path", printable(m->path),
+                "source", shown_source(m)));
     return array;
 }
 

@@ -4,6 +4,9 @@
 #include "manifest.h"
 #include <jansson.h>
 
+/* A project's path, or a link of the host's, can hold any bytes. JSON and a terminal cannot. */
+const char *printable(const char *path);
+
 /* What a mount is called in a dry run, and the source that is shown for it, or NULL. */
 const char *kind_name(const struct mount *mount);
 const char *shown_source(const struct mount *mount);

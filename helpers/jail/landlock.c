@@ -54,14 +54,15 @@ static bool has_a_path(int fd) {
 }
 
 /* Not /proc, where a plugin could talk the kernel out of killing it for its memory. */
-struct list writable_places(const struct manifest *manifest) {
+struct list writable_places(const struct plan *plan) {
+    const struct manifest *manifest = &plan->manifest;
     struct list places = {0};
     append(&places, JAIL_HOME);
     append(&places, "/tmp");
     append(&places, "/dev");
-    for (size_t i = 0; i < manifest->workspaces.count; i++)
-        if (manifest->workspaces.items[i].kind == MOUNT_WORKSPACE)
-            append(&places, manifest->workspaces.items[i].path);
+    for (size_t i = 0; i < plan->mounts.count; i++)
+        if (plan->mounts.items[i].kind == MOUNT_WORKSPACE)
+            append(&places, path_for_bwrap(&plan->mounts.items[i]));
     for (size_t i = 0; i < manifest->scratch.count; i++)
         append(&places, manifest->scratch.items[i].path);
     /* Programs reopen these by name. */

@@ -7,4 +7,4 @@ enum { STOPS_TRUNCATION = 3 }; /* the first version that does */
 
 long landlock_version(void);
 void choose_landlock(struct loader_config *config, const struct plan *plan);
-struct list writable_places(const struct manifest *manifest);
+struct list writable_places(const struct plan *plan);

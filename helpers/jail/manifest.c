@@ -88,7 +88,7 @@ static void take_state(struct manifest *manifest, struct setting *at) {
 /* ---- The keys ---- */
 
 enum { ONCE, REPEATS };
-enum type { PERMISSION, GRANT, NETWORK, LIMIT, PROTECTION };
+enum type { PERMISSION, GRANT, NETWORK, LIMIT, PROTECTION, TEXT /* used as it stands */ };
 
 #define NUMBER(which, ...) ONCE, LIMIT, .limit = which, __VA_ARGS__
 
@@ -112,10 +112,16 @@ static const struct key {
     {"socket", REPEATS, GRANT, .take = take_bind},
     {"share", REPEATS, GRANT, .take = take_share}, /* a user's folder, which stays theirs */
     {"ro-share", REPEATS, GRANT, .take = take_share},
+    {"project", REPEATS, GRANT,
+        .take = take_project}, /* a share, narrowed to the caller's folder */
+    {"ro-project", REPEATS, GRANT, .take = take_project},
     {"protect", REPEATS, PROTECTION, .take = take_protect}, /* a read-only folder in those */
-    {"host", REPEATS, NETWORK, .take = take_host},          /* a name that it may reach */
-    {"proxy", ONCE, NETWORK, .take = take_proxy},           /* which the relay goes through */
-    {"listen", REPEATS, NETWORK, .take = take_listen},      /* a port that this host may reach */
+    {"git-name", ONCE, TEXT, .take = NULL},
+    {"git-email", ONCE, TEXT, .take = NULL},
+    {"git-ignore", REPEATS, TEXT, .take = NULL},
+    {"host", REPEATS, NETWORK, .take = take_host},     /* a name that it may reach */
+    {"proxy", ONCE, NETWORK, .take = take_proxy},      /* which the relay goes through */
+    {"listen", REPEATS, NETWORK, .take = take_listen}, /* a port that this host may reach */
     {"memory-mb", NUMBER(MEMORY_MB, .least = 8, .most = LOTS, .preset = 512)},
     {"processes", NUMBER(PROCESSES, .least = 1, .most = 1 << 20, .preset = 256)},
     {"open-files", NUMBER(OPEN_FILES, .least = 8, .most = LOTS, .preset = 1024)},

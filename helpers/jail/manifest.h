@@ -21,8 +21,10 @@ struct manifest {
     struct mounts scratch;
     struct mounts binds; /* the bind, ro-bind and socket lines */
     struct mounts shares;
-    struct mounts workspaces; /* the binds, then the shares */
-    struct mounts protected;  /* only their paths in the jail */
+    struct mounts workspaces;      /* the binds, then the shares */
+    struct mounts protected;       /* only their paths in the jail */
+    struct mounts trees;           /* the project and ro-project lines */
+    struct mounts protected_names; /* their paths start at the project */
     struct limit_setting limits[LIMIT_COUNT];
     /* The first host, proxy or listen line. With one, the plugin gets an empty network, and the
      * relay as its one way out. */

@@ -19,26 +19,50 @@ static size_t inbound_ports(const struct plan *plan) {
 
 /* ---- The supervisor ---- */
 
+void name_host_folders(const struct plan *plan) {
+    const struct manifest *manifest = &plan->manifest;
+    struct list folders = {0};
+    for (size_t i = 0; i < manifest->workspaces.count; i++)
+        append(&folders, manifest->workspaces.items[i].source);
+    if (manifest->trees.count > 0)
+        append(&folders, plan->request.working_folder);
+    must(write_message(dup(plan->handles.config[SANDBOX_END]), folders_as_message(&folders)),
+        "reach the supervisor");
+}
+
 /* Landlock lets nothing be written below /usr or /app, but it cannot take a place out of /tmp, nor
  * tell two mounts of one folder apart. */
-static void list_locks(struct supervisor_config *config, const struct plan *plan) {
-    const struct manifest *manifest = &plan->manifest;
-    /* A later mount on a workspace would also cover the folders that are protected in it. */
-    config->bars_later_mounts = plan->landlock < STOPS_TRUNCATION || manifest->protected.count > 0;
-    if (plan->landlock < STOPS_TRUNCATION)
-        append(&config->lists[READ_ONLY_PATHS], "/usr");
-    for (size_t i = 0; i < manifest->workspaces.count; i++)
-        if (manifest->workspaces.items[i].kind != MOUNT_WORKSPACE)
-            append(&config->lists[READ_ONLY_PATHS], manifest->workspaces.items[i].path);
-    for (size_t i = 0; i < manifest->protected.count; i++) {
-        append(&config->lists[PROTECTED_PATHS], manifest->protected.items[i].path);
-        append(&config->lists[PROTECTED_LINES], manifest->protected.items[i].place);
+static void list_work_on(struct list lists[], const struct mount *mount) {
+    if (is_workspace(mount) && mount->kind != MOUNT_WORKSPACE)
+        append(&lists[READ_ONLY_PATHS], path_for_bwrap(mount));
+    if (mount->landing) {
+        append(&lists[MOVED_FROM], mount->landing);
+        append(&lists[MOVED_TO], mount->path);
+    }
+    if (mount->kind == MOUNT_PINNED || mount->kind == MOUNT_PROTECTED) {
+        append(&lists[PINNED_PATHS], mount->path);
+        append(&lists[PINNED_INODES], format("%ju", (uintmax_t)mount->inode));
+        append(&lists[PINNED_LINES], mount->place);
+    }
+    if (mount->kind == MOUNT_PROTECTED)
+        append(&lists[PROTECTED_PATHS], mount->path);
+    if (mount->kind == MOUNT_HOME_LINK) {
+        append(&lists[HOME_LINKS], mount->path);
+        append(&lists[HOME_LINK_TARGETS], mount->source);
     }
 }
 
+static void list_mounts(struct supervisor_config *config, const struct plan *plan) {
+    if (plan->landlock < STOPS_TRUNCATION)
+        append(&config->lists[READ_ONLY_PATHS], "/usr");
+    for (size_t i = 0; i < plan->mounts.count; i++)
+        list_work_on(config->lists, &plan->mounts.items[i]);
+    /* A later mount on a workspace would also cover the folders that are protected in it. */
+    bool protects = config->lists[PROTECTED_PATHS].count > 0;
+    config->bars_later_mounts = plan->landlock < STOPS_TRUNCATION || protects;
+}
+
 static void list_folders(struct list lists[], const struct manifest *manifest) {
-    for (size_t i = 0; i < manifest->workspaces.count; i++)
-        append(&lists[HOST_FOLDERS], manifest->workspaces.items[i].source);
     append_all(&lists[CAPPED_FOLDERS], (const char *[]){"/tmp", "/dev/shm", NULL});
     if (!manifest->keeps_state)
         append(&lists[CAPPED_FOLDERS], JAIL_HOME);
@@ -52,15 +76,18 @@ void tell_supervisor(const struct plan *plan) {
         .tasks_in_jail = manifest->command ? 2 : 1, /* pid 1, and a command's parent */
         .tasks_outside = 1,                         /* bwrap */
         .has_relay = manifest->network_line != NULL,
+        .has_project = plan->project != NULL,
     };
     if (config.has_relay)
         config.tasks_outside += relay_tasks(&manifest->hosts);
     memcpy(config.limits, manifest->limits, sizeof config.limits);
     snprintf(config.version, sizeof config.version, "%s", version_of(plan->files));
     snprintf(config.files, sizeof config.files, "%s", plan->files);
+    snprintf(config.working_folder, sizeof config.working_folder, "%s",
+        path_from("", working_folder(plan)));
     append(&config.lists[MANIFEST_TEXT], manifest->text);
     list_folders(config.lists, manifest);
-    list_locks(&config, plan);
+    list_mounts(&config, plan);
     for (size_t i = 0; i < inbound_ports(plan); i++)
         append(&config.lists[INBOUND_PORTS], format("%hu", manifest->hosts.listens[i]));
     must(write_message(plan->handles.config[SANDBOX_END], as_message(&config)),
@@ -99,12 +126,14 @@ int loader_config_file(const struct plan *plan) {
         .seconds_to_live = seconds_to_live(manifest->limits[TIMEOUT_SECONDS].value),
     };
     choose_landlock(&config, plan);
-    struct list command = {0};
+    struct list folder = {0}, command = {0};
+    append(&folder, working_folder(plan));
     if (manifest->command)
         append(&command, manifest->command);
     for (size_t i = 0; i < manifest->arguments.count; i++)
         append(&command, manifest->arguments.items[i]);
-    struct list lists[] = {one_of_each_name(plan->variables), writable_places(manifest), command};
+    struct list lists[] = {
+        one_of_each_name(plan->variables), writable_places(plan), folder, command};
 
     int fd = memory_file("", 0);
     must(write_message(dup(fd), (struct message){&config, sizeof config, lists, COUNT(lists)}),

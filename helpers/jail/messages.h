@@ -2,6 +2,8 @@
 #pragma once
 #include "plan.h"
 
+/* The supervisor hears first which folders we are about to open, in case we hang on one. */
+void name_host_folders(const struct plan *plan);
 void tell_supervisor(const struct plan *plan);
 
 /* Each of these gives a file in memory, for that program to inherit. */

@@ -14,14 +14,22 @@ static bool is_runtime_copy(const struct mount *workspace) {
     return copies && within(workspace->source, copies) && !same(workspace->source, copies);
 }
 
-static void check_on_host(const struct mount *workspace) {
+/* NULL if it exposes none. */
+static const char *private_path_in(const char *folder) {
     for (const char *const *hidden = PRIVATE_PATHS; *hidden; hidden++) {
         const char *real = realpath(*hidden, NULL);
         must(real || errno == ENOENT, "find a private folder");
-        if (overlap(workspace->source, real ? real : *hidden))
-            refuse("%s: %.200s would expose %s; choose another", workspace->place,
-                workspace->source, *hidden);
+        if (overlap(folder, real ? real : *hidden))
+            return *hidden;
     }
+    return NULL;
+}
+
+static void check_on_host(const struct mount *workspace) {
+    const char *hidden = private_path_in(workspace->source);
+    if (hidden)
+        refuse("%s: %.200s would expose %s; choose another", workspace->place, workspace->source,
+            hidden);
 }
 
 static void check_apart(const struct mount *workspace, const char *taken) {
@@ -67,6 +75,41 @@ static void check_socket(const struct mount *workspace, const struct profile *pr
             workspace->place, profile->name);
 }
 
+/* A tree may hold a workspace, at that one's own path or at a place outside the tree. */
+static bool is_in_way_of_tree(const struct mount *workspace, const char *tree) {
+    if (within(tree, workspace->path))
+        return true;
+    if (within(tree, workspace->source) && !same(tree, workspace->source))
+        return true;
+    return within(workspace->path, tree) && !same(workspace->path, workspace->source);
+}
+
+const char *obstacle_to_tree(const struct plan *plan, const char *tree) {
+    const struct mounts *workspaces = &plan->manifest.workspaces;
+    const char *hidden = private_path_in(tree);
+    if (hidden)
+        return format("would expose %s; choose another", hidden);
+    struct list taken = {0};
+    append_all(&taken, (const char *[]){JAIL_HOME, JAIL_RUNTIME, "/etc", NULL});
+    for (size_t i = 0; i < plan->mounts.count; i++)
+        if (!same(plan->mounts.items[i].path, room_for(tree, plan)))
+            append(&taken, plan->mounts.items[i].path);
+    for (size_t i = 0; i < taken.count; i++)
+        if (overlap(tree, taken.items[i]))
+            return format("overlaps %.200s in the jail; choose another", taken.items[i]);
+    for (size_t i = 0; i < workspaces->count; i++)
+        if (is_in_way_of_tree(&workspaces->items[i], tree))
+            return format("lies in the workspace %.200s, or overlaps it in the jail; drop one",
+                workspaces->items[i].source);
+    return NULL;
+}
+
+static void check_tree_of_projects(const struct mount *tree, const struct plan *plan) {
+    const char *obstacle = obstacle_to_tree(plan, tree->path);
+    if (obstacle)
+        refuse("%s: %.200s %s", tree->place, tree->path, obstacle);
+}
+
 void check_placement(const struct plan *plan) {
     const struct mount *workspaces = plan->manifest.workspaces.items;
     for (size_t i = 0; i < plan->manifest.workspaces.count; i++) {
@@ -77,4 +120,6 @@ void check_placement(const struct plan *plan) {
         check_in_jail(&workspaces[i], plan);
         check_socket(&workspaces[i], &plan->request.profile);
     }
+    for (size_t i = 0; i < plan->manifest.trees.count; i++)
+        check_tree_of_projects(&plan->manifest.trees.items[i], plan);
 }

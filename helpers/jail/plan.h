@@ -8,8 +8,9 @@ struct plan {
     struct list caller_variables; /* NAME=value, as data */
     struct manifest manifest;
     bool shares_network;
-    long landlock;     /* the kernel's version of it, or 0 if it has none that we can use */
-    const char *files; /* the plugin's library or folder, or "" */
+    long landlock;       /* the kernel's version of it, or 0 if it has none that we can use */
+    const char *files;   /* the plugin's library or folder, or "" */
+    const char *project; /* the caller's working folder, if the plugin gets it, or NULL */
     struct mounts mounts;
     struct list variables; /* NAME=value. Of two with one name, the later stands. */
 };

@@ -32,10 +32,10 @@ char *lower_case(const char *text) {
     return lower;
 }
 
-/* Odd spaces become plain ones only before the first / or =, and never in an arg. In the rest,
- * which is a path or a variable's value, they may be meant. */
+/* Odd spaces become plain ones only before the first / or =, and never in an arg or a text for
+ * git. In the rest, which is a path or a variable's value, they may be meant. */
 static char *clean_value(const char *key, char *value) {
-    if (!same(key, "arg"))
+    if (!matches(key, (const char *[]){"arg", "git-*", NULL}, 0))
         replace_odd_spaces(value, strcspn(value, "/="));
     return trim(value);
 }

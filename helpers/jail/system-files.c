@@ -1,4 +1,5 @@
 #include "system-files.h"
+#include "git.h"
 #include "home.h"
 #include "lib/relay-config.h"
 #include "lib/support.h"
@@ -165,6 +166,10 @@ void plan_runtime_files(struct plan *plan) {
         plan_for_command(plan);
     if (manifest->command && memory_shown_to_node(manifest))
         plan_memory_hint(plan, memory_shown_to_node(manifest));
+    if (!same(git_settings(manifest), ""))
+        add_text(plan, "/etc/gitconfig", git_settings(manifest));
+    if (find_setting(manifest, "git-ignore"))
+        add_text(plan, JAIL_GIT_IGNORE, git_ignore_list(manifest));
     if (manifest->network_line) { /* the relay is the jail's DNS, and a later file wins */
         add_text(plan, "/etc/nsswitch.conf", "hosts: files dns\n");
         add_text(plan, "/etc/resolv.conf", "nameserver 127.0.0.53\n");

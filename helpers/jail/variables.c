@@ -115,4 +115,14 @@ void plan_variables(struct plan *plan) {
         append_ca_bundle(&plan->variables);
     for (size_t i = 0; i < manifest->variables.count; i++)
         append_listed(plan, manifest->variables.items[i]);
+    if (plan->project)
+        append(&plan->variables, format("PWD=%s", plan->project));
+}
+
+const char *working_folder(const struct plan *plan) {
+    const char *folder = "";
+    for (size_t i = 0; i < plan->variables.count; i++)
+        if (value_of(plan->variables.items[i], "PWD"))
+            folder = value_of(plan->variables.items[i], "PWD");
+    return folder;
 }

@@ -4,6 +4,9 @@
 
 void plan_variables(struct plan *plan);
 
+/* What PWD names, once those are planned. */
+const char *working_folder(const struct plan *plan);
+
 /* The bytes that the jail's made-up cgroup files give, or 0 if Node is told by its options. */
 long memory_shown_to_node(const struct manifest *manifest);
 

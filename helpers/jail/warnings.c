@@ -1,5 +1,6 @@
 #include "warnings.h"
 #include "lib/audit.h"
+#include "lib/harmless.h"
 #include "variables.h"
 #include <poll.h>
 
@@ -64,16 +65,16 @@ static const char *oddity(const char *value) {
 }
 
 /* Nobody reads this pipe yet, so what does not fit is lost. */
-static void warn(const struct plan *plan, const char *line) {
+void give_warning(const struct plan *plan, const char *line) {
     struct pollfd log = {.fd = plan->handles.log[SANDBOX_END], .events = POLLOUT};
     if (poll(&log, 1, 0) > 0)
-        dprintf(log.fd, PROGRAM ": %.900s\n", line);
+        dprintf(log.fd, PROGRAM ": %s\n", harmless(format("%.1000s", line)));
 }
 
 static void check_blocked(const struct plan *plan, const char *variable) {
     if (strchr(variable, '=') || !is_blocked(variable))
         return;
-    warn(plan, format("%s is never passed on; give it a value", variable));
+    give_warning(plan, format("%s is never passed on; give it a value", variable));
     if (plan->request.dry_run)
         return;
     int log = open_audit();
@@ -85,7 +86,7 @@ static void check_variable(const struct plan *plan, const struct setting *at) {
     const char *name = name_of(at->value);
     const char *value = value_of(at->value, name);
     if (value && !at->verbatim && oddity(value))
-        warn(plan,
+        give_warning(plan,
             format("%s: the value of %s %s; mend it, or write ':=' for '=' if you mean that",
                 at->place, name, oddity(value)));
     if (value || is_blocked(name))
@@ -93,7 +94,7 @@ static void check_variable(const struct plan *plan, const struct setting *at) {
     for (size_t i = 0; i < plan->caller_variables.count; i++) {
         const char *callers = value_of(plan->caller_variables.items[i], name);
         if (callers && oddity(callers))
-            warn(plan,
+            give_warning(plan,
                 format("%s: the client's value of %s %s; check the client's settings", at->place,
                     name, oddity(callers)));
     }
@@ -102,7 +103,7 @@ static void check_variable(const struct plan *plan, const struct setting *at) {
 /* An argument may be a program, so only one without spaces is taken for a value. */
 static void check_argument(const struct plan *plan, const struct setting *at) {
     if (!at->verbatim && !strchr(at->value, ' ') && oddity(at->value))
-        warn(plan,
+        give_warning(plan,
             format("%s: this argument %s; mend it, or write ':=' for '=' if you mean that",
                 at->place, oddity(at->value)));
 }
@@ -114,7 +115,7 @@ static void check_comments(const struct plan *plan) {
     char *rest = format("%s", plan->manifest.text);
     for (int number = 1; rest; number++)
         if (matches(strsep(&rest, "\n"), broken, 0))
-            warn(plan,
+            give_warning(plan,
                 format("%s:%d: this comment holds an odd line break, so the setting after it is "
                        "ignored; retype that break",
                     plan->manifest.path, number));
@@ -123,7 +124,7 @@ static void check_comments(const struct plan *plan) {
 void give_warnings(const struct plan *plan) {
     const struct manifest *manifest = &plan->manifest;
     if (manifest->hosts.listen_count > 0 && plan->request.caller_uid == 0 && !plan->request.dry_run)
-        warn(plan,
+        give_warning(plan,
             "no helper runs as root, so the plugin runs without its listen lines; launch it as a "
             "user");
     for (size_t i = 0; i < manifest->variables.count; i++)

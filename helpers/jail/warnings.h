@@ -5,3 +5,6 @@
 
 /* They go to the plugin's stderr. No value is repeated. */
 void give_warnings(const struct plan *plan);
+
+/* One line on the plugin's stderr, which the caller sees only if the launch is not refused. */
+void give_warning(const struct plan *plan, const char *line);

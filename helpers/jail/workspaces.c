@@ -1,4 +1,5 @@
 #include "workspaces.h"
+#include "shares.h"
 #include <linux/openat2.h>
 
 #define LACKS_ACCESS "mcp-%s lacks access to %.400s: %m; see setfacl in mcp-manifest(5)"
@@ -36,22 +37,6 @@ static void check_access(const struct mount *bind, const struct profile *profile
     refuse(LACKS_ACCESS, profile->name, bind->source);
 }
 
-/* Where root mounted it before this launch, with its owner's files as the profile's. */
-static const char *find_share(const struct plan *plan, const struct mount *share) {
-    const struct request *request = &plan->request;
-    const char *homes = format(STATE_DIR "/%s", request->profile.name);
-    const char *real = realpath(homes, NULL);
-    const char *path =
-        format("%s/.shares/%s%s", real ? real : homes, request->plugin, share->source);
-    struct stat found;
-    bool is_mounted = is_mount(AT_FDCWD, path) && lstat(path, &found) == 0;
-    if (!is_mounted || found.st_uid != request->profile.uid || found.st_nlink == 0)
-        refuse("%s: %.400s is not mounted for it; run 'sudo mcp-admin setup', which mounts it or "
-               "says why it cannot",
-            share->place, share->source);
-    return path;
-}
-
 /* The plugin can close its workspace. The line is not at fault then, and must not be dropped. */
 static _Noreturn void refuse_to_protect(const struct mount *line, const char *folder_on_host) {
     if (errno == ENOENT || errno == ENOTDIR)
@@ -65,17 +50,18 @@ static _Noreturn void refuse_to_protect(const struct mount *line, const char *fo
 }
 
 /* The source of a share that is open is not the folder that the manifest names. */
-static struct mount open_protected(
+static struct mount find_protected(
     struct mount line, const struct mount *opened, const char *folder_on_host) {
     const char *name = basename(line.path);
     struct stat found;
     line.source = format("%s/%s", opened->source, name);
-    line.fd = openat(opened->fd, name, O_PATH | O_NOFOLLOW);
-    if (line.fd < 0 || fstat(line.fd, &found) != 0)
+    int fd = openat(opened->fd, name, O_PATH | O_NOFOLLOW);
+    if (fd < 0 || fstat(fd, &found) != 0 || close(fd) != 0)
         refuse_to_protect(&line, folder_on_host);
     if (!S_ISDIR(found.st_mode))
-        refuse("%s: %.400s is a file or a link, which no mount can protect; name a folder",
+        refuse("%s: %.400s is a file or a link, which only a project can protect; name a folder",
             line.place, line.path);
+    line.inode = found.st_ino;
     return line;
 }
 
@@ -85,13 +71,12 @@ static struct mount open_bind(const struct plan *plan, struct mount bind) {
     return bind;
 }
 
-/* Its access is not checked, as in a share the profile stands for the owner. */
-static struct mount open_share(const struct plan *plan, struct mount share) {
-    if (plan->manifest.callers.count == 0)
-        refuse("%s: a share would be open to every member; add a callers line", share.place);
-    share.source = find_share(plan, &share);
-    share.fd = open_workspace(&share, plan->request.profile.name);
-    return share;
+/* bwrap mounts nothing in the project, where another launch could lead it astray by a link. */
+static void add_workspace(struct plan *plan, struct mount workspace) {
+    const char *project = plan->project;
+    if (project && within(workspace.path, project) && !same(workspace.path, project))
+        workspace.landing = format("/mcp/landing:%zu", plan->mounts.count);
+    add_mount(&plan->mounts, workspace);
 }
 
 /* `opened` has an entry for each of the manifest's workspaces, in their order. */
@@ -99,16 +84,16 @@ static void protect(struct plan *plan, const struct mount *line, const struct mo
     const struct mounts *named = &plan->manifest.workspaces;
     for (size_t i = 0; i < named->count; i++)
         if (within(line->path, opened[i].path))
-            add_mount(&plan->mounts, open_protected(*line, &opened[i], named->items[i].source));
+            add_mount(&plan->mounts, find_protected(*line, &opened[i], named->items[i].source));
 }
 
 void plan_workspaces(struct plan *plan) {
     const struct manifest *manifest = &plan->manifest;
     size_t first = plan->mounts.count;
     for (size_t i = 0; i < manifest->binds.count; i++)
-        add_mount(&plan->mounts, open_bind(plan, manifest->binds.items[i]));
+        add_workspace(plan, open_bind(plan, manifest->binds.items[i]));
     for (size_t i = 0; i < manifest->shares.count; i++)
-        add_mount(&plan->mounts, open_share(plan, manifest->shares.items[i]));
+        add_workspace(plan, open_share(plan, manifest->shares.items[i]));
     for (size_t i = 0; i < manifest->protected.count; i++)
         protect(plan, &manifest->protected.items[i], plan->mounts.items + first);
 }

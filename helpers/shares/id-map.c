@@ -28,20 +28,30 @@ uint64_t identity_of(int folder, const char *name) {
     return hash(found.stx_ino, format("%lld.%u", found.stx_btime.tv_sec, found.stx_btime.tv_nsec));
 }
 
-struct shared_folder open_shared_folder(const struct mount *share) {
+struct shared_folder open_shared_folder(const struct wanted_mount *wanted) {
     struct open_how how = {.flags = O_PATH | O_DIRECTORY, .resolve = RESOLVE_NO_SYMLINKS};
-    const char *place = share->place, *path = share->source;
+    const char *place = wanted->line->place, *path = wanted->folder;
     struct stat found;
     int fd = (int)syscall(SYS_openat2, AT_FDCWD, path, &how, sizeof how);
     if (fd < 0 && errno == ELOOP)
-        refuse("%s: %.400s has a link in it; name the folder itself", place, path);
+        refuse("%s: %.400s has a link in it; name what that leads to", place, path);
+    if (fd < 0 && errno == ENOTDIR)
+        refuse("%s: cannot share %.400s: %m; name a folder, or with ro-share a plain file", place,
+            path);
     if (fd < 0 || fstat(fd, &found) != 0)
         refuse("%s: cannot share %.400s: %m; name a folder that is there", place, path);
-    return (struct shared_folder){.fd = fd, .owner = found.st_uid, .identity = identity_of(fd, "")};
+    return (struct shared_folder){
+        path, .fd = fd, .owner = found.st_uid, .identity = identity_of(fd, "")};
 }
 
-void check_may_share(const struct manifest *manifest, const struct mount *share, uid_t owner) {
-    const char *place = share->place, *path = share->source;
+void check_may_share(
+    const struct manifest *manifest, const struct wanted_mount *wanted, uid_t owner) {
+    const char *place = wanted->line->place, *path = wanted->folder;
+    struct stat file;
+    bool is_single_file = !same(path, wanted->line->source);
+    if (is_single_file && lstat(wanted->line->source, &file) == 0 && file.st_uid != owner)
+        refuse("%s: %.400s and its folder have different owners; move it, or use ro-bind for it",
+            place, wanted->line->source);
     if (is_system_account(owner))
         refuse("%s: %.400s belongs to root or a system account; if you meant that very folder, use "
                "bind or ro-bind for it",
@@ -93,11 +103,14 @@ static int make_mapping(struct shared_folder folder, uid_t profile) {
 }
 
 /* What is mounted below the folder, now or later, is left out. */
-void mount_as_profile(struct shared_folder folder, const struct mount *share,
+void mount_as_profile(struct shared_folder folder, const struct wanted_mount *wanted,
     const struct profile *profile, int above, const char *name) {
+    const struct mount *share = wanted->line;
     struct mount_attr change = {.attr_set = MOUNT_ATTR_IDMAP | MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV,
         .propagation = MS_PRIVATE,
         .userns_fd = make_mapping(folder, profile->uid)};
+    if (wanted->is_read_only)
+        change.attr_set |= MOUNT_ATTR_RDONLY;
     int copy = (int)syscall(SYS_open_tree, folder.fd, "", OPEN_TREE_CLONE | AT_EMPTY_PATH);
     must(copy >= 0, "copy a shared folder's mount");
     if (syscall(SYS_mount_setattr, copy, "", AT_EMPTY_PATH, &change, sizeof change) != 0)
@@ -109,4 +122,11 @@ void mount_as_profile(struct shared_folder folder, const struct mount *share,
                   "recipe in mcp-manifest(5)");
     must(syscall(SYS_move_mount, copy, "", above, name, MOVE_MOUNT_F_EMPTY_PATH) == 0,
         "mount a shared folder");
+}
+
+bool make_read_only(int folder, const char *name) {
+    struct mount_attr change = {.attr_set = MOUNT_ATTR_RDONLY};
+    long result =
+        syscall(SYS_mount_setattr, folder, name, AT_SYMLINK_NOFOLLOW, &change, sizeof change);
+    return result == 0;
 }

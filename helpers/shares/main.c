@@ -6,8 +6,9 @@
  *   shares check        only refuses, if a user could change the path to the plugins or their state
  *   shares check NAME   also if that plugin's origin, or a profile's folder, is open to a user
  *
- * Each is at STATE_DIR/PROFILE/.shares/NAME/HOST-PATH. Nothing here deletes a user's file, or
- * enters a mount. */
+ * Each is below STATE_DIR/PROFILE/.shares/NAME, at its mount_point(). Nothing here deletes a user's
+ * file, or enters a mount. */
+#include "helpers/jail/mount-table.h"
 #include "lib/support.h"
 #include "roots-places.h"
 #include "share-owners.h"
@@ -18,11 +19,12 @@
 #include <sys/mount.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/statvfs.h>
 #include <sys/wait.h>
 
 enum { FOLDER = O_RDONLY | O_DIRECTORY | O_NOFOLLOW };
 
-static const struct mounts NONE;
+static const struct wanted_mounts NONE;
 
 static bool is_trial;
 
@@ -39,10 +41,11 @@ static int open_own_folder(int parent, const char *name) {
     return (int)syscall(SYS_openat2, parent, name, &how, sizeof how);
 }
 
-/* `path` is the host's folder that this entry stands for. */
-static void prune(int parent, const char *name, const char *path, const struct mounts *wanted) {
+/* `path` is where this entry lies below the plugin's folder of shares. */
+static void prune(
+    int parent, const char *name, const char *path, const struct wanted_mounts *wanted) {
     for (size_t i = 0; i < wanted->count; i++)
-        if (same(path, wanted->items[i].source) && is_mount(parent, name))
+        if (same(path, wanted->items[i].point) && is_mount(parent, name))
             return;
     unmount(parent, name);
     int fd = open_own_folder(parent, name);
@@ -77,48 +80,63 @@ static int open_shares(const struct profile *profile, bool makes) {
 }
 
 /* Makes the folders down to the one that holds the mount point, and opens that. */
-static int open_above(int shares, const char *plugin, const char *host_path) {
-    char *steps = format("%s%s", plugin, host_path);
+static int open_above(int shares, const char *plugin, const struct wanted_mount *wanted) {
+    char *steps = format("%s%s", plugin, wanted->point);
     strrchr(steps, '/')[0] = '\0';
     int at = dup(shares);
     for (const char *step; (step = strsep(&steps, "/"));) {
         must(mkdirat(at, step, 0755) == 0 || errno == EEXIST, "make a share's mount point");
         int next = open_own_folder(at, step);
         if (next < 0 && errno == EXDEV)
-            refuse("%.400s nests with another share; drop one", host_path);
+            refuse("%.400s nests with another share; drop one", wanted->line->source);
         must(next >= 0 && close(at) == 0, "open a share's mount point");
         at = next;
     }
     return at;
 }
 
-static bool is_in_place(int above, const char *name, const struct mount *share, uid_t profile) {
+/* It asks what a launch will, as a link above a folder that has been moved can lead to it still. */
+static bool is_in_place(int above, const char *name, const char *folder, uid_t profile) {
     struct stat mounted, named;
-    return is_mount(above, name) && fstatat(above, name, &mounted, AT_SYMLINK_NOFOLLOW) == 0 &&
-        lstat(share->source, &named) == 0 && mounted.st_dev == named.st_dev &&
-        mounted.st_ino == named.st_ino && mounted.st_uid == profile;
+    char point[PATH_MAX];
+    if (!is_mount(above, name) || !realpath(format("/proc/self/fd/%d", above), point))
+        return false;
+    return fstatat(above, name, &mounted, AT_SYMLINK_NOFOLLOW) == 0 && lstat(folder, &named) == 0 &&
+        mounted.st_dev == named.st_dev && mounted.st_ino == named.st_ino &&
+        mounted.st_uid == profile && shows_folder(format("%s/%s", point, name), folder);
+}
+
+/* Only a new mount can tell whether a folder may be written, as the host's own may be read-only. */
+static bool settle_access(int above, const char *name, const struct wanted_mount *wanted) {
+    struct statvfs mounted;
+    if (wanted->is_read_only)
+        return make_read_only(above, name);
+    return statvfs(format("/proc/self/fd/%d/%s", above, name), &mounted) == 0 &&
+        !(mounted.f_flag & ST_RDONLY);
 }
 
 /* Whatever is refused here is left unmounted. */
 static void mount_share(int shares, const char *plugin, const struct manifest *manifest,
-    const struct mount *share, const struct profile *profile) {
-    int above = open_above(shares, plugin, share->source);
-    const char *name = basename(share->source);
+    const struct wanted_mount *wanted, const struct profile *profile) {
+    const struct mount *share = wanted->line;
+    int above = open_above(shares, plugin, wanted);
+    const char *name = basename(wanted->point);
     struct stat named;
-    bool is_allowed = lstat(share->source, &named) == 0 && is_caller(manifest, named.st_uid);
-    if (is_allowed && is_in_place(above, name, share, profile->uid)) {
+    bool is_allowed = lstat(wanted->folder, &named) == 0 && is_caller(manifest, named.st_uid);
+    if (is_allowed && is_in_place(above, name, wanted->folder, profile->uid) &&
+        settle_access(above, name, wanted)) {
         struct shared_folder mounted = {
-            .owner = named.st_uid, .identity = identity_of(above, name)};
+            wanted->folder, .owner = named.st_uid, .identity = identity_of(above, name)};
         check_same_folder(plugin, share, mounted, !is_trial);
         return;
     }
     unmount(above, name);
-    struct shared_folder folder = open_shared_folder(share);
+    struct shared_folder folder = open_shared_folder(wanted);
     check_same_folder(plugin, share, folder, false); /* a swap is the cause of all else */
-    check_may_share(manifest, share, folder.owner);
+    check_may_share(manifest, wanted, folder.owner);
     folder.group = check_same_folder(plugin, share, folder, !is_trial);
     must(mkdirat(above, name, 0755) == 0 || errno == EEXIST, "make a share's mount point");
-    mount_as_profile(folder, share, profile, above, name);
+    mount_as_profile(folder, wanted, profile, above, name);
 }
 
 /* A refusal ends a process, and one plugin's fault must not keep the others from their folders. */
@@ -133,9 +151,9 @@ static bool in_parent(int *status) {
     return child > 0;
 }
 
-static int sync_profile(
-    const char *plugin, const struct manifest *manifest, const struct profile *profile) {
-    const struct mounts *wanted = allows_profile(manifest, profile) ? &manifest->shares : &NONE;
+static int sync_profile(const char *plugin, const struct manifest *manifest,
+    const struct wanted_mounts *all, const struct profile *profile) {
+    const struct wanted_mounts *wanted = allows_profile(manifest, profile) ? all : &NONE;
     int shares = open_shares(profile, wanted->count > 0), status = 0;
     if (shares < 0)
         return 0;
@@ -153,21 +171,23 @@ static int sync_profile(
 /* With `reads` false, or no manifest, it shares nothing. */
 static int sync_plugin(const char *plugin, bool reads) {
     static struct manifest manifest;
+    static struct wanted_mounts wanted;
     const char *path = format(MANIFEST_PATH, plugin);
     int fd = reads ? open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY) : -1, status = 0;
     /* A manifest that cannot be opened may come back with the same lines. */
     bool is_known = reads && (fd >= 0 || errno == ENOENT);
     read_manifest(&manifest, path, fd);
     take_grants(&manifest);
+    list_wanted_mounts(&wanted, &manifest);
     /* Its own profiles come first, so that they take none of the room that an undoing needs. */
     for (size_t i = 0; i < COUNT(PROFILES); i++)
         if (allows_profile(&manifest, &PROFILES[i]) && !in_parent(&status))
-            exit(sync_profile(plugin, &manifest, &PROFILES[i]));
+            exit(sync_profile(plugin, &manifest, &wanted, &PROFILES[i]));
     for (size_t i = 0; i < COUNT(PROFILES); i++)
         if (!allows_profile(&manifest, &PROFILES[i]) && !in_parent(&status))
-            exit(sync_profile(plugin, &manifest, &PROFILES[i]));
+            exit(sync_profile(plugin, &manifest, &wanted, &PROFILES[i]));
     if (is_known && !is_trial && status == 0) /* or else the manifest may be put back */
-        forget_other_owners(plugin, &manifest.shares);
+        forget_other_owners(plugin, &wanted);
     return status;
 }
 
@@ -191,7 +211,7 @@ static bool speaks_of_shares(const char *plugin) {
     bool is_plain = lstat(path, &file) == 0 && S_ISREG(file.st_mode); /* a pipe would hang a boot */
     bool is_roots = is_plain && file.st_uid == 0 && !(file.st_mode & (S_IWGRP | S_IWOTH));
     const char *text = is_roots ? read_text(AT_FDCWD, path) : NULL;
-    return text && strcasestr(text, "share");
+    return text && (strcasestr(text, "share") || strcasestr(text, "project"));
 }
 
 /* Until this process ends. With a NAME, mcp-admin holds that lock for us. */

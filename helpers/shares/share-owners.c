@@ -135,13 +135,12 @@ gid_t check_same_folder(
     if (granted.owner != folder.owner)
         refuse("%s: %.400s was uid %u's when it was shared, and is now uid %u's; " GRANT_AGAIN,
             share->place, share->source, granted.owner, folder.owner);
-    if (granted.identity != folder.identity &&
-        others_can_replace(share->source, folder.owner, group))
+    if (granted.identity != folder.identity && others_can_replace(folder.path, folder.owner, group))
         refuse("%s: %.400s is not the folder that was shared, and others can change its "
                "path; " GRANT_AGAIN,
             share->place, share->source);
     bool is_new = !line || granted.identity != folder.identity;
-    if (is_new && !is_within_reach(share->source, folder))
+    if (is_new && !is_within_reach(folder.path, folder))
         refuse("%s: %.400s lies behind a folder that is closed to a user who can change its path; "
                "name another",
             share->place, share->source);
@@ -157,10 +156,10 @@ gid_t check_same_folder(
 
 /* On a full disk the lines stay until the next time. They can only refuse a share, and a plugin
  * that fills the disk must not keep its grants by that. */
-void forget_other_owners(const char *plugin, const struct mounts *shares) {
+void forget_other_owners(const char *plugin, const struct wanted_mounts *wanted) {
     const char *kept = "";
-    for (size_t i = 0; i < shares->count; i++) {
-        const char *line = line_for(plugin, shares->items[i].source);
+    for (size_t i = 0; i < wanted->count; i++) {
+        const char *line = line_for(plugin, wanted->items[i].line->source);
         kept = format("%s%s", kept, line ? line : "");
     }
     if (same(kept, ""))

@@ -9,6 +9,7 @@ enum { EXIT_TIMEOUT = 124, TICK_MS = 500, STALL_SECONDS = 10 };
 struct launch {
     struct request request;
     struct handles handles;
+    struct list host_folders; /* what the start-up may hang on */
     struct supervisor_config config;
     struct probe probes[FAMILIES];
     int audit_log;

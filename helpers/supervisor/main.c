@@ -7,6 +7,7 @@
 #include "firewall.h"
 #include "inbound.h"
 #include "lib/audit.h"
+#include "lost-files.h"
 #include "start-up.h"
 #include "stderr.h"
 #include "usage.h"
@@ -184,6 +185,7 @@ int main(void) {
         ending.cause = cause_within(ending.status);
     if (ending.cause == TIMED_OUT)
         ending.status = EXIT_TIMEOUT;
+    tell_of_lost_files(&launch);
     report_exit(&launch, ending);
     return ending.status;
 }

@@ -49,7 +49,7 @@ static bool answers(const char *path) {
 }
 
 void refuse_stalled(const struct launch *launch) {
-    const struct list *workspaces = &launch->config.lists[HOST_FOLDERS];
+    const struct list *workspaces = &launch->host_folders;
     struct list suspects = {0};
     append(&suspects, format(PLUGIN_DIR "/%s", launch->request.plugin));
     append(&suspects, format(PLUGIN_DIR "/%s.so", launch->request.plugin));

@@ -3,13 +3,16 @@
 #include "checks.h"
 #include "children.h"
 #include "firewall.h"
+#include "home-links.h"
 #include "inbound.h"
 #include "lib/audit.h"
+#include "lib/harmless.h"
 #include "lock-mounts.h"
 #include "rlimits.h"
 #include "stall.h"
 #include "usage.h"
 #include <poll.h>
+#include <sched.h>
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -130,12 +133,20 @@ static void run_task(struct launch *launch, void (*task)(const struct launch *))
         refuse_with_words(launch, words, EXIT_REFUSED);
 }
 
-/* The builder sends it all at once. If it refuses instead, its report says why. */
+/* The builder sends each message all at once, and closes the pipe after the last. If it refuses
+ * instead, its report says why. */
 static void hear_builder(struct launch *launch) {
+    const struct message messages[] = {
+        folders_as_message(&launch->host_folders), as_message(&launch->config)};
     int fd = launch->handles.config[SUPERVISOR_END];
-    await(launch, fd);
-    if (!read_message(fd, as_message(&launch->config)))
-        refuse_as_reported(launch);
+    FILE *in = fdopen(fd, "r");
+    must(in != NULL, "allocate memory");
+    for (size_t i = 0; i < COUNT(messages); i++) {
+        await(launch, fd);
+        if (!read_next_message(in, messages[i]))
+            refuse_as_reported(launch);
+    }
+    fclose(in);
 }
 
 /* To the relay or the loader. One that gets only a part gives up, and its own report says why.
@@ -165,6 +176,14 @@ static void await_ready(struct launch *launch) {
         refuse_as_reported(launch);
 }
 
+/* Our uid made the jail's user namespace, so we may enter it. */
+static void work_in_jail(const struct launch *launch) {
+    int jail = open_pidfd(launch->plugin);
+    must(jail >= 0 && setns(jail, CLONE_NEWUSER | CLONE_NEWNS) == 0, "enter the jail");
+    lock_mounts(launch);
+    make_home_links(launch);
+}
+
 /* The jail is built, and the plugin's process waits for the word. */
 static void finish_jail(struct launch *launch) {
     launch->plugin_fd = open_pidfd(launch->plugin);
@@ -172,8 +191,8 @@ static void finish_jail(struct launch *launch) {
     confirm_manifest(launch);
     limit_process(launch);
     watch_usage(launch);
-    if (has_mounts_to_lock(launch))
-        run_task(launch, lock_mounts);
+    if (has_mounts_to_lock(launch) || launch->config.lists[HOME_LINKS].count > 0)
+        run_task(launch, work_in_jail);
 }
 
 static void send_go(const struct launch *launch) {
@@ -185,8 +204,11 @@ static void send_go(const struct launch *launch) {
 
 /* The event comes first, so that a caller cannot keep it from the log by killing us. */
 static void let_plugin_go(struct launch *launch) {
-    const char *subject =
-        format("%s,\"version\":\"%s\"", audit_subject(&launch->request), launch->config.version);
+    char project[MAX_ESCAPED + 1] = "";
+    if (launch->config.has_project)
+        escape_for_json(project, harmless(format("%s", launch->config.working_folder)));
+    const char *subject = format("%s,\"version\":\"%s\",\"project\":\"%s\"",
+        audit_subject(&launch->request), launch->config.version, project);
     audit(launch->audit_log, subject, "launch", "");
     launch->started = true;
     send_go(launch);

@@ -87,3 +87,10 @@ const char *full_folder(void) {
     }
     return NULL;
 }
+
+int capped_folder(const char *path) {
+    for (size_t i = 0; i < folder_paths.count; i++)
+        if (same(path, folder_paths.items[i]))
+            return folders[i];
+    return -1;
+}

@@ -9,3 +9,6 @@ bool is_over_memory(long limit_mb, int *look_again_ms);
 
 /* The path of a capped folder that is full, or NULL. */
 const char *full_folder(void);
+
+/* The descriptor of the one at that path, which outlasts the jail, or -1. */
+int capped_folder(const char *path);

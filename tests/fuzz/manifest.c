@@ -1,5 +1,6 @@
 /* The real jail builder, from the manifest's bytes to its exec of bwrap. The input's first byte
- * chooses the profile, the caller, the plugin's files and the kernel. The rest is the manifest.
+ * chooses the profile, the caller, the plugin's files, the kernel and the working folder. The rest
+ * is the manifest.
  * What is checked is what the builder hands on: bwrap's arguments, and its messages. */
 #include "fuzz.h"
 #include "lib/loader-config.h"
@@ -9,6 +10,9 @@
 
 static const char *const ENVIRONMENT[] = {
     "TOKEN=" CALLERS, "LD_PRELOAD=" CALLERS, "NODE_OPTIONS=" CALLERS, NULL};
+
+static const char *const WORKING_FOLDERS[] = {EVERY_HOME "/work/a", EVERY_HOME, EVERY_HOME "/.ssh",
+    EVERY_HOME "/work/a/.git/hooks", "/tmp/a\nb:c", "/usr/lib", ""};
 
 /* The options that mount, and how many words follow each. The last is the path in the jail. */
 static const struct option {
@@ -56,7 +60,14 @@ static const char *folder_on_host(int fd) {
     if (!holds(shares, path))
         return path;
     CHECK(plan.manifest.callers.count > 0);
-    return path + strlen(shares);
+    path += strlen(shares);
+    if (!holds("/narrowed:", path))
+        return path;
+    const char *tree = path + strlen("/narrowed:"), *end = strstr(tree, "/:");
+    const char *project = format("%.*s%s", (int)(end - tree), tree, end + strlen("/:"));
+    CHECK(same(project, request.working_folder));
+    CHECK(!holds(project, EVERY_HOME) && !strstr(project, EVERY_HOME "/."));
+    return project;
 }
 
 static const char *const *read_mount(const char *const *word) {
@@ -81,7 +92,8 @@ static int read_arguments(const char *const *word) {
         has_own_network |= same(*word, "--unshare-net");
         if (matches(*word, (const char *[]){"--unshare-*", "--as-pid-1", NULL}, 0))
             word += 1;
-        else if (matches(*word, (const char *[]){"--hostname", "--size", "--info-fd", NULL}, 0))
+        else if (matches(*word,
+                     (const char *[]){"--hostname", "--size", "--info-fd", "--chdir", NULL}, 0))
             word += 2;
         else
             word = read_mount(word);
@@ -91,9 +103,8 @@ static int read_arguments(const char *const *word) {
     return number_in(word[4]);
 }
 
-static bool is_protected(const struct mount *mount) {
-    return mount->kind == MOUNT_RO_WORKSPACE &&
-        contains(&supervisor.lists[PROTECTED_PATHS], mount->path);
+static bool is_project(const struct mount *mount) {
+    return is_workspace(mount) && plan.project && same(mount->path, plan.project);
 }
 
 static void check_workspace(const struct mount *mount) {
@@ -105,23 +116,35 @@ static void check_workspace(const struct mount *mount) {
     CHECK(is_read_only || !holds(JAIL_RUNTIME, mount->path));
     for (size_t i = 0; i < COUNT(private); i++)
         CHECK(apart(mount->source, private[i]) || is_runtime_copy);
-    CHECK(is_read_only ==
-        (is_protected(mount) || contains(&supervisor.lists[READ_ONLY_PATHS], mount->path)));
+    CHECK(is_read_only == contains(&supervisor.lists[READ_ONLY_PATHS], mount->path));
 }
 
-/* Nothing is mounted over a workspace, nor below one but a folder that is protected in it. */
+/* bwrap mounts nothing over a workspace, nor below one. */
 static void check_pair(const struct mount *earlier, const struct mount *later) {
     if (!is_workspace(earlier) && !is_workspace(later))
         return;
-    const char *name = strrchr(later->path, '/');
-    bool protects = is_protected(later) && same(later->path, format("%s%s", earlier->path, name)) &&
-        same(later->source, format("%s%s", earlier->source, name));
     bool below_tmp = same(earlier->path, "/tmp") && strncmp(later->path, "/tmp/", 5) == 0;
     bool roots_build = request.caller_uid == 0 && earlier->kind == MOUNT_EMPTY_APP &&
-        plan.files[0] == '\0' && (same(later->path, "/app") || is_protected(later));
-    CHECK(apart(later->path, earlier->path) || protects || below_tmp || roots_build);
-    if (is_workspace(earlier) && is_workspace(later) && !is_protected(later))
+        plan.files[0] == '\0' && same(later->path, "/app");
+    CHECK(apart(later->path, earlier->path) || below_tmp || roots_build);
+    if (is_workspace(earlier) && is_workspace(later) && !is_project(earlier))
         CHECK(apart(later->source, earlier->source) || same(later->source, earlier->source));
+}
+
+/* The made-up host has every name, so each is protected, and none is the project. */
+static void check_protection(void) {
+    const struct manifest *manifest = &plan.manifest;
+    const struct list *protected = &supervisor.lists[PROTECTED_PATHS];
+    for (size_t i = 0; i < manifest->protected.count; i++)
+        CHECK(contains(protected, manifest->protected.items[i].path));
+    for (size_t i = 0; plan.project && i < manifest->protected_names.count; i++) {
+        const char *name = manifest->protected_names.items[i].path;
+        const char *path = format("%s/%s", plan.project, name);
+        CHECK(is_plain(path) && !strstr(plan.project, format("/%s/", name)));
+        CHECK(contains(protected, path) || strstr(path, "missing"));
+    }
+    for (size_t i = 0; i < protected->count; i++)
+        CHECK(contains(&supervisor.lists[PINNED_PATHS], protected->items[i]));
 }
 
 static void check_mounts(void) {
@@ -147,10 +170,12 @@ static bool is_mounted_writable(const char *path) {
 }
 
 static void check_loader_config(int fd) {
-    enum { VARIABLES, WRITABLE, COMMAND, LISTS };
+    enum { VARIABLES, WRITABLE, WORKING_FOLDER, COMMAND, LISTS };
     struct loader_config config;
     struct list lists[LISTS] = {0};
     CHECK(read_message(fd, (struct message){&config, sizeof config, lists, LISTS}));
+    CHECK(lists[WORKING_FOLDER].count == 1);
+    CHECK(!plan.project || same(lists[WORKING_FOLDER].items[0], request.working_folder));
     CHECK(config.watches_rules != supervisor.has_relay);
     for (size_t i = 0; i < lists[VARIABLES].count; i++) {
         const char *variable = lists[VARIABLES].items[i];
@@ -199,6 +224,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     size_t variant = data[0] / COUNT(PROFILES);
     request.profile = PROFILES[data[0] % COUNT(PROFILES)];
     request.caller_uid = variant & 1 ? 0 : 1000;
+    snprintf(request.working_folder, sizeof request.working_folder, "%s",
+        WORKING_FOLDERS[variant / 12 % COUNT(WORKING_FOLDERS)]);
     struct made_up_launch launch = {copy_of(data + 1, size - 1), size - 1, variant / 2 % 3,
         ENVIRONMENT, variant / 6 % 2 ? 6 : 1};
     int status = attempt(run_builder, &launch);
@@ -213,9 +240,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     CHECK(!memchr(data + 1, '\0', size - 1)); /* it would hide the lines after it */
     memset(&supervisor, 0, sizeof supervisor);
     CHECK(lseek(supervisor_config_fd, 0, SEEK_SET) == 0);
-    CHECK(read_message(supervisor_config_fd, as_message(&supervisor)));
+    FILE *in = fdopen(supervisor_config_fd, "r");
+    CHECK(in && read_next_message(in, folders_as_message(&(struct list){0})));
+    CHECK(read_next_message(in, as_message(&supervisor)) && fclose(in) == 0);
     int loader_config = read_arguments(executed);
     check_mounts();
+    check_protection();
     check_loader_config(loader_config);
     check_network();
     check_limits();

@@ -107,7 +107,7 @@ mutant "owner: a plugin's path" '!exists_trusted(path, &file)' 'stat(path, &file
 caught_by privilege 'a plugin that is a pipe'
 mutant 'owner: kind of file' '(file.st_mode & S_IFMT) != type' false
 caught_by privilege 'the path to a runtime'
-in_file $BUILDER/manifest.c
+in_file $BUILDER/folder-lines.c
 mutant 'owner: a runtime is read-only' 'kind != MOUNT_RO_WORKSPACE' false
 in_file $BUILDER/home.c
 mutant 'owner: the homes' 'exists_trusted(STATE_DIR, &folder)' true

@@ -234,11 +234,18 @@ pid_t fork(void) {
 }
 
 long syscall(long number, ...) {
-    require(number == SYS_clone3 || number == SYS_pidfd_open, "the call is in the model");
+    require(number == SYS_clone3 || number == SYS_pidfd_open || number == SYS_getcwd,
+        "the call is in the model");
     if (number == SYS_pidfd_open)
         return descriptor();
     va_list args;
     va_start(args, number);
+    if (number == SYS_getcwd) {
+        char *text = va_arg(args, char *);
+        int size = va_arg(args, int);
+        va_end(args);
+        return read(0, text, size);
+    }
     const struct clone_args *how = va_arg(args, const struct clone_args *);
     va_end(args);
     require(how->flags == CLONE_INTO_CGROUP, "clone3 only forks");

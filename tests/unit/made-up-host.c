@@ -1,6 +1,7 @@
 #include "made-up-host.h"
 #include "helpers/jail/build.h"
 #include <ftw.h>
+#include <pwd.h>
 #include <stdarg.h>
 #include <sys/mman.h>
 
@@ -91,10 +92,26 @@ long __wrap_syscall(long number, ...) {
         abort();
     va_list args;
     va_start(args, number);
-    (void)va_arg(args, int);
+    int folder = va_arg(args, int);
     const char *path = va_arg(args, const char *);
     va_end(args);
-    return open_made_up(path);
+    return open_made_up(folder == AT_FDCWD ? path : path_from(path_opened_as(folder), path));
+}
+
+/* There is one file system, and every share is in place. */
+const char *__wrap_location_of(const char *path) {
+    return path;
+}
+
+bool __wrap_shows_folder(const char *in_mount, const char *on_host) {
+    (void)in_mount, (void)on_host;
+    return true;
+}
+
+struct passwd *__wrap_getpwuid(uid_t uid) {
+    static struct passwd user = {.pw_dir = EVERY_HOME};
+    (void)uid;
+    return &user;
 }
 
 int __wrap_statx(int folder, const char *name, int flags, unsigned mask, struct statx *found) {

@@ -6,6 +6,7 @@
 #include "helpers/jail/plan.h"
 
 #define SHARES_OF_PLUGIN STATE_DIR "/%s/.shares/m" /* with the profile's name */
+#define EVERY_HOME "/home/u"
 
 struct made_up_launch {
     const char *text; /* the manifest of the plugin, which is called m */

@@ -11,6 +11,8 @@ from typing import Any
 from ..install import known, source
 from ..install.request import Options, Request
 from ..plugin import manifest, plugins, versions
+from ..plugin.edit import GIT_KEYS
+from ..plugin.folder_defaults import LIMITS_FOR_WRITING
 from ..plugin.grants import Grants
 from ..system.config import LAUNCHER
 from ..system.passwords import without_password
@@ -104,7 +106,9 @@ def passed_names(variables: dict[str, str]) -> list[str]:
 def has_only_planned_lines(found: manifest.Manifest, request: Request) -> bool:
     usual = [line.split(" = ", 1) for line in ("env = PWD", *known.look_up(request.source).settings)]
     planned = {*request.grants.settings, *((key, value.partition("=")[0]) for key, value in usual)}
-    return all((one.key, one.value) in planned for one in found.settings if one.key not in ("command", "state", "arg"))
+    planned |= set(LIMITS_FOR_WRITING.items())
+    any_value = "command", "state", "arg", *GIT_KEYS
+    return all((one.key, one.value) in planned for one in found.settings if one.key not in any_value)
 
 
 def is_same_plugin(name: str, request: Request) -> bool:
@@ -129,7 +133,7 @@ def is_same_plugin(name: str, request: Request) -> bool:
     has_settings = all(value in found.values(key) for key, value in grants.settings if key != "host")
     has_hosts = grants.values("host") in (["*"], found.values("host"))  # a * may have been narrowed since
     has_variables = set(found.passed_env) == set(grants.values("env"))
-    has_no_other_folder = len(found.shares) == len(grants.values("share")) and not found.workspaces
+    has_no_other_folder = len(found.shares) == len(grants.values("share")) and not found.workspaces + found.projects
     return all((is_same_program, has_arguments, has_settings, has_hosts, has_variables, has_no_other_folder))
 
 

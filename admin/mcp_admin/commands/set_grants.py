@@ -2,9 +2,9 @@
 lines stay. The result is checked before it replaces the manifest.
 Each ARG after -- replaces the server's arguments."""
 
-from ..plugin import folders, grants, plugins
+from ..plugin import folder_defaults, folders, grants, plugins
 from ..plugin.change import changing
-from ..plugin.edit import REPEATING_KEYS, SINGLE_KEYS, ManifestEdit
+from ..plugin.edit import REPEATING_KEYS, SHARE_KEYS, SINGLE_KEYS, ManifestEdit
 from ..system import kernel
 from ..system.terminal import Failure, Misuse, say, sudo
 from .arguments import Parser, split_at_dashes
@@ -15,7 +15,7 @@ def checked_unset(word: str) -> tuple[str, str | None]:
     key = "profiles" if key == "profile" else key
     if key not in (*REPEATING_KEYS, *SINGLE_KEYS):
         raise Misuse(f"--unset: there is no key '{key}'")
-    if key in grants.SHARE_KEYS and value.startswith("~"):
+    if key in SHARE_KEYS and value and not value.startswith("/"):
         value = folders.in_full(value)
     return key, value if sign else None
 
@@ -46,9 +46,16 @@ def main(words: list[str]) -> None:
         raise Misuse("set needs something to change")
     with changing(options.name) as edit:
         before = edit.parsed()
+        # A first project brings protect lines of its own, which the same command may take away.
+        is_first_project = bool(wanted.values("project")) and not edit.has("project")
+        later = [("protect", name) for name in folder_defaults.PROTECTED if is_first_project]
+        later = [one for one in later if one in options.unset]
         for key, value in options.unset:
-            unset(edit, key, value)
+            if (key, value) not in later:
+                unset(edit, key, value)
         wanted.apply(edit)
+        for key, value in later:
+            unset(edit, key, value)
     after = edit.parsed()
     if before.values("host") and not after.values("host") and after.profiles != ("disconnected",):
         fix = sudo("mcp-admin", "set", options.name, *after.options_to_disconnect)

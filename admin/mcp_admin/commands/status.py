@@ -9,7 +9,7 @@ from ..plugin.sandboxes import Sandbox
 from ..system.terminal import show
 from .arguments import Parser
 
-HEADINGS = "PLUGIN", "VERSION", "CALLER", "INSTANCE", "PROFILE", "PID", "AGE", "MEMORY"
+HEADINGS = "PLUGIN", "VERSION", "CALLER", "INSTANCE", "PROFILE", "PID", "AGE", "MEMORY", "PROJECT"
 
 
 def name_of(uid: int) -> str:
@@ -25,8 +25,8 @@ def in_words(seconds: int) -> str:
 
 
 def row_of(one: Sandbox) -> tuple[str, ...]:
-    figures = str(one.pid), in_words(one.age_seconds), f"{one.memory_bytes / 2**20:.0f} MB"
-    return one.plugin, one.version or "-", name_of(one.caller_uid), one.instance, one.profile, *figures
+    rest = str(one.pid), in_words(one.age_seconds), f"{one.memory_bytes / 2**20:.0f} MB", one.project or "-"
+    return one.plugin, one.version or "-", name_of(one.caller_uid), one.instance, one.profile, *rest
 
 
 def main(words: list[str]) -> None:

@@ -6,11 +6,11 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 from ..plugin import manifest
-from ..plugin.manifest import Manifest
+from ..plugin.manifest import Manifest, Mount
 from ..plugin.plugins import tree_path
 from ..system.config import LAUNCHER, PROFILES
 from ..system.run import run
-from ..system.terminal import Failure
+from ..system.terminal import Failure, sudo
 from . import program
 
 MAX_THREADS = 8
@@ -38,8 +38,17 @@ def as_far_as_known(found: Manifest | Failure) -> Manifest | None:
     return None if isinstance(found, Failure) else found
 
 
-def dry_run(name: str, profile: str) -> DryRun:
-    result = run([LAUNCHER, f"--profile={profile}", f"--plugin={name}", "--dry-run", "--json"], seconds=60)
+def dry_run(name: str, profile: str, trees: tuple[Mount, ...]) -> DryRun:
+    """A launch looks only at the tree that it starts in, so each has a dry run of its own."""
+    command = [str(LAUNCHER), f"--profile={profile}", f"--plugin={name}", "--dry-run", "--json"]
+    for tree in trees:
+        if os.geteuid() == 0 and (not os.path.isdir(tree.path) or os.path.realpath(tree.path) != tree.path):
+            key = "project" if tree.kind == "bind" else "ro-project"
+            fix = sudo("mcp-admin", "set", name, f"--unset={key}={tree.path}")
+            return DryRun(profile, f"its tree {tree.path} has gone, or is a link; put the folder back, or run {fix}")
+    for folder in [tree.path for tree in trees if os.access(tree.path, os.X_OK)] or ["/"]:
+        if (result := run(command, seconds=60, cwd=folder)).status != 0:
+            break
     if result.status != 0:
         return DryRun(profile, result.last_error or "the launcher failed")
     plan = program.read_plan(result.output)
@@ -62,8 +71,8 @@ def leads_nowhere(name: str, dry_runs: tuple[DryRun, ...]) -> bool:
 
 
 def examine(name: str, found: Manifest | None) -> Plugin:
-    named = found.profiles if found else ()
-    dry_runs = tuple(dry_run(name, profile) for profile in PROFILES if not named or profile in named)
+    named, trees = (found.profiles, found.projects) if found else ((), ())
+    dry_runs = tuple(dry_run(name, profile, trees) for profile in PROFILES if not named or profile in named)
     return Plugin(name, found, dry_runs, leads_nowhere(name, dry_runs))
 
 

@@ -5,7 +5,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from ..plugin import folders, manifest, plugins, staging, transaction, versions
+from ..plugin import folder_remarks, manifest, plugins, staging, transaction, versions
 from ..plugin.change import check_and_commit, warn_of_hosts
 from ..plugin.edit import ManifestEdit
 from ..plugin.grants import Grants
@@ -171,5 +171,5 @@ def install(request: Request) -> tuple[Record, bool]:
     home_reuse.remember_origin(name)
     if request.command == "import":  # it takes no --profile, so the fix is a `set`
         warn_of_hosts(edit)
-    folders.point_out(edit, before)
+    folder_remarks.point_out(edit, before)
     return record, has_changed

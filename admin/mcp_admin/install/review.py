@@ -1,6 +1,5 @@
 """What the operator is shown and asked about a new version. Until they agree, its code gets no grant."""
 
-import itertools
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
@@ -16,8 +15,9 @@ from ..plugin.versions import Record
 from ..system.config import PROFILES
 from ..system.files import Mounted, all_paths_in, mount_table, overlap
 from ..system.run import NOBODY
+from ..system.shares import shares_folder
 from ..system.terminal import Declined, Failure, confirm, quote, say, show
-from ..system.user_paths import shares_folder, way_to
+from ..system.user_paths import way_to
 from .known import Known
 from .request import Consent, Request
 from .source import Kind, recorded_path
@@ -36,12 +36,11 @@ def writable_folders(name: str, found: Manifest | Failure, mounts: list[Mounted]
     """A share's mount stays with its folder when that is moved. A manifest that is refused may grant any."""
     if isinstance(found, Failure):
         return [Path("/")]
-    named = [one.source or "" for one in (*found.workspaces, *found.shares) if one.kind == "bind"]
+    named = [one.source or "" for one in (*found.workspaces, *found.shares, *found.projects) if one.kind == "bind"]
     folders = [Path(os.path.realpath(one)) for one in named if os.path.exists(one)]  # its links may have no end
     folders += [home.resolve() for home in plugins.homes(name)]
-    for share, profile in itertools.product(found.shares, PROFILES):
-        if share.kind == "bind":
-            folders.append(shares_folder(profile) / f"{name}{share.source}")
+    places = [shares_folder(profile) / name for profile in PROFILES]
+    folders += [one.point for one in mounts if not one.is_read_only and any(map(one.point.is_relative_to, places))]
     return [path for folder in folders for path in all_paths_in(folder, mounts)]
 
 

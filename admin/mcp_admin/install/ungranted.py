@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 
 from ..plugin import manifest
-from ..plugin.edit import WORKSPACE_KEYS, ManifestEdit
+from ..plugin.edit import GIT_KEYS, PROJECT_KEYS, WORKSPACE_KEYS, ManifestEdit
 from ..plugin.staging import WORK
 from ..system import kernel
 from ..system.config import UID_OF
@@ -29,7 +29,7 @@ def without_grants(granted: ManifestEdit, server: Known) -> ManifestEdit:
     edit, parsed = ManifestEdit(granted.name, granted.text), granted.parsed()
     if manifest.usual_profile(edit.name, parsed) != "disconnected":
         edit.put("profiles", "disconnected")
-    for key in "host", "proxy", "listen", "protect":
+    for key in "host", "proxy", "listen", "protect", *PROJECT_KEYS, *GIT_KEYS:
         edit.remove(key, None)
     for line in [line for line in edit.lines if line.key in WORKSPACE_KEYS]:
         if not (line.key == "ro-bind" and line.value.rstrip("/").endswith(":/runtime")):

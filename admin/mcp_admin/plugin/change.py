@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ..system.files import put_back_on_failure
 from ..system.terminal import say
-from . import folders, manifest, plugins, reachable, staging, stranded, transaction, versions
+from . import folder_remarks, manifest, plugins, reachable, staging, stranded, transaction, versions
 from .edit import ManifestEdit
 from .scratch import make_scratch_folders
 from .versions import Record
@@ -62,4 +62,4 @@ def changing(name: str) -> Iterator[ManifestEdit]:
         yield edit
         check_and_commit("set", edit)
         warn_of_hosts(edit)
-        folders.point_out(edit, before)
+        folder_remarks.point_out(edit, before)

@@ -14,11 +14,15 @@ from .manifest import Manifest, Refused
 from .plugins import manifest_path
 
 WORKSPACE_KEYS = "bind", "ro-bind", "socket", "share", "ro-share"
-REPEATING_KEYS = *WORKSPACE_KEYS, "env", "host", "listen", "scratch", "protect", "arg"
+PROJECT_KEYS = "project", "ro-project"
+SHARE_KEYS = "share", "ro-share", *PROJECT_KEYS  # the mounter acts on these
+GIT_KEYS = "git-name", "git-email", "git-ignore"
+REPEATING_KEYS = *WORKSPACE_KEYS, *PROJECT_KEYS, "env", "host", "listen", "scratch", "protect", "git-ignore", "arg"
 SIZE_KEYS = "memory-mb", "processes", "open-files", "file-size-mb", "tmp-mb"
 PACE_KEYS = "cpu-seconds", "timeout-seconds", "nice", "cpu-percent", "io-read-mbps", "io-write-mbps"
 LOG_KEYS = "log-lines-per-second", "log-line-bytes"
-SINGLE_KEYS = "profiles", "command", "state", "proxy", "callers", *SIZE_KEYS, *PACE_KEYS, *LOG_KEYS
+LIMIT_KEYS = *SIZE_KEYS, *PACE_KEYS, *LOG_KEYS
+SINGLE_KEYS = "profiles", "command", "state", "proxy", "callers", "git-name", "git-email", *LIMIT_KEYS
 
 
 @dataclass(frozen=True)
@@ -43,6 +47,10 @@ def subject(key: str, value: str) -> tuple[str, str]:
     """Of two settings with one subject, the later replaces the earlier."""
     if key in WORKSPACE_KEYS:
         return "place", value.rpartition(":")[2].rstrip("/")
+    if key in PROJECT_KEYS:
+        return "tree", value.rstrip("/")
+    if key == "protect":
+        return key, value.removeprefix("./").rstrip("/")
     if key == "env":
         return key, value.partition("=")[0].strip()
     if key == "host":
@@ -62,6 +70,7 @@ class ManifestEdit:
             Line(line, settings[number].key, settings[number].value) if number in settings else Line(line)
             for number, line in enumerate(texts, 1)
         ]
+        self.lines_as_read = tuple(self.lines)
 
     @classmethod
     def read(cls, name: str) -> "ManifestEdit":
@@ -71,7 +80,8 @@ class ManifestEdit:
         return any(line.key == key for line in self.lines)
 
     def matching(self, key: str, value: str) -> list[Line]:
-        alike = [line for line in self.lines if line.key == key or {line.key, key} <= set(WORKSPACE_KEYS)]
+        keys = next((keys for keys in (WORKSPACE_KEYS, PROJECT_KEYS) if key in keys), (key,))
+        alike = [line for line in self.lines if line.key in keys]
         return [line for line in alike if subject(line.key, line.value) == subject(key, value)]
 
     def replace(self, old: list[Line], key: str, values: list[str]) -> None:
@@ -132,7 +142,8 @@ class ManifestEdit:
 
     def options_to_unset(self, workspace: Line) -> str:
         place = subject(workspace.key, workspace.value)[1]
-        inner = [line for line in self.lines if line.key == "protect" and line.value.startswith(f"{place}/")]
+        protects = [line for line in self.lines if line.key == "protect" and workspace.key not in PROJECT_KEYS]
+        inner = [line for line in protects if line.value.startswith(f"{place}/")]
         return " ".join(shell_word(f"--unset={line.key}={line.value}") for line in (workspace, *inner))
 
     def refusal(self, cause: str) -> Failure:
@@ -142,7 +153,8 @@ class ManifestEdit:
             line = self.lines[int(place[1]) - 1]
             if line.is_new:
                 cause = f"--{line.key}: {cause[place.end() :]}"
-            elif line.key in (*WORKSPACE_KEYS, "protect"):  # a folder that is gone must not hold up a change
+            # A folder that is gone must not hold up a change.
+            elif line.key in (*WORKSPACE_KEYS, *PROJECT_KEYS, "protect"):
                 cause += f"; set takes that line away with {self.options_to_unset(line)} beside any other --unset"
         return Failure(f"the manifest would be refused: {cause}")
 

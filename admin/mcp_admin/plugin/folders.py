@@ -1,18 +1,12 @@
 """The folders that a plugin is granted. helpers/shares makes the mounts, and has the last word."""
 
-import contextlib
 import functools
-import glob
 import os
 from pathlib import Path
 
-from ..system.config import HELPER_DIR, STATE_DIR, UID_OF
-from ..system.run import User, die_with_parent, run
-from ..system.terminal import Failure, say, sudo
-from ..system.user_paths import acting_as
-from ..system.users import user_name
-from .edit import ManifestEdit
-from .manifest import Manifest, Mount, usual_profile
+from ..system.config import HELPER_DIR, STATE_DIR
+from ..system.run import die_with_parent, run
+from ..system.terminal import Failure
 
 OWNERS = STATE_DIR / "share-owners"
 MARK_OF_SETUP = STATE_DIR / "known-units"
@@ -63,41 +57,3 @@ def sync_shares(name: str) -> None:
     finally:
         if not MARK_OF_SETUP.exists():
             run_mounter("drop", name)
-
-
-def point_out_in(edit: ManifestEdit, workspace: Mount, reader: User | None) -> None:
-    """It sees what the plugin will."""
-    folder, git = Path(workspace.source or ""), f"{workspace.path}/.git"
-    with acting_as(reader):
-        has_git, can_protect = os.path.lexists(folder / ".git"), os.path.isdir(folder / ".git")
-        can_protect &= not os.path.islink(folder / ".git")
-        secrets = [
-            file
-            for file in sorted(glob.glob(glob.escape(str(folder)) + "/.env*"))
-            if not file.endswith((".example", ".sample"))
-            and os.path.isfile(file)
-            and os.access(file, os.R_OK, effective_ids=True)
-        ]
-    if workspace.kind == "bind" and has_git and git not in [one.path for one in edit.parsed().protect]:
-        fix = f"run {sudo('mcp-admin', 'set', edit.name, '--protect=' + git)}"
-        say(
-            f"it can write {folder}/.git, whose hooks run outside the jail; "
-            + (f"to stop that, {fix}" if can_protect else "that is no folder, so it cannot be protected")
-        )
-    for file in secrets[:5]:
-        say(f"it can read {file}; move any secret that it should not have")
-
-
-def point_out(edit: ManifestEdit, before: Manifest) -> None:
-    """In each folder that has just been granted. One `protect` line may have covered several."""
-    parsed = edit.parsed()
-    has_lost_protection = bool({one.path for one in before.protect} - {one.path for one in parsed.protect})
-    new_places = {subject[1] for subject in edit.new_subjects if subject[0] == "place"}
-    if ("callers", "") in edit.new_subjects and any(share.path in new_places for share in parsed.shares):
-        say(f"only {', '.join(map(user_name, parsed.callers))} may launch it")
-    for workspace in (*parsed.workspaces, *parsed.shares):
-        if workspace.path in new_places or has_lost_protection:
-            is_share = workspace in parsed.shares
-            with contextlib.suppress(Failure):  # it has just gone, but the change is made
-                uid = owner_of(workspace.source or "") if is_share else UID_OF[usual_profile(edit.name, parsed)]
-                point_out_in(edit, workspace, User.with_uid(uid))

@@ -9,17 +9,17 @@ from typing import Any
 
 from ..system.terminal import Failure, Misuse, say
 from ..system.users import is_uid
-from . import env_file, folders, manifest
-from .edit import REPEATING_KEYS, SINGLE_KEYS, ManifestEdit, subject, written
+from . import env_file, folder_defaults, folders, manifest
+from .edit import REPEATING_KEYS, SHARE_KEYS, SINGLE_KEYS, ManifestEdit, subject, written
 from .plugins import checked_profile
 
 LOOKS_SECRET = re.compile(r"KEY|TOKEN|SECRET|PASS|CREDENTIAL|AUTH|_PAT$|DSN", re.IGNORECASE)
-SHARE_KEYS = "share", "ro-share"
 EXPLAINED = {
     "env": ("VAR[=VALUE]", "pass the client's VAR to the server, or set it"),
     "host": ("NAME[:PORT]", "reach only such hosts; *.NAME and * are wildcards"),
-    "share": ("HOST[:JAIL]", "let it work in a user's folder as that user; likewise --ro-share"),
-    "protect": ("PATH", "keep a folder in a workspace, such as /project/.git, read-only"),
+    "project": ("TREE", "let it work in the folder below TREE that it is started in; likewise --ro-project"),
+    "share": ("HOST[:JAIL]", "let it work in a user's folder as that user; --ro-share also takes one file"),
+    "protect": ("PATH", "keep a name in the project, such as .git, or a folder in a workspace read-only"),
     "callers": ("NAME,...", "only these users may launch it"),
     "bind": ("HOST[:JAIL]", "a workspace that the profile may write; likewise --ro-bind and --socket"),
 }
@@ -42,6 +42,7 @@ class Grants:
         if owners and not edit.has("callers"):
             # An importer could have put another user's folder at that path.
             edit.put("callers", str(manifest.importer_in(edit.text) or folders.undisputed_owner(next(iter(owners)))))
+        folder_defaults.apply(edit, self.settings)
 
 
 class TakeSetting(argparse.Action):

@@ -71,7 +71,9 @@ class Manifest:
     state: bool = False
     workspaces: tuple[Mount, ...] = ()
     shares: tuple[Mount, ...] = ()
+    projects: tuple[Mount, ...] = ()  # their trees
     protect: tuple[Mount, ...] = ()
+    protect_in_project: tuple[str, ...] = ()
     callers: tuple[int, ...] = ()  # empty if every member may launch it
     scratch: tuple[Mount, ...] = ()
     hosts: tuple[Host, ...] = ()
@@ -120,7 +122,9 @@ def from_json(text: str) -> Manifest:
         state=found["state"],
         workspaces=tuple(Mount(**one) for one in found["workspaces"]),
         shares=tuple(Mount(**one) for one in found["shares"]),
+        projects=tuple(Mount(**one) for one in found["projects"]),
         protect=tuple(Mount(**one) for one in found["protect"]),
+        protect_in_project=tuple(found["protect_in_project"]),
         callers=tuple(found["callers"]),
         scratch=tuple(Mount(**one) for one in found["scratch"]),
         hosts=tuple(Host(**one) for one in found["hosts"]),

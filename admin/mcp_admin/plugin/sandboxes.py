@@ -27,6 +27,7 @@ class Sandbox:
     pid: int
     age_seconds: int
     memory_bytes: int
+    project: str | None
 
 
 def request_of(pid: int) -> argparse.Namespace:
@@ -49,6 +50,15 @@ def version_in(family: list[int], table: dict[int, Status]) -> str | None:
     code = processes.mounted_code(inits[0]) if inits else None
     found = re.search(r"/\d+-([^/]+)/(app|plugin\.so|adopted)$", code or "")
     return found[1] if found else None
+
+
+def project_in(family: list[int], table: dict[int, Status]) -> str | None:
+    """As bwrap was told. What is inside the jail can rewrite its own command line, so it is not asked."""
+    outside = (pid for pid in family[1:] if len(table[pid]["NSpid"]) == len(table[family[0]]["NSpid"]))
+    for words in (read_proc(pid, "cmdline").split("\0") for pid in outside):
+        if "--chdir" in words:
+            return words[words.index("--chdir") + 1]
+    return None
 
 
 def is_supervisor(pid: int, table: dict[int, Status], children: dict[int, list[int]]) -> bool:
@@ -79,6 +89,7 @@ def running() -> list[Sandbox]:
                     pid=pid,
                     age_seconds=age_of(pid),
                     memory_bytes=1024 * sum(int(table[one].get("VmRSS", ["0"])[0]) for one in family),
+                    project=project_in(family, table),
                 )
             )
     return sorted(found, key=lambda one: (one.plugin, one.pid))

@@ -107,6 +107,7 @@ class Mounted(NamedTuple):
     device: bytes
     root: Path  # within its file system
     point: Path
+    is_read_only: bool
 
 
 def mount_table() -> list[Mounted]:
@@ -114,7 +115,9 @@ def mount_table() -> list[Mounted]:
         return Path(os.fsdecode(re.sub(rb"\\(\d{3})", lambda code: bytes([int(code[1], 8)]), field)))
 
     rows = (line.split(b" ") for line in Path("/proc/self/mountinfo").read_bytes().split(b"\n") if line)
-    return [Mounted(row[0], row[1], row[2], unescaped(row[3]), unescaped(row[4])) for row in rows]
+    return [
+        Mounted(row[0], row[1], row[2], unescaped(row[3]), unescaped(row[4]), row[5].startswith(b"ro")) for row in rows
+    ]
 
 
 def mount_points() -> list[Path]:

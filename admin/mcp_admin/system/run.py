@@ -134,12 +134,13 @@ def run(
     feed: bytes = b"",
     seconds: float | None = None,
     user: User | None = None,
+    cwd: str | None = None,
     keep_fds: Sequence[int] = (),
     prepare: Callable[[], None] | None = None,
 ) -> Result:
     """Statuses are a shell's: 124 after the time limit, 126 or 127 if the command cannot run."""
     try:
-        with started(command, user=user, keep_fds=keep_fds, prepare=prepare) as child:
+        with started(command, user=user, cwd=cwd, keep_fds=keep_fds, prepare=prepare) as child:
             output, errors = child.communicate(feed, seconds)
     except subprocess.TimeoutExpired:
         return Result(124, "", f"{command[0]} took more than {seconds} seconds")

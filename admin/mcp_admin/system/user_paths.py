@@ -12,9 +12,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from .config import PROFILES, STATE_DIR
-from .files import all_paths_in, mount_number, mount_table, mounts_in, overlap, paths_of
+from .files import all_paths_in, mount_number, mount_table, overlap, paths_of
 from .run import NOBODY, User, run
+from .shares import is_in_share, shares_that_matter_to
 from .terminal import Failure
 from .writers import as_in_share, in_common, other_writers, others_who_may, rights_of
 
@@ -32,17 +32,6 @@ class Closed(Failure):
 
 class ClosedBehindLink(Closed):
     """To open or copy that would give away what the link's maker chose."""
-
-
-def shares_folder(profile: str) -> Path:
-    """As the mount table names it: the profile's folder may be a link to another disk."""
-    return (STATE_DIR / profile).resolve() / ".shares"
-
-
-def is_in_share(path: Path) -> bool:
-    """What a plugin makes in a share belongs to the folder's owner, so the owner tells nothing there."""
-    places = [shares_folder(profile) for profile in PROFILES]
-    return any(one.is_relative_to(place) for one in paths_of(path, mount_table()) for place in places)
 
 
 @dataclass(frozen=True)
@@ -119,12 +108,12 @@ def reader_of_shares_in(folder: Opened) -> User | None:
     """While it is copied, a plugin can move into it a mount from anywhere in the share."""
     table = mount_table()
     copied = all_paths_in(folder.path, table)
-    shares = (paths_of(share, table) for share in mounts_in(*map(shares_folder, PROFILES)))
+    shares = (paths_of(share, table) for share in shares_that_matter_to(folder.path, table))
     tops = [path for paths in shares if overlap(copied, paths) for path in paths]
     if not tops and not folder.is_shared:
         return folder.reader
     holders = (path for parent in {one.point.parent for one in table} for path in paths_of(parent, table))
-    if not any(path.is_relative_to(top) for path in holders for top in tops):
+    if not any(path.is_relative_to(top) and is_in_share(path) for path in holders for top in tops):
         return as_in_share(folder.reader or NOBODY)
     try:
         with opened(folder.path, NOBODY):  # a folder above may be all that keeps that mount private
