@@ -4,16 +4,34 @@
 //
 // Exits 1 on a protocol failure and 2 on bad usage. A tool's own failure (isError) is a result.
 
-const USAGE = "usage: node client.mjs [--modern] [--list] [--call TOOL JSON]... -- COMMAND ARG...";
+import { pathToFileURL } from "node:url";
+
+const USAGE = `usage: node client.mjs [--modern | --root FOLDER...] [STEP...] -- COMMAND ARG...
+A step is --list, --call TOOL JSON, or --until TOOL TEXT, which calls it until its result has the text.`;
 const INFO = { name: "mcp-launcher-tests", version: "1.0.0" };
+
+async function callUntil(client, name, text) {
+  const deadline = Date.now() + 30000;
+  while (Date.now() < deadline) {
+    const result = await client.callTool({ name, arguments: {} });
+    if (JSON.stringify(result).includes(text)) return result;
+  }
+  throw new Error(`${name} never said ${text}`);
+}
 
 function parse(words) {
   const steps = [];
+  const roots = [];
   let modern = false;
   while (words.length > 0) {
     const word = words.shift();
     if (word === "--modern") {
       modern = true;
+    } else if (word === "--root" && words.length > 0) {
+      roots.push({ uri: pathToFileURL(words.shift()).href });
+    } else if (word === "--until" && words.length >= 2) {
+      const [name, text] = words.splice(0, 2);
+      steps.push((client) => callUntil(client, name, text));
     } else if (word === "--list") {
       steps.push((client) => client.listTools());
     } else if (word === "--call" && words.length >= 2) {
@@ -21,7 +39,7 @@ function parse(words) {
       steps.push((client) => client.callTool(params));
     } else if (word === "--" && words.length > 0) {
       const [command, ...args] = words;
-      return { modern, steps, server: { command, args, env: process.env, stderr: "inherit" } };
+      return { modern, roots, steps, server: { command, args, env: process.env, stderr: "inherit" } };
     } else {
       throw new Error(`unexpected or incomplete ${word}`);
     }
@@ -29,10 +47,13 @@ function parse(words) {
   throw new Error("no command");
 }
 
-async function handshakeClient(server) {
+async function handshakeClient(server, roots) {
   const { Client } = await import("@modelcontextprotocol/sdk/client/index.js");
   const { StdioClientTransport } = await import("@modelcontextprotocol/sdk/client/stdio.js");
-  return [new Client(INFO), new StdioClientTransport(server)];
+  const { ListRootsRequestSchema } = await import("@modelcontextprotocol/sdk/types.js");
+  const client = new Client(INFO, { capabilities: roots.length > 0 ? { roots: {} } : {} });
+  if (roots.length > 0) client.setRequestHandler(ListRootsRequestSchema, () => ({ roots }));
+  return [client, new StdioClientTransport(server)];
 }
 
 async function modernClient(server) {
@@ -58,7 +79,7 @@ try {
   process.exit(2);
 }
 
-const [client, transport] = await (plan.modern ? modernClient : handshakeClient)(plan.server);
+const [client, transport] = await (plan.modern ? modernClient : handshakeClient)(plan.server, plan.roots);
 // Catches stray output on stdout, though the modern client skips non-JSON lines without telling.
 client.onerror = fail;
 try {

@@ -29,8 +29,8 @@ static bool make_link(const char *link, const char *target) {
 }
 
 /* Nobody reads this pipe yet, so what does not fit is lost. */
-static void tell_failure(const struct launch *launch, const char *link, int error) {
-    struct pollfd log = {.fd = launch->handles.log[SANDBOX_END], .events = POLLOUT};
+static void tell_failure(const char *link, int error) {
+    struct pollfd log = {.fd = STDOUT_FILENO, .events = POLLOUT};
     const char *cause = "something of its own is in the way, and stays; to use the share, remove "
                         "that with mcp-admin exec";
     if (error != EEXIST && error != ENOTDIR)
@@ -48,6 +48,6 @@ void make_home_links(const struct launch *launch) {
             continue;
         int error = errno;
         if (!leads_to(link, target))
-            tell_failure(launch, link, error);
+            tell_failure(link, error);
     }
 }

@@ -2,5 +2,5 @@
 #pragma once
 #include "launch.h"
 
-/* From inside the jail's namespaces. What is in the way stays, and stderr says so. */
+/* From inside the jail's namespaces. What is in the way stays, and a line on stdout says so. */
 void make_home_links(const struct launch *launch);

@@ -107,7 +107,8 @@ static void await(struct launch *launch, int fd) {
     }
 }
 
-/* A task may get stuck on a file system, so it runs in a child. It passes by returning. */
+/* A task may get stuck on a file system, so it runs in a child. It passes by returning. Its stdout
+ * is the plugin's stderr. */
 static void run_task(struct launch *launch, void (*task)(const struct launch *)) {
     int verdict[2];
     must(pipe(verdict) == 0, "make a pipe");
@@ -116,6 +117,7 @@ static void run_task(struct launch *launch, void (*task)(const struct launch *))
     if (launch->task == 0) {
         for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
             must(dup2(verdict[1], fd) == fd, "reach the supervisor");
+        must(dup2(launch->handles.log[SANDBOX_END], STDOUT_FILENO) >= 0, "reach the log");
         become_profile();
         must(prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0) == 0, "follow the supervisor");
         task(launch);

@@ -1,4 +1,4 @@
-"""bench.py [native] [node] [crowd] [relay]: the figures in the manual. Run it with `make bench`."""
+"""bench.py [native] [folders] [node] [crowd] [relay]: the figures in the manual. Run it with `make bench`."""
 
 import contextlib
 import os
@@ -46,6 +46,15 @@ def native():
             print("{:20}{:10}{:9.2f}".format(name, *session.helpers()))
 
 
+def folders():
+    print("\nSpawn to first reply, a trivial plugin that is started in a repository")
+    os.chdir("work/shop")
+    names = "share", "project", "share-protect", "project-protect"
+    candidates = {"bwrap": commands("pong")["bwrap"]} | {name: launcher("disconnected", name) for name in names}
+    compare(candidates, int(os.environ.get("ROUNDS", 200)))
+    os.chdir("../..")
+
+
 def node():
     print("\nSpawn to first reply, server-memory on Node, installed by mcp-admin add")
     compare(commands("memory") | {"70,000 more files": launcher("disconnected", "heavy")}, int(os.environ.get("ROUNDS", 30)))
@@ -86,5 +95,5 @@ print(f"{os.cpu_count()} cores, Linux {os.uname().release}, cgroups {'on' if os.
 close_inherited()
 become_member()
 PEERS = {name: command for name, command in working_peers() if name.startswith(os.environ.get("ONLY", ""))}
-for part in sys.argv[1:] or ("native", "node", "crowd", "relay"):
+for part in sys.argv[1:] or ("native", "folders", "node", "crowd", "relay"):
     globals()[part]()
