@@ -49,7 +49,7 @@ def native():
 def folders():
     print("\nSpawn to first reply, a trivial plugin that is started in a repository")
     os.chdir("work/shop")
-    names = "share", "project", "share-protect", "project-protect"
+    names = "share", "share-at-jail", "project", "share-protect", "project-protect"
     candidates = {"bwrap": commands("pong")["bwrap"]} | {name: launcher("disconnected", name) for name in names}
     compare(candidates, int(os.environ.get("ROUNDS", 200)))
     os.chdir("../..")

@@ -50,12 +50,12 @@ teardown_file() {
     rm -rf $STAGE /etc/mcp-launcher/registries
 }
 
-# add SOURCE GRANT...: as the plugin `real`. An npm package gets the version that package.json pins.
+# add SOURCE GRANT...: as the plugin `real`, or NAME. An npm package gets the version that package.json pins.
 add() {
-    local from=$1
+    local from=$1 name=${NAME:-real}
     [[ $from != npm:* ]] || from+=@$(jq -er ".dependencies[\"${1#npm:}\"]" "$HERE/package.json")
-    undo sh -c 'mcp-admin remove --purge real >/dev/null 2>&1 || true'
-    PATH=$PATH:/opt/python/bin mcp-admin add real "$from" "${@:2}" 3>&-
+    undo sh -c "mcp-admin remove --purge $name >/dev/null 2>&1 || true"
+    PATH=$PATH:/opt/python/bin mcp-admin add "$name" "$from" "${@:2}" 3>&-
 }
 
 # results TOOL JSON [TOOL JSON]...: the last result, if none is an error. As a client would, it fills
@@ -228,6 +228,54 @@ postgres() { as_user postgres "$POSTGRES/$1" "${@:2}" 3>&-; }
     add npm:@cyanheads/git-mcp-server --bind=/srv/work
     has "$(call git_commit '{"path": "/srv/work", "message": "Add notes"}')" 'Add notes'
     same "$(as_member git log --format=%s 2>/dev/null)" 'Add notes'
+}
+
+@test "under Claude Code, one grant serves server-filesystem and a git server in two projects at once" {
+    home=/home/lab-member
+    folder $home/work && chown lab-member: $home/work && chmod 700 $home
+    for project in a b; do
+        as_member sh -ec "mkdir $home/work/$project && cd $home/work/$project && echo 'text of $project' >file &&
+            git init -q && git add -A && git -c user.name=lab -c user.email=lab@lab.test commit -qm 'history of $project'"
+    done
+    NAME=files add npm:@modelcontextprotocol/server-filesystem --project=$home/work
+    NAME=git add npm:@cyanheads/git-mcp-server --project=$home/work
+    mcp-admin client-config files git >$home/work/servers.json
+    /usr/bin/python3 "$HERE/model.py" 8445 2 &>"$STAGE/model.log" 3>&- &
+    started+=($!)
+    eventually sh -c "$REACH connect,127.0.0.1,8445 | grep -q open"
+
+    # session OWN OTHER: the result of each step, on a line. The other project is one of the client's roots too.
+    session() (
+        own=$home/work/$1 other=$home/work/$2 && cd "$own"
+        steps=$(jq -cn --arg own "$own" --arg other "$other" '[
+            ["mcp__files__read_text_file", {path: "\($own)/file"}],
+            ["mcp__files__write_file", {path: "\($own)/new", content: "x"}],
+            ["mcp__git__git_log", {path: $own}],
+            ["mcp__git__git_status", {path: $own}],
+            ["mcp__files__read_text_file", {path: "\($other)/file"}],
+            ["mcp__git__git_log", {path: $other}],
+            ["mcp__files__write_file", {path: "\($own)/.git/hooks/pre-commit", content: "x"}],
+            ["mcp__git__git_init", {path: "\($own)/.git/hooks"}]]')
+        as_member env HOME=$home ANTHROPIC_BASE_URL=http://127.0.0.1:8445 ANTHROPIC_API_KEY=sesame \
+            CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1 "$DOWNLOADS/npm/claude" -p "STEPS $steps" --add-dir "$other" \
+            --mcp-config ../servers.json --allowedTools mcp__files,mcp__git --output-format stream-json --verbose </dev/null |
+            jq -c 'select(.type == "user") | .message.content[].content' >"$STAGE/$1.results"
+    )
+    session a b 3>&- &
+    session b a 3>&-
+    wait $!
+    for pair in ab ba; do
+        own=${pair:0:1} other=${pair:1}
+        mapfile -t result <"$STAGE/$own.results"
+        has "${result[0]}" "text of $own"
+        same "$(stat -c %U "$home/work/$own/new")" lab-member
+        has "${result[2]}" "history of $own"
+        has "${result[3]}" new
+        lacks "${result[*]}" "of $other"
+        has "${result[6]}" EROFS
+        has "${result[7]}" 'Read-only file system'
+        same "$(find "$home/work/$own/.git/hooks" -mindepth 1 ! -name '*.sample')" ''
+    done
 }
 
 @test "mcp-server-sqlite-npx queries a database, with its addon compiled in the jail" {

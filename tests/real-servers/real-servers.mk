@@ -7,12 +7,13 @@ real-servers: $(patsubst %,$(REAL_SERVERS)/%/.done,npm go python) $(RUNTIMES)/no
 		tests/node_modules/.package-lock.json
 	@tests/tally 'tests/lab/enter bats --tap --timing --print-output-on-failure $(BATS_FLAGS) tests/real-servers'
 
-# Only npm's cache is kept, which has the tarballs as they were published. On an older Node, npm would
-# leave out the optional packages that need a newer one.
+# Only the client is kept, and npm's cache, which has the tarballs as they were published. On an older
+# Node, npm would leave out the optional packages that need a newer one.
 $(REAL_SERVERS)/npm/.done: tests/real-servers/package-lock.json | $(RUNTIMES)/node22/.done
 	mkdir -p $(@D) && cp $(<D)/package.json $< $(@D)
 	PATH="$$PWD/$(RUNTIMES)/node22/bin:$$PATH" npm ci --prefix $(@D) --cache $(@D)/cache \
 		--ignore-scripts --no-audit --no-fund --loglevel=error
+	install $(@D)/node_modules/@anthropic-ai/claude-code-linux-*64/claude $(@D)
 	rm -rf $(@D)/node_modules && touch $@
 
 $(REAL_SERVERS)/go/.done:
