@@ -178,11 +178,11 @@ no_folder() {
     for file in docs/file file; do run ! from $WORK/a "touch $file"; done
     same "$(from $WORK/b "cat $WORK/a/docs/file") $(from $WORK/a/docs/deep pwd)" "read $WORK/a/docs/deep"
     run ! from $WORK/a/docs/deep 'touch x'
-    grant "ro-project = $WORK" "share = $WORK/a/out"
+    grant "ro-project = $WORK" "share = $WORK/a/out" 'state = yes'
     from $WORK/a 'touch out/x'
     run ! from $WORK/a 'touch x'
     cd $WORK
-    refused 125 'in the project' held_launch setns 1 "mv a c && ln -s /tmp a" disconnected tool </dev/null
+    refused 125 'in the project' held_launch setns 1 "mv a c && ln -s ../../../mcp/home a && mkdir -p $KEPT_HOME/out" disconnected tool </dev/null
 }
 
 @test "a tree is refused where a share would be, inside a workspace, twice, or without callers" {

@@ -173,7 +173,7 @@ caught_by manifest 'a link, planted'
 mutant 'mount: RESOLVE_NO_SYMLINKS' RESOLVE_NO_SYMLINKS 0
 in_file $BUILDER/placement.c
 caught_by manifest 'mounting below a place'
-mutant 'mount: private paths' 'overlap(workspace->source, real ? real : *hidden)' false
+mutant 'mount: private paths' 'overlap(folder, real ? real : *hidden)' false
 mutant 'mount: overlap in the jail' 'overlap(workspace->path, taken)' false
 mutant 'mount: overlap with a home that is kept' 'check_apart(workspace, JAIL_HOME);' ''
 mutant "mount: only root builds at /app" 'plan->request.caller_uid == 0' true
@@ -245,16 +245,58 @@ mutant 'last denials: only once the plugin is gone' '0) == COUNT(ended)' '0) > 0
 in_file $BUILDER/build.c
 caught_by shares 'callers: only they'
 mutant 'callers: the check' '!is_caller(manifest, caller)' false
-in_file $BUILDER/workspaces.c
-mutant 'callers: a share needs them' 'plan->manifest.callers.count == 0' false
+in_file $BUILDER/shares.c
+mutant 'callers: a share needs them' 'require_callers(manifest, &manifest->shares);' ''
 in_file $SUPERVISOR/lock-mounts.c
 caught_by shares 'a protected folder that is swapped'
-mutant 'protect: confirmed' 'if (!is_mounted)' 'if (false)'
+mutant 'protect: confirmed' 'found.stx_ino == strtoull(inode, NULL, 10)' inode
 in_file $SUPERVISOR/start-up.c
 mutant "protect: the task's verdict" 'if (status != 0)' 'if (false)'
 in_file $BUILDER/messages.c
 caught_by shares 'a later mount on its workspace'
-mutant 'protect: later mounts' 'STOPS_TRUNCATION || manifest->protected.count > 0' STOPS_TRUNCATION
+mutant 'protect: later mounts' 'STOPS_TRUNCATION || protects' STOPS_TRUNCATION
+
+# ---- Projects, and single files ----
+in_file $BUILDER/shares.c
+caught_by projects 'a tree is refused where'
+mutant 'project: it needs callers' 'require_callers(manifest, &manifest->trees);' ''
+caught_by projects 'a project that is swapped'
+mutant 'project: through no link' 'RESOLVE_BENEATH | RESOLVE_NO_SYMLINKS' RESOLVE_BENEATH
+caught_by home-files 'a share whose folder has been moved'
+mutant 'share: still at its path' '!shows_folder(path, folder.source)' false
+caught_by home-files 'ro-share gives one file'
+mutant 'share: a single file stays a file' '!S_ISREG(found.st_mode)' false
+in_file $BUILDER/project.c
+caught_by projects 'a home may be the tree'
+mutant 'project: never a home' 'within(home, folder)' false
+mutant 'project: never a dot-folder' 'strncmp(folder, dot, strlen(dot)) == 0' false
+mutant 'project: nor under another name' 'part_of_home(location_of(folder), location_of(home))' NULL
+caught_by projects 'protect keeps a folder'
+mutant 'project: never a protected name' 'reason : part_of_protected(manifest, folder)' 'reason : NULL'
+caught_by projects 'ro-project cannot be written'
+mutant 'project: the innermost tree' '(!found || within(tree->path, found->path))' '!found'
+caught_by projects 'a project on another mount'
+mutant 'project: on the mount of its tree' '!shows_folder(project.source, folder)' false
+caught_by projects 'a tree may hold a share'
+mutant 'project: a share in the tree decides' 'lies_in_workspace(&plan->manifest, project.path)' false
+in_file $BUILDER/placement.c
+caught_by projects 'a tree is refused where'
+mutant 'project: placement' 'check_tree_of_projects(&plan->manifest.trees.items[i], plan);' ';'
+in_file $BUILDER/protected-names.c
+caught_by projects 'protect keeps a folder'
+mutant 'protect: a closed folder is not a missing one' 'errno == ENOENT || errno == ENOTDIR' true
+caught_by projects 'a protected name that is a link'
+mutant 'protect: what a link leads to' 'if (is_link) {' 'if (false) {'
+in_file $SUPERVISOR/lock-mounts.c
+mutant 'protect: read-only' 'is_read_only ? MOUNT_ATTR_RDONLY : 0' 0
+caught_by projects 'a tree may hold a share'
+mutant 'project: a share lands through no link' '.resolve = RESOLVE_NO_SYMLINKS' ''
+in_file $SUPERVISOR/home-links.c
+caught_by home-files 'what the plugin has put in the way'
+mutant 'home link: through no link' ' | O_NOFOLLOW' ''
+in_file loader.c
+caught_by projects 'a working folder that a link'
+mutant 'protect: the working folder' $'mount. */\n    must(chdir(working_folder[0]) == 0' $'mount. */\n    must(true'
 
 # ---- The last steps of a start-up ----
 in_file $SUPERVISOR/lock-mounts.c

@@ -35,12 +35,17 @@ mutant 'mounter: system accounts' 'if (is_system_account(owner))' 'if (false && 
 caught_by shares 'callers: only they'
 mutant 'mounter: the owner is a caller' '!is_caller(manifest, owner)' false
 caught_by shares 'swapping the folder'
-mutant 'mounter: the folder that was checked' 'SYS_open_tree, folder.fd, ""' 'SYS_open_tree, AT_FDCWD, share->source'
+mutant 'mounter: the folder that was checked' 'SYS_open_tree, folder.fd, ""' 'SYS_open_tree, AT_FDCWD, folder.path'
 caught_by shares 'a share maps only its owner'
 mutant 'mounter: only the owner is mapped' 'format("%u %u 1\n", folder.owner, profile)' 'swapped(folder.owner, profile)'
 mutant 'mounter: nosuid' ' | MOUNT_ATTR_NOSUID' ''
 mutant 'mounter: nodev' ' | MOUNT_ATTR_NODEV' ''
 mutant 'mounter: no mount below' 'OPEN_TREE_CLONE |' 'OPEN_TREE_CLONE | AT_RECURSIVE |'
+caught_by home-files 'every ro-share is read-only'
+mutant 'mounter: read-only' 'if (wanted->is_read_only)' 'if (false)'
+mutant 'mounter: made read-only' '{.attr_set = MOUNT_ATTR_RDONLY}' '{0}'
+caught_by home-files "a single file must be a caller's"
+mutant "mounter: a single file's owner" 'file.st_uid != owner' false
 caught_by slow/changes 'a share is not mistaken'
 mutant 'mounter: the time of birth' 'found.stx_btime.tv_sec, found.stx_btime.tv_nsec' '0LL, 0U'
 
@@ -61,6 +66,6 @@ in_file helpers/shares/share-owners.c
 caught_by shares 'swapping the folder'
 mutant 'mounter: the same owner' 'granted.owner != folder.owner' false
 caught_by slow/changes 'a colleague cannot put another'
-mutant 'mounter: the same folder' 'others_can_replace(share->source, folder.owner, group)' false
+mutant 'mounter: the same folder' 'others_can_replace(folder.path, folder.owner, group)' false
 caught_by slow/user-paths 'a user who renames a folder that is closed'
-mutant 'mounter: within reach' '!is_within_reach(share->source, folder)' false
+mutant 'mounter: within reach' '!is_within_reach(folder.path, folder)' false
