@@ -1,7 +1,8 @@
 #!/usr/bin/env bats
 # shellcheck disable=SC2016,SC2088,SC2154
 # A share of one file, the links by which a plugin finds a share below its home, and files that it loses.
-load folder-helpers
+# shellcheck source=tests/folder-helpers.bash
+source "$BATS_TEST_DIRNAME/folder-helpers.bash"
 
 @test "ro-share gives one file and nothing beside it, and the file stays current" {
     member "echo other >$H/.ssh/other && echo rc >$H/.toolrc"

@@ -1,7 +1,8 @@
 #!/usr/bin/env bats
 # shellcheck disable=SC2016,SC2030,SC2031,SC2154,SC2164
 # The keys project and ro-project: a launch gets the folder that it is started in, and nothing else.
-load folder-helpers
+# shellcheck source=tests/folder-helpers.bash
+source "$BATS_TEST_DIRNAME/folder-helpers.bash"
 
 # no_folder FOLDER TEXT: started there, it runs where its manifest says, sees no home, and one line says why.
 no_folder() {
@@ -74,7 +75,7 @@ no_folder() {
     as_member mkdir "$odd" $H/c:d $WORK/gone
     grant "project = $WORK"
     for folder in / /tmp /usr/lib /home/lab-colleague $H/c:d; do
-        no_folder $folder 'in none of its project trees'
+        no_folder "$folder" 'in none of its project trees'
         lacks "$stderr" mcp-admin
     done
     same "$(from / '' --dry-run --json 2>/dev/null | jq .project)" null

@@ -7,11 +7,12 @@ enum { ID, PARENT, DEVICE, ROOT, POINT, FIELDS };
 /* A space, for one, stands there as \040. The top folder becomes "". */
 static const char *unescaped(char *field) {
     char *out = field;
-    for (const char *in = field; *in; in++) {
-        bool is_escape = in[0] == '\\' && strnlen(in, 4) == 4;
-        *out++ = is_escape ? (char)strtol(format("%.3s", in + 1), NULL, 8) : *in;
-        if (is_escape)
+    for (const char *in = field; *in; in++, out++) {
+        *out = *in;
+        if (in[0] == '\\' && strnlen(in, 4) == 4) {
+            *out = (char)strtol(format("%.3s", in + 1), NULL, 8);
             in += 3;
+        }
     }
     *out = '\0';
     return same(field, "/") ? "" : field;

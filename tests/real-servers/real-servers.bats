@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# shellcheck disable=SC2016,SC2154
+# shellcheck disable=SC2016,SC2030,SC2031,SC2154
 # Published servers, unchanged. Each is added by one command that says only what it is granted, and is
 # then called through the entry that client-config prints. All else must come from known-servers.toml.
 load ../helpers
@@ -247,7 +247,7 @@ postgres() { as_user postgres "$POSTGRES/$1" "${@:2}" 3>&-; }
     # session OWN OTHER: the result of each step, on a line. The other project is one of the client's roots too.
     session() (
         own=$home/work/$1 other=$home/work/$2 && cd "$own"
-        steps=$(jq -cn --arg own "$own" --arg other "$other" '[
+        script=$(jq -cn --arg own "$own" --arg other "$other" '[
             ["mcp__files__read_text_file", {path: "\($own)/file"}],
             ["mcp__files__write_file", {path: "\($own)/new", content: "x"}],
             ["mcp__git__git_log", {path: $own}],
@@ -257,7 +257,7 @@ postgres() { as_user postgres "$POSTGRES/$1" "${@:2}" 3>&-; }
             ["mcp__files__write_file", {path: "\($own)/.git/hooks/pre-commit", content: "x"}],
             ["mcp__git__git_init", {path: "\($own)/.git/hooks"}]]')
         as_member env HOME=$home ANTHROPIC_BASE_URL=http://127.0.0.1:8445 ANTHROPIC_API_KEY=sesame \
-            CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1 "$DOWNLOADS/npm/claude" -p "STEPS $steps" --add-dir "$other" \
+            CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1 "$DOWNLOADS/npm/claude" -p "STEPS $script" --add-dir "$other" \
             --mcp-config ../servers.json --allowedTools mcp__files,mcp__git --output-format stream-json --verbose </dev/null |
             jq -c 'select(.type == "user") | .message.content[].content' >"$STAGE/$1.results"
     )

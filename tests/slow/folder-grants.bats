@@ -1,7 +1,8 @@
 #!/usr/bin/env bats
 # shellcheck disable=SC2016,SC2088,SC2154,SC2164
 # What mcp-admin writes and says when it grants a user's folder.
-load ../folder-helpers
+# shellcheck source=tests/folder-helpers.bash
+source "$BATS_TEST_DIRNAME/../folder-helpers.bash"
 
 lines_of() { sed -n "s/^$1 :\?= //p" /opt/plugins/tool.conf | xargs -d '\n'; }
 grant_with() { run -0 --separate-stderr mcp-admin set tool "$@"; }
@@ -124,15 +125,15 @@ END
     repository $WORK/{main,lib,private}
     member "cd $WORK/main && git worktree add -q ../feature && git -c protocol.file.allow=always submodule -q add ../lib vendor"
     for folder in $WORK/feature $WORK/main/vendor; do
-        grant && grant_with --share=$folder
+        grant && grant_with --share="$folder"
         fix=$(advised "without $WORK/main/.git")
         run ! in_jail "git -C $folder log"
         eval "$fix"
         same "$(in_jail "git -C $folder log --format=%s")" one
         grant "project = $WORK"
-        has "$(from $folder true 2>&1)" "whose .git points to $WORK/main/.git"
+        has "$(from "$folder" true 2>&1)" "whose .git points to $WORK/main/.git"
         eval "$fix"
-        same "$(from $folder 'git log --format=%s' 2>&1)" one
+        same "$(from "$folder" 'git log --format=%s' 2>&1)" one
     done
     member "echo gitdir: $WORK/private/.git >$WORK/a/.git"
     grant && grant_with --share=$WORK/a
@@ -187,7 +188,7 @@ with open('program', 'r+b') as file: mmap.mmap(file.fileno(), 0)[:6] = b'after!'
         [[ $option == --project ]] && place=$WORK/a || place=$H/notes
         (cd $WORK/a && client --call write_file "{\"path\": \"$place/new\", \"content\": \"$option\"}" \
             -- mcp-launcher --profile=disconnected --plugin=tool)
-        same "$(<$place/new)" $option
+        same "$(<"$place/new")" $option
         mcp-admin remove --purge tool
     done
 }

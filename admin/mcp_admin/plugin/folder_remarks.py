@@ -11,8 +11,8 @@ from ..system.terminal import Failure, say, sudo
 from ..system.user_paths import acting_as
 from ..system.users import user_name
 from . import folder_search
-from .edit import GIT_KEYS, ManifestEdit
-from .folder_defaults import LIMITS_FOR_WRITING, has_share
+from .edit import GIT_KEYS, SHARE_KEYS, ManifestEdit
+from .folder_defaults import LIMITS_FOR_WRITING
 from .folders import owner_of
 from .manifest import Manifest, Mount, usual_profile
 
@@ -111,7 +111,7 @@ def tell_of_hard_links(parsed: Manifest, granted: Mount, reader: User) -> None:
 
 def tell_of_new_lines(edit: ManifestEdit, before: Manifest) -> None:
     parsed, new_keys = edit.parsed(), {line.key for line in edit.lines if line.is_new}
-    if "callers" in new_keys and has_share(line for line in edit.lines if line.is_new):
+    if "callers" in new_keys and new_keys & {*SHARE_KEYS}:
         say(f"only {', '.join(map(user_name, parsed.callers))} may launch it")
     if parsed.values("project") and not before.values("project"):
         say(f"in each project these are protected: {', '.join(parsed.protect_in_project) or 'none'}")
@@ -119,13 +119,13 @@ def tell_of_new_lines(edit: ManifestEdit, before: Manifest) -> None:
             fix = sudo("mcp-admin", "set", edit.name, "--unset=protect=.git")
             say(f"commits need .git unprotected, which lets it leave hooks; for that, run {fix}")
         say("it can still leave code there for you to run, and repositories further down are not protected")
-    if not has_share(edit.lines) and not parsed.workspaces:
+    if not {*SHARE_KEYS, "bind"} & new_keys:
         return
     if limits := [f"{key} is {parsed.values(key)[0]}" for key in LIMITS_FOR_WRITING if key in new_keys]:
         say(f"for work on real files, {' and '.join(limits)}")
-    if carried := [key for key in GIT_KEYS if key in new_keys and edit.has(key)]:
-        say(f"git in its jail has the folder's owner's settings for {', '.join(carried)}")
-    elif any(map(before.values, GIT_KEYS)) and not any(map(edit.has, GIT_KEYS)) and has_share(edit.lines):
+    if carried := [key for key in GIT_KEYS if key in new_keys]:
+        say(f"so that git works as it does for the folder's owner, its manifest now has {', '.join(carried)}")
+    elif any(map(before.values, GIT_KEYS)) and not any(map(edit.has, GIT_KEYS)):
         say("git in its jail has nobody's name or ignore list now, so a repository must set its own")
 
 
