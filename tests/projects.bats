@@ -129,6 +129,8 @@ no_folder() {
     from $WORK/a 'touch other .github/other'
     same "$(from $WORK/b 'ls -A')" file
     for folder in .git .git/hooks .github/workflows; do no_folder $WORK/a/$folder 'which is protected'; done
+    echo 'protect = work' >>/opt/plugins/tool.conf
+    from $WORK/b 'touch file'
     from $WORK/a 'chmod 600 .github'
     refused 125 "$WORK/a/.github is closed" from $WORK/a true
     for value in '' . ../x 'a/../b' '*.env' \~/x; do
@@ -182,8 +184,26 @@ no_folder() {
     grant "ro-project = $WORK" "share = $WORK/a/out" 'state = yes'
     from $WORK/a 'touch out/x'
     run ! from $WORK/a 'touch x'
-    cd $WORK
-    refused 125 'in the project' held_launch setns 1 "mv a c && ln -s ../../../mcp/home a && mkdir -p $KEPT_HOME/out" disconnected tool </dev/null
+    cd $WORK/a
+    refused 125 'in the project' held_launch setns 1 "mv out c && ln -s /mcp/home out" disconnected tool </dev/null
+    rm out && mv c out && cd $WORK
+    refused 125 'in the project' held_launch setns 1 "mv a c && ln -s /mcp/home a && mkdir $KEPT_HOME/out" disconnected tool </dev/null
+}
+
+@test "what another line keeps read-only in a tree stays so, and stays in its place" {
+    member "cd $WORK/a && mkdir -p lib/docs/deep"
+    docs=$WORK/a/lib/docs
+    attacks=("touch $docs/deep/x" 'mv lib x && mv x lib')
+    grant "project = $WORK" "share = $docs:/docs"
+    for attack in "${attacks[@]}"; do from $WORK/a "$attack"; done
+    from $docs/deep 'touch x'
+    for pair in "ro-share = $docs|" "ro-share = $docs:/docs|" "ro-project = $docs|" \
+        "share = $docs|protect = $docs/deep" "share = $docs:/docs|protect = /docs/deep"; do
+        grant "project = $WORK" "${pair%|*}" "${pair#*|}"
+        from $WORK/a 'touch lib/other'
+        for attack in "${attacks[@]}"; do run -1 from $WORK/a "$attack"; done
+        run -1 from $docs/deep "touch $docs/deep/x"
+    done
 }
 
 @test "a tree is refused where a share would be, inside a workspace, twice, or without callers" {

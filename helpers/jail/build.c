@@ -49,7 +49,7 @@ static void plan_folders(struct plan *plan) {
     struct mount project = plan_project(plan);
     plan_workspaces(plan);
     if (plan->project) {
-        protect_names(plan, &project);
+        protect_project(plan, &project);
         check_git_folder(plan, &project);
     }
     plan_home_links(plan);

@@ -25,6 +25,10 @@ bool within(const char *path, const char *folder) {
     return strncmp(path, folder, length) == 0 && (path[length] == '/' || path[length] == '\0');
 }
 
+bool is_below(const char *path, const char *folder) {
+    return within(path, folder) && !same(path, folder);
+}
+
 bool overlap(const char *one, const char *other) {
     return within(one, other) || within(other, one);
 }

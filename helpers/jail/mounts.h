@@ -45,8 +45,9 @@ bool is_workspace(const struct mount *mount);
 bool is_left_to_supervisor(const struct mount *mount);
 const char *path_for_bwrap(const struct mount *mount);
 
-/* These two compare plain paths, as text. */
+/* These three compare plain paths, as text. */
 bool within(const char *path, const char *folder);
+bool is_below(const char *path, const char *folder); /* and not the folder itself */
 bool overlap(const char *one, const char *other);
 
 /* These two work on the text alone. The top folder is "". The path may have "." and "..". */

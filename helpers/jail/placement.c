@@ -79,7 +79,7 @@ static void check_socket(const struct mount *workspace, const struct profile *pr
 static bool is_in_way_of_tree(const struct mount *workspace, const char *tree) {
     if (within(tree, workspace->path))
         return true;
-    if (within(tree, workspace->source) && !same(tree, workspace->source))
+    if (is_below(tree, workspace->source))
         return true;
     return within(workspace->path, tree) && !same(workspace->path, workspace->source);
 }

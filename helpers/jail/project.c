@@ -3,6 +3,7 @@
 #include "lib/harmless.h"
 #include "mount-table.h"
 #include "placement.h"
+#include "protected-names.h"
 #include "shares.h"
 #include "warnings.h"
 
@@ -37,18 +38,26 @@ static const char *part_of_any_home(const struct manifest *manifest, const char 
     return NULL;
 }
 
-/* Some file systems ignore the case of letters. */
-static const char *part_of_protected(const struct manifest *manifest, const char *folder) {
+/* A name such as src may lie above the tree by chance, but .git does not. Some file systems ignore
+ * the case of letters. */
+static const char *part_of_protected(
+    const struct manifest *manifest, const char *folder, const char *below_tree) {
     const struct mounts *names = &manifest->protected_names;
-    for (size_t i = 0; i < names->count; i++)
-        if (strcasestr(format("%s/", folder), format("/%s/", names->items[i].path)))
-            return format("lies in %.100s, which is protected", names->items[i].path);
+    for (size_t i = 0; i < names->count; i++) {
+        const char *name = names->items[i].path;
+        if (strcasestr(format("%s/", name[0] == '.' ? folder : below_tree), format("/%s/", name)))
+            return format("lies in %.100s, which is protected", name);
+    }
+    for (size_t i = 0; i < manifest->protected.count; i++)
+        if (within(folder, protected_on_host(manifest, &manifest->protected.items[i])))
+            return "lies in a folder which is protected";
     return NULL;
 }
 
-static const char *why_never(const struct manifest *manifest, const char *folder) {
+static const char *why_never(
+    const struct manifest *manifest, const char *folder, const char *below_tree) {
     const char *reason = part_of_any_home(manifest, folder);
-    return reason ? reason : part_of_protected(manifest, folder);
+    return reason ? reason : part_of_protected(manifest, folder, below_tree);
 }
 
 /* ---- The line on stderr ---- */
@@ -96,37 +105,60 @@ static const struct mount *innermost_tree(const struct mounts *trees, const char
     return found;
 }
 
+static bool lies_in_read_only_part(
+    const struct manifest *manifest, const char *tree, const char *folder) {
+    for (size_t i = 0; i < manifest->workspaces.count; i++) {
+        const struct mount *part = &manifest->workspaces.items[i];
+        if (part->kind != MOUNT_WORKSPACE && is_below(part->source, tree) &&
+            within(folder, part->source))
+            return true;
+    }
+    return false;
+}
+
 /* The path is the caller's text, and the caller or another launch may be changing the tree. */
-static struct mount open_project(const struct plan *plan, struct mount tree, const char *folder) {
-    struct mount project = {tree.kind, .fd = -1, .place = tree.place};
-    tree = open_tree_of_projects(plan, tree);
-    project.source = format("%s%s", tree.source, folder + strlen(tree.path));
-    if (!shows_folder(project.source, folder)) /* we would get what lies under that mount */
+static struct mount open_project(
+    const struct plan *plan, const struct mount *tree, const char *folder) {
+    const char *below_tree = folder + strlen(tree->path);
+    const char *reason = why_never(&plan->manifest, folder, below_tree);
+    struct mount project = {tree->kind, .fd = -1, .place = tree->place};
+    project.source = format("%s%s", tree->source, below_tree);
+    if (lies_in_read_only_part(&plan->manifest, tree->path, folder))
+        project.kind = MOUNT_RO_WORKSPACE;
+    if (reason)
+        tell_why(plan, folder, reason);
+    else if (!shows_folder(project.source, folder)) /* we would get what lies under that mount */
         tell_how(plan, folder, "is on another mount than its tree");
-    else if ((project.fd = open_beneath(&tree, folder, O_PATH | O_DIRECTORY)) < 0)
+    else if ((project.fd = open_beneath(tree, folder, O_PATH | O_DIRECTORY)) < 0)
         tell_why(plan, folder, format("cannot be opened in its tree (%m)"));
     else
         project.path = folder;
-    must(close(tree.fd) == 0, "close a folder");
     return project;
+}
+
+static void tell_of_no_tree(const struct plan *plan, const char *folder) {
+    if (folder[0] != '/') {
+        tell_why(plan, "its working folder", "is gone, or has a path of more than 1023 bytes");
+        return;
+    }
+    const char *reason = why_never(&plan->manifest, folder, "");
+    if (reason)
+        tell_why(plan, folder, reason);
+    else
+        tell_how(plan, folder, "is in none of its project trees");
 }
 
 static struct mount choose_project(const struct plan *plan) {
     const char *folder = plan->request.working_folder;
-    const struct mount none = {.fd = -1};
-    if (folder[0] != '/') {
-        tell_why(plan, "its working folder", "is gone, or has a path of more than 1023 bytes");
-        return none;
+    const struct mount *line = innermost_tree(&plan->manifest.trees, folder);
+    if (!line) {
+        tell_of_no_tree(plan, folder);
+        return (struct mount){.fd = -1};
     }
-    const struct mount *tree = innermost_tree(&plan->manifest.trees, folder);
-    const char *reason = why_never(&plan->manifest, folder);
-    if (reason)
-        tell_why(plan, folder, reason);
-    else if (!tree)
-        tell_how(plan, folder, "is in none of its project trees");
-    else
-        return open_project(plan, *tree, folder);
-    return none;
+    struct mount tree = open_tree_of_projects(plan, *line);
+    struct mount project = open_project(plan, &tree, folder);
+    must(close(tree.fd) == 0, "close a folder");
+    return project;
 }
 
 static bool lies_in_workspace(const struct manifest *manifest, const char *folder) {

@@ -46,7 +46,7 @@ static void protect_name(struct plan *plan, const struct mount *project, const s
         if (!look_up(project, path, &found, target))
             return;
         bool is_link = S_ISLNK(found.st_mode);
-        enum mount_kind kind = is_link || rest ? MOUNT_PINNED : MOUNT_PROTECTED;
+        enum mount_kind kind = is_link || rest ? MOUNT_PINNED : line->kind;
         add(plan, project,
             (struct mount){kind, .path = path, .place = line->place, .inode = found.st_ino});
         if (is_link) {
@@ -57,8 +57,48 @@ static void protect_name(struct plan *plan, const struct mount *project, const s
     }
 }
 
-void protect_names(struct plan *plan, const struct mount *project) {
-    const struct mounts *names = &plan->manifest.protected_names;
-    for (size_t i = 0; i < names->count; i++)
-        protect_name(plan, project, &names->items[i]);
+static void protect_part(struct plan *plan, const struct mount *project, struct mount part) {
+    if (!is_below(part.path, project->path))
+        return;
+    part.path += strlen(project->path) + 1;
+    protect_name(plan, project, &part);
+}
+
+/* One at its own path is a mount in the project already, and only the way to it must stay. */
+static void protect_workspace(
+    struct plan *plan, const struct mount *project, const struct mount *workspace) {
+    struct mount way = {
+        MOUNT_PINNED, .path = folder_of(workspace->source), .place = workspace->place};
+    struct mount whole = {MOUNT_PROTECTED, .path = workspace->source, .place = workspace->place};
+    if (same(workspace->path, workspace->source))
+        protect_part(plan, project, way);
+    else if (workspace->kind != MOUNT_WORKSPACE)
+        protect_part(plan, project, whole);
+}
+
+const char *protected_on_host(const struct manifest *manifest, const struct mount *line) {
+    const struct mount *workspace = manifest->workspaces.items;
+    while (!within(line->path, workspace->path)) /* the parser has seen that one holds it */
+        workspace++;
+    return format("%s%s", workspace->source, line->path + strlen(workspace->path));
+}
+
+void protect_project(struct plan *plan, const struct mount *project) {
+    const struct manifest *manifest = &plan->manifest;
+    for (size_t i = 0; i < manifest->workspaces.count; i++)
+        protect_workspace(plan, project, &manifest->workspaces.items[i]);
+    for (size_t i = 0; i < manifest->protected.count; i++) {
+        struct mount line = manifest->protected.items[i];
+        line.path = protected_on_host(manifest, &line);
+        if (!same(line.path, manifest->protected.items[i].path))
+            protect_part(plan, project, line);
+    }
+    for (size_t i = 0; i < manifest->trees.count; i++) {
+        struct mount tree = manifest->trees.items[i];
+        if (tree.kind == MOUNT_RO_WORKSPACE)
+            protect_part(plan, project,
+                (struct mount){MOUNT_PROTECTED, .path = tree.path, .place = tree.place});
+    }
+    for (size_t i = 0; i < manifest->protected_names.count; i++)
+        protect_name(plan, project, &manifest->protected_names.items[i]);
 }

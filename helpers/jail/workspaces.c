@@ -74,7 +74,7 @@ static struct mount open_bind(const struct plan *plan, struct mount bind) {
 /* bwrap mounts nothing in the project, where another launch could lead it astray by a link. */
 static void add_workspace(struct plan *plan, struct mount workspace) {
     const char *project = plan->project;
-    if (project && within(workspace.path, project) && !same(workspace.path, project))
+    if (project && is_below(workspace.path, project))
         workspace.landing = format("/mcp/landing:%zu", plan->mounts.count);
     add_mount(&plan->mounts, workspace);
 }

@@ -272,13 +272,20 @@ mutant 'project: never a home' 'within(home, folder)' false
 mutant 'project: never a dot-folder' 'strncmp(folder, dot, strlen(dot)) == 0' false
 mutant 'project: nor under another name' 'part_of_home(location_of(folder), location_of(home))' NULL
 caught_by projects 'protect keeps a folder'
-mutant 'project: never a protected name' 'reason : part_of_protected(manifest, folder)' 'reason : NULL'
+mutant 'project: never a protected name' 'reason : part_of_protected(manifest, folder, below_tree)' 'reason : NULL'
 caught_by projects 'ro-project cannot be written'
 mutant 'project: the innermost tree' '(!found || within(tree->path, found->path))' '!found'
 caught_by projects 'a project on another mount'
 mutant 'project: on the mount of its tree' '!shows_folder(project.source, folder)' false
 caught_by projects 'a tree may hold a share'
 mutant 'project: a share in the tree decides' 'lies_in_workspace(&plan->manifest, project.path)' false
+caught_by projects 'what another line keeps'
+mutant 'project: in a read-only part' 'project.kind = MOUNT_RO_WORKSPACE;' ';'
+in_file $BUILDER/protected-names.c
+mutant 'protect: the way to a workspace' 'protect_part(plan, project, way);' ';'
+mutant 'protect: a read-only workspace' 'protect_part(plan, project, whole);' ';'
+mutant 'protect: a folder of a workspace' 'protect_part(plan, project, line);' ';'
+mutant 'protect: a read-only tree' 'tree.kind == MOUNT_RO_WORKSPACE' false
 in_file $BUILDER/placement.c
 caught_by projects 'a tree is refused where'
 mutant 'project: placement' 'check_tree_of_projects(&plan->manifest.trees.items[i], plan);' ';'
