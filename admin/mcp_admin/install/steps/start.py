@@ -14,6 +14,11 @@ from .order import Answer, Order
 
 START = APP / ".mcp-start"
 VIEW = Path("/tmp/app")
+# `python -m` would look in the working folder first, which may be a user's project.
+RUN_MODULE = (
+    "import sys; sys.path[:] = {paths!r} + [one for one in sys.path if one]; "
+    "import runpy; runpy.run_module({module!r}, run_name='__main__', alter_sys=True)"
+)
 
 
 def program_folders(order: Order) -> list[Path]:
@@ -55,6 +60,8 @@ def how_to_run(order: Order, file: Path, otherwise: str) -> list[str]:
 
 def how_to_run_python(order: Order, python: str, arguments: list[str]) -> list[str]:
     """A wheel's program need not be in Python. For a long path, an installer starts a script through sh."""
+    if arguments[0] == "-m":
+        return [python, "-c", RUN_MODULE.format(paths=[str(VIEW), str(project_folder(order))], module=arguments[1])]
     file = Path(arguments[0])
     if file.parent not in program_folders(order) or b"\n'''exec'" in file.read_bytes()[:32]:
         return [python, *arguments]
