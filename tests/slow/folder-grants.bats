@@ -25,10 +25,15 @@ COMMIT='date +%N >file && git add -A && git commit -qm two && git log -1 --forma
     lacks "$(lines_of protect)" .git
     grant_with --unset=project=$H
     same "$(lines_of protect)$(lines_of git-name)" ''
-    grant_with --project=$WORK --unset=protect=.git
+    grant_with --project=$WORK --unset=protect=.git/
     same "$(lines_of protect)" '.mcp.json .claude .vscode .cursor .gemini .zed .codex'
-    run -1 mcp-admin set tool --project=$H/.ssh
-    has "$output" 'is never a project'
+    member "mkdir $WORK/a/.claude $H/c:d && ln -s .zed $WORK/a/.zed"
+    for pair in "$H/.ssh|is never a project" "$WORK/a/.claude|is never a project" "$H/c:d|at its colon"; do
+        run -1 mcp-admin set tool --project="${pair%|*}"
+        has "$output" "${pair#*|}"
+    done
+    cd $WORK/a && refused 125 'leads in a circle' from . true
+    grant_with --memory-mb=300
 }
 
 @test "call and exec launch from the current folder, and doctor looks at every tree" {
@@ -45,7 +50,27 @@ COMMIT='date +%N >file && git add -A && git commit -qm two && git log -1 --forma
     member "mkdir $WORK/a"
     run -1 mcp-admin doctor
     has "$output" 'has been moved'
-    mcp-admin setup && mcp-admin doctor
+    mcp-admin setup
+    mcp-admin set tool --unset=project --project=$H
+    mcp-admin doctor
+    "$HELPERS/shares" drop
+    run -1 mcp-admin doctor
+    has "$output" "$H is not mounted"
+}
+
+@test "a Python server that is a module runs its own code in a project, and not the project's" {
+    rm /opt/plugins/tool.*
+    member "mkdir -p $H/server/src $WORK/a/src && cd $H/server && touch src/__init__.py && echo 'encode = str.encode' >idna.py &&
+        cp $SOURCE/tests/servers/tiny.py src/__main__.py && /usr/bin/python3 -m venv --without-pip .venv &&
+        cd $WORK/a && echo 'raise SystemExit(9)' | tee src/__main__.py src/__init__.py json.py >/dev/null"
+    run -0 mcp-admin add tool $H/server --as-is --ro-project=$WORK
+    lacks "$output" 'add it again'
+    cd $WORK/a
+    run -9 /usr/bin/python3 -Bm src
+    has "$(mcp-admin call tool tell)" src/__main__.py
+    sed -i "s/^exec .*/exec 'python3' '-m' 'src' \"\$@\"/" /opt/plugins/tool/.mcp-start
+    grant_with --unset=ro-project && grant_with --project=$WORK
+    has "$stderr" "would run a project's; add it again"
 }
 
 @test "new code gets no project before the operator agrees, and a source in a tree is asked about" {
@@ -81,7 +106,7 @@ COMMIT='date +%N >file && git add -A && git commit -qm two && git log -1 --forma
 @test "git in the jail has the owner's name, address and ignore list, and no other setting" {
     repository $WORK/{a,b}
     as_member mkdir -p $H/.config/git
-    printf '\xef\xbb\xbf*.secret\r\n# note\r\n\r\n!kept.secret\r\nIcon\r\r\nodd\\ \n\\#hash  \n"q"\n' | as_member tee $H/.config/git/ignore
+    printf '\xef\xbb\xbf*.secret\r\n# note\r\n\r\n!kept.secret\r\nIcon\r\r\nOld[\r]\nodd\\ \n\\#hash  \n"q"\n' | as_member tee $H/.config/git/ignore
     as_member tee $H/.config/git/config <<'END'
 [user]
 	name = "Zoë \"Z\" O'Neil #1 \\ x"
@@ -97,9 +122,9 @@ END
     grant_with --project=$WORK --unset=protect=.git
     lacks "$(</opt/plugins/tool.conf)" hunter2
     lacks "$(lines_of git-ignore)" key
-    member "cd $WORK/a && touch a.secret kept.secret $'Icon\r' 'odd ' '#hash' '\"q\"'"
+    member "cd $WORK/a && touch a.secret kept.secret $'Icon\r' $'Old\r' Icons 'odd ' '#hash' '\"q\"'"
     same "$(from $WORK/a "$COMMIT")" "$(member "cd $WORK/a && git config user.name") <work@lab.test>"
-    same "$(member "git -C $WORK/a ls-files" | xargs)" 'file kept.secret'
+    same "$(member "git -C $WORK/a ls-files" | xargs)" 'Icons file kept.secret'
     has "$(from $WORK/b "$COMMIT")" '<own@lab.test>'
     grant_with --git-name=Robot
     grant_with --share=$WORK/b:/b
@@ -119,6 +144,10 @@ END
     member 'seq 5000 >~/.ignore && git config --global core.excludesFile ~/.ignore'
     grant_with --share=$WORK/b
     has "$stderr" 'too much for a manifest'
+    printf '[user]\nname = Zo\xeb\n' >$H/.gitconfig && grant_with --share=$WORK/b
+    has "$stderr" 'git-name is not carried over'
+    echo '[user' >$H/.gitconfig && grant_with --share=$WORK/b
+    has "$stderr" 'git cannot read the settings'
 }
 
 @test "a worktree or submodule names the folder that git lacks, and a forged .git gets no command" {
@@ -161,7 +190,7 @@ END
     warning="it can still write $WORK/a/.git/config through the hard link $WORK/a/deep/.cache"
     grant_with --protect=$WORK/a/.git
     has "$stderr" "$warning"
-    grant && grant_with --project=$WORK
+    grant && grant_with --project=$WORK --protect=a/b
     same "$(grep -o 'it can still write [^;]*' <<<"$stderr")" "$warning"
     rm $WORK/a/deep/.cache
     grant_with --protect=.git

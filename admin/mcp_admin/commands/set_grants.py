@@ -4,7 +4,7 @@ Each ARG after -- replaces the server's arguments."""
 
 from ..plugin import folder_defaults, folders, grants, plugins
 from ..plugin.change import changing
-from ..plugin.edit import REPEATING_KEYS, SHARE_KEYS, SINGLE_KEYS, ManifestEdit
+from ..plugin.edit import REPEATING_KEYS, SHARE_KEYS, SINGLE_KEYS, ManifestEdit, subject
 from ..system import kernel
 from ..system.terminal import Failure, Misuse, say, sudo
 from .arguments import Parser, split_at_dashes
@@ -16,14 +16,14 @@ def checked_unset(word: str) -> tuple[str, str | None]:
     if key not in (*REPEATING_KEYS, *SINGLE_KEYS):
         raise Misuse(f"--unset: there is no key '{key}'")
     if key in SHARE_KEYS and value and not value.startswith("/"):
-        value = folders.in_full(value)
+        value = folders.in_full(key, value)
     return key, value if sign else None
 
 
 def unset(edit: ManifestEdit, key: str, value: str | None) -> None:
     if not edit.remove(key, value):
-        subject = key if value is None else f"{key} line for {value.partition('=')[0]}"
-        raise Failure(f"{edit.name} has no {subject}, so nothing was changed; see its manifest")
+        line = key if value is None else f"{key} line for {value.partition('=')[0]}"
+        raise Failure(f"{edit.name} has no {line}, so nothing was changed; see its manifest")
 
 
 def main(words: list[str]) -> None:
@@ -48,8 +48,10 @@ def main(words: list[str]) -> None:
         before = edit.parsed()
         # A first project brings protect lines of its own, which the same command may take away.
         is_first_project = bool(wanted.values("project")) and not edit.has("project")
-        later = [("protect", name) for name in folder_defaults.PROTECTED if is_first_project]
-        later = [one for one in later if one in options.unset]
+        brought = [("protect", name) for name in folder_defaults.PROTECTED if is_first_project]
+        later = [
+            (key, value) for key, value in options.unset if key == "protect" and subject(key, value or "") in brought
+        ]
         for key, value in options.unset:
             if (key, value) not in later:
                 unset(edit, key, value)

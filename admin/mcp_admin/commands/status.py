@@ -9,7 +9,7 @@ from ..plugin.sandboxes import Sandbox
 from ..system.terminal import show
 from .arguments import Parser
 
-HEADINGS = "PLUGIN", "VERSION", "CALLER", "INSTANCE", "PROFILE", "PID", "AGE", "MEMORY", "PROJECT"
+HEADINGS = "PLUGIN", "VERSION", "CALLER", "INSTANCE", "PROFILE", "PID", "AGE", "MEMORY"
 
 
 def name_of(uid: int) -> str:
@@ -25,7 +25,7 @@ def in_words(seconds: int) -> str:
 
 
 def row_of(one: Sandbox) -> tuple[str, ...]:
-    rest = str(one.pid), in_words(one.age_seconds), f"{one.memory_bytes / 2**20:.0f} MB", one.project or "-"
+    rest = str(one.pid), in_words(one.age_seconds), f"{one.memory_bytes / 2**20:.0f} MB", one.project or ""
     return one.plugin, one.version or "-", name_of(one.caller_uid), one.instance, one.profile, *rest
 
 
@@ -40,7 +40,7 @@ def main(words: list[str]) -> None:
     if options.json:
         print(json.dumps([asdict(one) | {"caller": name_of(one.caller_uid)} for one in found], indent=2))
         return
-    rows = [HEADINGS, *map(row_of, found)]
+    rows = [(*HEADINGS, "PROJECT" if any(one.project for one in found) else ""), *map(row_of, found)]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
         show("  ".join(map(str.ljust, row, widths)).rstrip())

@@ -41,6 +41,12 @@ def refuse_dot_folder(tree: str) -> None:
             raise Failure(f"{tree} lies in a dot-folder of a home, and so is never a project; use --share for it")
 
 
+def refuse_protected(edit: ManifestEdit, tree: Path) -> None:
+    for name in tree.parts:
+        if name.startswith(".") and edit.matching("protect", name):
+            raise Failure(f"{tree} lies in {name}, which is protected, and so is never a project; name another")
+
+
 def fit_protection(edit: ManifestEdit) -> None:
     if edit.has("project") and not any(line.key == "project" for line in edit.lines_as_read):
         for name in PROTECTED:
@@ -67,10 +73,11 @@ def apply(edit: ManifestEdit, settings: list[tuple[str, str]]) -> None:
     granted = [
         (key, folder) for key, value in settings if key in (*SHARE_KEYS, "bind") and (folder := folder_in(value))
     ]
+    fit_protection(edit)
     for key, folder in granted:
         if key in PROJECT_KEYS:
             refuse_dot_folder(str(folder))
+            refuse_protected(edit, folder)
         for limit, number in (LIMITS_FOR_READING if key.startswith("ro-") else LIMITS_FOR_WRITING).items():
             edit.put_unless_there(limit, number)
-    fit_protection(edit)
     fit_git_settings(edit, [folder for key, folder in granted if key in SHARE_KEYS])

@@ -3,11 +3,12 @@
 import contextlib
 import glob
 import os
+import re
 from pathlib import Path
 
 from ..system.config import UID_OF
 from ..system.run import User, as_unseen, run
-from ..system.terminal import Failure, say, sudo
+from ..system.terminal import AS_BEFORE, Failure, say, sudo
 from ..system.user_paths import acting_as
 from ..system.users import user_name
 from . import folder_search
@@ -15,6 +16,8 @@ from .edit import GIT_KEYS, SHARE_KEYS, ManifestEdit
 from .folder_defaults import LIMITS_FOR_WRITING
 from .folders import owner_of
 from .manifest import Manifest, Mount, usual_profile
+from .plugins import tree_path
+from .versions import START
 
 MAX_TOLD = 5
 
@@ -109,10 +112,21 @@ def tell_of_hard_links(parsed: Manifest, granted: Mount, reader: User) -> None:
         say(f"there are {len(found) - MAX_TOLD} more such links; 'find -links +1' lists them")
 
 
+def tell_of_start(name: str) -> None:
+    """An earlier release wrote start scripts that run `python -m`."""
+    with contextlib.suppress(OSError):
+        script = (tree_path(name) / Path(START).name).read_bytes()
+        if re.search(rb"(?m)^exec '[^']*python3?' '-m' ", script):
+            cause = "it looks for its modules in its working folder, and so would run a project's"
+            say(f"{cause}; add it again, {AS_BEFORE}")
+
+
 def tell_of_new_lines(edit: ManifestEdit, before: Manifest) -> None:
     parsed, new_keys = edit.parsed(), {line.key for line in edit.lines if line.is_new}
     if "callers" in new_keys and new_keys & {*SHARE_KEYS}:
         say(f"only {', '.join(map(user_name, parsed.callers))} may launch it")
+    if parsed.projects and not before.projects:
+        tell_of_start(edit.name)
     if parsed.values("project") and not before.values("project"):
         say(f"in each project these are protected: {', '.join(parsed.protect_in_project) or 'none'}")
         if ".git" in parsed.protect_in_project:

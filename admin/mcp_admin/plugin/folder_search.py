@@ -19,9 +19,9 @@ def find(user: User, *words: str | Path) -> list[str] | None:
 def named(folder: Path, names: Iterable[str], user: User) -> list[Path] | None:
     """All that has one of these names, near the top and outside dot-folders and node_modules."""
     any_of_them = [word for name in names for word in ("-o", "-name", name)][1:]
-    wanted = "(", *any_of_them, ")", "-print0", "-prune"
+    wanted = "(", *any_of_them, ")", "-print0"
     left_out = "(", "-name", ".*", "-o", "-name", "node_modules", ")", "-prune"
-    found = find(user, folder, "-xdev", "-mindepth", "1", "-maxdepth", str(DEPTH), *wanted, "-o", *left_out)
+    found = find(user, folder, "-xdev", "-mindepth", "1", "-maxdepth", str(DEPTH), *wanted, ",", *left_out)
     return None if found is None else list(map(Path, found))
 
 

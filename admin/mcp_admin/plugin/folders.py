@@ -7,14 +7,15 @@ from pathlib import Path
 from ..system.config import HELPER_DIR, STATE_DIR
 from ..system.run import die_with_parent, run
 from ..system.terminal import Failure
+from .edit import PROJECT_KEYS
 
 OWNERS = STATE_DIR / "share-owners"
 MARK_OF_SETUP = STATE_DIR / "known-units"
 
 
-def in_full(value: str) -> str:
-    """HOST[:JAIL] as typed. A shell leaves a ~ after --share= alone."""
-    host, colon, jail = value.partition(":")
+def in_full(key: str, value: str) -> str:
+    """HOST[:JAIL] or TREE as typed. A shell leaves a ~ after --share= alone."""
+    host, colon, jail = (value, "", "") if key in PROJECT_KEYS else value.partition(":")
     if host == "~" or host.startswith("~/"):
         host = "~" + os.environ.get("SUDO_USER", "") + host[1:]
     host = os.path.abspath(os.path.expanduser(host)) if host else ""

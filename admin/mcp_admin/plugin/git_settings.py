@@ -8,12 +8,13 @@ import re
 from pathlib import Path
 
 from ..system.run import User, as_unseen, run
-from ..system.terminal import Failure, Misuse, describe, say
+from ..system.terminal import Failure, Misuse, describe, quote, say
 from ..system.user_paths import read_file
 from . import folder_search, manifest
 from .edit import written
 
 WANTED = r"^(user\.name|user\.email|core\.excludesfile)$"
+NOTHING_SET, NO_GIT = 1, 127
 MAX_VALUE = 500
 MAX_IGNORE_BYTES = 32 * 1024
 MAX_REPOSITORIES_ASKED = 10
@@ -22,7 +23,11 @@ MAX_REPOSITORIES_ASKED = 10
 def ask_git(user: User, home: str, folder: Path) -> dict[str, str]:
     """In that folder, as `includeIf` may choose by it. The repository's own settings may be a plugin's work."""
     command = [f"HOME={home}", "git", "-C", str(folder), "config", "--show-scope", "--null", "--get-regexp", WANTED]
-    fields = run(as_unseen(user, command), seconds=folder_search.SECONDS).output.split("\0")
+    result = run(as_unseen(user, command), seconds=folder_search.SECONDS)
+    if result.status not in (0, NOTHING_SET, NO_GIT) and folder == Path("/"):
+        say("git cannot read the settings of the folder's owner, so none is carried over:")
+        quote(result.last_error)
+    fields = result.output.split("\0")
     found = (
         setting for scope, setting in zip(fields[::2], fields[1::2], strict=False) if scope in ("system", "global")
     )
@@ -34,14 +39,16 @@ def settings_for(user: User, home: str, folder: Path) -> dict[str, str]:
     repositories = [found.parent for found in folder_search.named(folder, [".git"], user) or ()]
     asked = [folder] if folder in repositories else repositories[:MAX_REPOSITORIES_ASKED]
     answers = [ask_git(user, home, one) for one in asked]
-    return answers[0] if answers and all(one == answers[0] for one in answers) else ask_git(user, home, Path("/"))
+    is_agreed = any(answers) and all(one == answers[0] for one in answers)
+    return answers[0] if is_agreed else ask_git(user, home, Path("/"))
 
 
 def as_pattern(line: str) -> str:
-    """The same, in characters that a manifest can hold. To git a ? is any one byte."""
+    """The same, in characters that a manifest can hold. macOS makes files called Icon\\r."""
     line = re.sub(r"(?<!\\) +$", "", line.removesuffix("\r"))
     line = re.sub(r"^ |\\ $", "[ ]", line)
-    return "".join(one if one.isprintable() else "?" * len(os.fsencode(one)) for one in line)
+    line = re.sub(r"\[\r+\]", "\r", line)
+    return "".join(one if one.isprintable() else "[![:print:]]" * len(os.fsencode(one)) for one in line)
 
 
 def ignore_list(user: User, home: str, named: str | None) -> list[str]:
@@ -60,8 +67,13 @@ def ignore_list(user: User, home: str, named: str | None) -> list[str]:
 
 
 def fits_manifest(key: str, value: str) -> bool:
+    """A byte that is not UTF-8 has become U+FFFD."""
     with contextlib.suppress(Misuse, manifest.Refused):
-        if len(value) <= MAX_VALUE and manifest.parse(os.fsencode(written(key, value)), "any"):
+        if (
+            len(value) <= MAX_VALUE
+            and "\ufffd" not in value
+            and manifest.parse(os.fsencode(written(key, value)), "any")
+        ):
             return True
     say(f"its owner's {key} is not carried over, as a manifest cannot hold it; give one with --{key}")
     return False

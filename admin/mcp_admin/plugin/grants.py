@@ -89,7 +89,7 @@ def from_options(options: argparse.Namespace, arguments: list[str] | None) -> Gr
         elif key == "callers":
             grants.settings.append((key, " ".join(map(uid_of, value.replace(",", " ").split()))))
         elif key in SHARE_KEYS:
-            grants.settings.append((key, folders.in_full(value)))
+            grants.settings.append((key, folders.in_full(key, value)))
         elif key == "arg":
             grants.arguments = [*(grants.arguments or []), value]
         else:

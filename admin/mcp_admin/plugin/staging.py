@@ -75,6 +75,6 @@ def staged(edit: ManifestEdit, files: Path | None) -> Iterator[list[str]]:
 def check(edit: ManifestEdit, files: Path | None) -> None:
     """Refuses what the launcher would."""
     with staged(edit, files) as command:
-        result = run([*command, "--dry-run"])
+        result = run([*command, "--dry-run"], cwd="/")  # what a plugin left in a project must not hold up a change
     if result.status != 0 and (files or result.status != NO_FILES):
         raise edit.refusal(result.last_error)
