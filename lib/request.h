@@ -9,6 +9,7 @@ enum { MAX_NAME = 48, MAX_WORKING_FOLDER = 1023 };
 
 /* What the caller asks for. */
 struct request {
+    char working_folder[MAX_WORKING_FOLDER + 1]; /* only text, which nothing has checked */
     struct profile profile;
     char plugin[MAX_NAME + 1];
     char instance[MAX_NAME + 1];
@@ -16,7 +17,6 @@ struct request {
     uid_t caller_uid;
     pid_t caller_pid, launcher_pid;
     bool has_cgroup;
-    char working_folder[MAX_WORKING_FOLDER + 1]; /* only text, which nothing has checked */
 };
 
 enum { SUPERVISOR_END, SANDBOX_END }; /* of a pipe, the ends that read and write */
