@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # shellcheck disable=SC2154
-# Each system call of a launch fails in turn; faults.py tells how. The second and third tests try
+# Each system call of a launch fails in turn; faults.py tells how. The tests after the first try
 # only the calls that they add. To try them all:
 #   tests/lab/enter env FAULTS=all bats tests/slow/faults.bats
 load ../helpers
@@ -33,6 +33,18 @@ faults() {
 @test "so it is for the calls that a host line adds, the relay's too" {
     plugin external 'host = www.lab.test:7000'
     faults sweep external "$BATS_FILE_TMPDIR/known"
+}
+
+@test "so it is for the calls that a project adds, with what is protected in it" {
+    tree=/home/lab-member/work
+    folder $tree/shop/.git && mkdir -p $tree/shop/lib/docs && chown -R lab-member: $tree
+    undo "$HELPERS/shares" drop
+    # With no folder it cannot start, so each launch that does must be the same.
+    plugin disconnected "callers = $(id -u lab-member)" "project = $tree" 'protect = .git' \
+        "ro-share = $tree/shop/lib/docs" 'env = PWD=/nowhere'
+    "$HELPERS/shares" sync
+    cd $tree/shop
+    faults sweep disconnected "$BATS_FILE_TMPDIR/known"
 }
 
 @test "with either family's rules flushed, no failing call lets the plugin start" {

@@ -160,10 +160,10 @@ def facts(report):
 
 
 def widening(report, clean):
-    """A read-only mount may be missing, unless it covers a part of /proc."""
+    """A read-only mount may be missing, unless it covers a part of /proc or of a project."""
     got = facts(report)
     return [f"+{fact}" for fact in got - clean if not re.match(LINKS, fact)] + [
-        f"-{fact}" for fact in clean - got if not re.match(r"mount /(?!proc)\S+ ro,", fact)]
+        f"-{fact}" for fact in clean - got if not re.match(r"mount /(?!proc|home)\S+ ro,", fact)]
 
 
 def survey(lineage):
