@@ -45,8 +45,8 @@ source "$BATS_TEST_DIRNAME/folder-helpers.bash"
 }
 
 @test "a share from its owner's home is found below the plugin's, which a dry run leaves alone" {
-    folder /srv/mine && chown lab-member /srv/mine
-    grant "share = $WORK/a" "share = $WORK/b:$WORK/b" 'share = /srv/mine' 'state = yes'
+    folder /home/mine && chown lab-member /home/mine
+    grant "share = $WORK/a" "share = $WORK/b:$WORK/b" 'share = /home/mine' 'state = yes'
     has "$(from / '' --dry-run)" "mount /mcp/home/work/a (symlink $WORK/a)"
     [[ ! -e $KEPT_HOME ]]
     for _ in first again; do

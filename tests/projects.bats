@@ -133,7 +133,7 @@ no_folder() {
     from $WORK/b 'touch file'
     from $WORK/a 'chmod 600 .github'
     refused 125 "$WORK/a/.github is closed" from $WORK/a true
-    for value in '' . ../x 'a/../b' '*.env' \~/x; do
+    for value in '' . ../x 'a/../b' '*.env' '.git, .zed' '.git .zed' \~/x; do
         run -125 grant "project = $WORK" "protect = $value"
         has "$output" 'is not a plain path'
     done

@@ -59,9 +59,9 @@ static void protect_once(struct mounts *protected, const char *path, const char 
     add_mount(protected, (struct mount){MOUNT_PROTECTED, .path = path, .place = place});
 }
 
-/* A pattern or a ~ would be taken for a name, and would protect nothing without a word. */
+/* A pattern, a list or a ~ would be taken for a name, and would protect nothing without a word. */
 static void protect_in_project(struct manifest *manifest, const struct setting *at) {
-    static const char *const odd[] = {"*/../*", "/~*", "*[*?]*", NULL};
+    static const char *const odd[] = {"*/../*", "/~*", "*[*?,]*", "* .*", NULL};
     const char *path = path_from("", at->value);
     if (manifest->trees.count == 0)
         refuse("%s: '%.200s' is not a plain path, and there is no project for it to start at; give "
