@@ -2,13 +2,13 @@
 
 import contextlib
 import os
-import pwd
 import stat
 from collections.abc import Iterable
 from pathlib import Path
 
 from ..system.shares import is_in_dot_folder
 from ..system.terminal import Failure
+from ..system.users import find_user
 from . import folders, git_settings
 from .edit import GIT_KEYS, PROJECT_KEYS, SHARE_KEYS, Line, ManifestEdit
 
@@ -36,9 +36,9 @@ def owners_among(lines: Iterable[Line]) -> set[int]:
 
 
 def refuse_dot_folder(tree: str) -> None:
-    with contextlib.suppress(KeyError):
-        if is_in_dot_folder(Path(tree), pwd.getpwuid(folders.owner_of(tree))):
-            raise Failure(f"{tree} lies in a dot-folder of a home, and so is never a project; use --share for it")
+    owner = find_user(str(folders.owner_of(tree)))
+    if owner and is_in_dot_folder(Path(tree), owner):
+        raise Failure(f"{tree} lies in a dot-folder of a home, and so is never a project; use --share for it")
 
 
 def refuse_protected(edit: ManifestEdit, tree: Path) -> None:

@@ -42,7 +42,7 @@ def tell_of_secrets(folder: Path, reader: User) -> None:
 
 def tell_of_hooks(edit: ManifestEdit, workspace: Mount, reader: User) -> None:
     folder, git = Path(workspace.source or ""), f"{workspace.path}/.git"
-    protected = [folder / Path(one.path).name for one in protected_in(edit.parsed(), workspace)]
+    protected = protected_in(edit.parsed(), workspace)
     with acting_as(reader):
         has_git, can_protect = os.path.lexists(folder / ".git"), os.path.isdir(folder / ".git")
         can_protect &= not os.path.islink(folder / ".git")
@@ -87,14 +87,16 @@ def tell_of_repository(edit: ManifestEdit, workspace: Mount, reader: User) -> No
     say(f"git will fail in {folder} without {common}; to let it read that, run {fix}{also}; commits need --share")
 
 
-def protected_in(parsed: Manifest, workspace: Mount) -> list[Mount]:
-    return [one for one in parsed.protect if os.path.dirname(one.path) == workspace.path]
+def protected_in(parsed: Manifest, workspace: Mount) -> list[Path]:
+    """As the host has them."""
+    in_jail = [Path(one.path) for one in parsed.protect if os.path.dirname(one.path) == workspace.path]
+    return [Path(workspace.source or "", one.name) for one in in_jail]
 
 
 def protected_places(parsed: Manifest, granted: Mount, reader: User) -> list[Path] | None:
     folder = Path(granted.source or "")
     if granted not in parsed.projects:
-        return [folder / Path(one.path).name for one in protected_in(parsed, granted)]
+        return protected_in(parsed, granted)
     names = list(map(Path, parsed.protect_in_project))
     tops = folder_search.named(folder, {name.parts[0] for name in names}, reader) if names else []
     return tops and [top.parent / name for top in tops for name in names if name.parts[0] == top.name]
@@ -152,6 +154,8 @@ def point_out(edit: ManifestEdit, before: Manifest) -> None:
     for granted in (*parsed.workspaces, *parsed.shares, *parsed.projects):
         is_tree, is_writable = granted in parsed.projects, granted.kind == "bind"
         is_new = ("tree" if is_tree else "place", granted.path) in edit.new_subjects
+        if not (is_new or has_lost_protection or has_new_protection):
+            continue
         with contextlib.suppress(Failure):  # it has just gone, but the change is made
             is_bind = granted in parsed.workspaces
             reader = User.with_uid(UID_OF[usual_profile(edit.name, parsed)] if is_bind else owner_of(granted.source))

@@ -3,13 +3,13 @@
 import contextlib
 import functools
 import os
-import pwd
 import re
 from pathlib import Path
 
 from ..system.run import User, as_unseen, run
 from ..system.terminal import Failure, Misuse, describe, quote, say
 from ..system.user_paths import read_file
+from ..system.users import find_user
 from . import folder_search, manifest
 from .edit import written
 
@@ -82,13 +82,10 @@ def fits_manifest(key: str, value: str) -> bool:
 @functools.cache
 def read(owner: int, folder: Path) -> dict[str, list[str]]:
     """As a manifest's keys and values."""
-    try:
-        home = pwd.getpwuid(owner).pw_dir
-    except KeyError:
+    account = find_user(str(owner))
+    if not account or owner == 0:  # the mounter refuses root's folders
         return {}
-    if owner == 0:  # the mounter refuses root's folders
-        return {}
-    user = User.with_uid(owner)
+    user, home = User.with_uid(owner), account.pw_dir
     found = settings_for(user, home, folder)
     texts = {"git-name": found.get("user.name", "").strip(), "git-email": found.get("user.email", "").strip()}
     lines = {key: [text] for key, text in texts.items() if text and fits_manifest(key, text)}
