@@ -3,7 +3,7 @@
 void take_scratch(struct manifest *manifest, struct setting *at) {
     struct mounts *scratch = &manifest->scratch;
     const char *path = read_path(at, at->value);
-    if (!within(path, "/app") || same(path, "/app"))
+    if (!is_below(path, "/app"))
         refuse("%s: %.200s is not below /app; name a folder of the plugin's own", at->place, path);
     for (size_t i = 0; i < scratch->count; i++)
         if (overlap(path, scratch->items[i].path))

@@ -11,7 +11,7 @@ static bool is_runtime_copy(const struct mount *workspace) {
     if (workspace->kind != MOUNT_RO_WORKSPACE || !same(workspace->path, JAIL_RUNTIME))
         return false;
     const char *copies = realpath(PLUGIN_DIR "/.runtimes", NULL);
-    return copies && within(workspace->source, copies) && !same(workspace->source, copies);
+    return copies && is_below(workspace->source, copies);
 }
 
 /* NULL if it exposes none. */
@@ -40,8 +40,7 @@ static void check_apart(const struct mount *workspace, const char *taken) {
 
 /* The one mount of every jail that this path may overlap, or "". */
 static const char *room_for(const char *path, const struct plan *plan) {
-    bool is_below_tmp = within(path, "/tmp") && !same(path, "/tmp");
-    if (is_below_tmp) /* which starts empty */
+    if (is_below(path, "/tmp")) /* which starts empty */
         return "/tmp";
     bool root_builds = plan->request.caller_uid == 0 && same(plan->files, "");
     if (root_builds && same(path, "/app")) /* as `mcp-admin add` does */
@@ -49,15 +48,22 @@ static const char *room_for(const char *path, const struct plan *plan) {
     return "";
 }
 
+static void list_taken(struct list *taken, const char *path, const struct plan *plan) {
+    const char *room = room_for(path, plan);
+    for (size_t i = 0; i < plan->mounts.count; i++)
+        if (!same(plan->mounts.items[i].path, room))
+            append(taken, plan->mounts.items[i].path);
+}
+
 static void check_in_jail(const struct mount *workspace, const struct plan *plan) {
     if (matches(workspace->path, LINKER_FILES, 0))
         refuse("%s: %s would run code outside the filter; use env = LD_PRELOAD=FILE",
             workspace->place, workspace->path);
     check_apart(workspace, JAIL_HOME);
-    const char *room = room_for(workspace->path, plan);
-    for (size_t i = 0; i < plan->mounts.count; i++)
-        if (!same(plan->mounts.items[i].path, room))
-            check_apart(workspace, plan->mounts.items[i].path);
+    struct list taken = {0};
+    list_taken(&taken, workspace->path, plan);
+    for (size_t i = 0; i < taken.count; i++)
+        check_apart(workspace, taken.items[i]);
 }
 
 static void check_pair(const struct mount *workspace, const struct mount *earlier) {
@@ -91,9 +97,7 @@ const char *obstacle_to_tree(const struct plan *plan, const char *tree) {
         return format("would expose %s; choose another", hidden);
     struct list taken = {0};
     append_all(&taken, (const char *[]){JAIL_HOME, JAIL_RUNTIME, "/etc", NULL});
-    for (size_t i = 0; i < plan->mounts.count; i++)
-        if (!same(plan->mounts.items[i].path, room_for(tree, plan)))
-            append(&taken, plan->mounts.items[i].path);
+    list_taken(&taken, tree, plan);
     for (size_t i = 0; i < taken.count; i++)
         if (overlap(tree, taken.items[i]))
             return format("overlaps %.200s in the jail; choose another", taken.items[i]);

@@ -21,35 +21,44 @@ static bool look_up(
     return true;
 }
 
-static void add(struct plan *plan, const struct mount *project, struct mount mount) {
+static void add_in_project(struct plan *plan, const struct mount *project, struct mount mount) {
     mount.source = format("%s%s", project->source, mount.path + strlen(project->path));
     add_mount(&plan->mounts, mount);
+}
+
+static _Noreturn void refuse_link(const struct mount *project, const struct mount *line) {
+    refuse("%s: %.400s/%.100s is a link that leads in a circle, or to the whole project; remove it",
+        line->place, project->path, line->path);
 }
 
 /* It goes the way that the user's programs will, and pins each step, as the plugin could otherwise
  * put another there. A link counts as far as it stays in the project. */
 static void protect_name(struct plan *plan, const struct mount *project, const struct mount *line) {
     const char *path = project->path;
-    char *rest = format("%s", line->path);
-    for (int links = 0; rest;) {
+    char *rest = format("%s", line->path); /* the steps that are still to go, or NULL */
+    int links = 0;
+    while (rest) {
+        path = path_from(path, strsep(&rest, "/"));
+        bool has_left_project = !overlap(path, project->path);
+        bool holds_project = within(project->path, path); /* a link's target may pass this way */
+        if (has_left_project)
+            return;
+        if (links > MAX_LINKS_FOLLOWED || (holds_project && !rest))
+            refuse_link(project, line);
+        if (holds_project)
+            continue;
+
         struct stat found;
         char target[PATH_MAX] = "";
-        path = path_from(path, strsep(&rest, "/"));
-        if (!overlap(path, project->path))
-            return;
-        if (links > MAX_LINKS_FOLLOWED || (!rest && within(project->path, path)))
-            refuse("%s: %.400s/%.100s is a link that leads in a circle, or to the whole project; "
-                   "remove it",
-                line->place, project->path, line->path);
-        if (within(project->path, path))
-            continue;
         if (!look_up(project, path, &found, target))
             return;
         bool is_link = S_ISLNK(found.st_mode);
-        enum mount_kind kind = is_link || rest ? MOUNT_PINNED : line->kind;
-        add(plan, project,
+        bool is_on_the_way = is_link || rest;
+        enum mount_kind kind = is_on_the_way ? MOUNT_PINNED : line->kind;
+        add_in_project(plan, project,
             (struct mount){kind, .path = path, .place = line->place, .inode = found.st_ino});
-        if (is_link) {
+
+        if (is_link) { /* its target's steps come next */
             links++;
             path = target[0] == '/' ? "" : folder_of(path);
             rest = rest ? format("%s/%s", target, rest) : format("%s", target);

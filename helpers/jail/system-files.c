@@ -166,8 +166,9 @@ void plan_runtime_files(struct plan *plan) {
         plan_for_command(plan);
     if (manifest->command && memory_shown_to_node(manifest))
         plan_memory_hint(plan, memory_shown_to_node(manifest));
-    if (!same(git_settings(manifest), ""))
-        add_text(plan, "/etc/gitconfig", git_settings(manifest));
+    const char *for_git = git_settings(manifest);
+    if (!same(for_git, ""))
+        add_text(plan, "/etc/gitconfig", for_git);
     if (find_setting(manifest, "git-ignore"))
         add_text(plan, JAIL_GIT_IGNORE, git_ignore_list(manifest));
     if (manifest->network_line) { /* the relay is the jail's DNS, and a later file wins */
