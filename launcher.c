@@ -50,12 +50,14 @@ static int print_help_or_version(const char *flag) {
     return EXIT_SUCCESS;
 }
 
-static void take_root_back(void) {
-    if (seteuid(0) == 0)
-        return;
+static _Noreturn void refuse_for_lack_of_root(void) {
+    keep_only_real_uid();
+    /* ---- Root ends here. ---- */
     if (prctl(PR_GET_NO_NEW_PRIVS, 0, 0, 0, 0) != 0)
-        refuse("no_new_privs disables setuid; launch by systemd-run --user, or by mcp-admin serve");
-    refuse("not setuid root, or on a nosuid mount; sudo make install, or mcp-admin setup");
+        refuse("not-setuid",
+            "no_new_privs disables setuid; launch by systemd-run --user, or by mcp-admin serve");
+    refuse("not-setuid",
+        "not setuid root, or on a nosuid mount; sudo make install, or mcp-admin setup");
 }
 
 /* The manifest may be root's alone to read. The jail builder checks and reads it, and the
@@ -65,7 +67,7 @@ static void open_manifest(void) {
     snprintf(path, sizeof path, MANIFEST_PATH, request.plugin);
     handles.manifest = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY);
     if (handles.manifest < 0 && errno != ENOENT)
-        refuse("cannot open %s: %m; make it a plain file of root's", path);
+        refuse("bad-manifest", "cannot open %s: %m; make it a plain file of root's", path);
 }
 
 static void open_handles(uid_t profile) {
@@ -77,6 +79,7 @@ static void open_handles(uid_t profile) {
     must(request.has_cgroup || errno == ENOENT, "open " CGROUPS);
     must(socketpair(AF_UNIX, SOCK_STREAM, 0, handles.start_up) == 0, "make a socket");
     must(pipe(handles.config) == 0, "make a pipe");
+    must(pipe(handles.notes) == 0, "make a pipe");
     must(pipe(handles.log) == 0, "make a pipe");
     /* The pipe is the profile's, so that the plugin can open /dev/stderr. */
     must(fchown(handles.log[SANDBOX_END], profile, profile) == 0, "give a pipe away");
@@ -151,7 +154,7 @@ static _Noreturn void hand_over_to(const char *program, char *const argv[], char
     char *const environment[] = {variable, NULL};
     check_program(program);
     execve(program, argv, environment);
-    refuse("cannot execute %s: %m; reinstall it", program);
+    refuse("bad-install", "cannot execute %s: %m; reinstall it", program);
 }
 
 static _Noreturn void become_builder(char *const caller_environment[]) {
@@ -176,6 +179,7 @@ int main(int argc, char *argv[], char *caller_environment[]) {
     request =
         (struct request){.caller_pid = getppid(), .caller_uid = getuid(), .launcher_pid = getpid()};
     audited_request = &request;
+    command_line = argv;
     may_have_root = true;
 
     /* Root waits in the saved uid while we deal with what the caller controls. */
@@ -185,7 +189,8 @@ int main(int argc, char *argv[], char *caller_environment[]) {
     if (argc == 2 && (same(argv[1], "--help") || same(argv[1], "--version")))
         return print_help_or_version(argv[1]);
     parse_command_line(&request, argc, argv);
-    take_root_back();
+    if (seteuid(0) != 0)
+        refuse_for_lack_of_root();
 
     const uid_t profile = request.profile.uid;
     open_manifest();

@@ -1,30 +1,29 @@
 /* loader CONFIG-FD: pid 1 of the jail. It takes the last confinement steps, forks the plugin, and
  * outlives neither it nor the supervisor. Read main first. */
+#include "lib/common.h"
 #include "lib/loader-config.h"
 #include "lib/start-up.h"
 #include <dlfcn.h>
-#include <errno.h>
-#include <fcntl.h>
 #include <linux/landlock.h>
 #include <poll.h>
 #include <signal.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 /* FILTER_unix and FILTER_no_unix, which scripts/mkfilter.c makes from syscalls.h. */
 #include "filters.h"
 
-enum { EXIT_REFUSED = 125, EXIT_CANNOT_LOAD = 126, EXIT_KILLED = 128 + SIGKILL };
+enum { EXIT_KILLED = 128 + SIGKILL };
 
 static struct loader_config config;
 static char **variables, **writable, **working_folder, **command; /* each ends with NULL */
 static struct probe probes[FAMILIES];
+
+/* Why the plugin could not be loaded. Its own stderr cannot speak for us, so its process shares
+ * this with pid 1, until it is loaded. */
+static char *failure;
 
 static void must(bool succeeded, const char *action) {
     if (succeeded)
@@ -134,8 +133,7 @@ static void wait_for_go(void) {
 }
 
 static _Noreturn void cannot_run(const char *what, const char *cause) {
-    fprintf(stderr, "mcp-launcher: cannot run %s: %s; see DIAGNOSTICS in mcp-launcher(1)\n", what,
-        cause);
+    snprintf(failure, MAX_REFUSAL, "%s: %s", what, cause);
     _exit(EXIT_CANNOT_LOAD);
 }
 
@@ -160,6 +158,7 @@ static _Noreturn void run_library(void) {
     void (*mcp_main)(void) = (void (*)(void))dlsym(library, "mcp_main");
     if (!mcp_main)
         cannot_run("the plugin", dlerror());
+    must(munmap(failure, MAX_REFUSAL) == 0, "part from pid 1");
     mcp_main();
     exit(0);
 }
@@ -171,6 +170,8 @@ static void reap(pid_t child, int flags) {
     while ((dead = waitpid(-1, &status, flags)) > 0) {
         if (dead != child)
             continue;
+        if (getpid() == 1 && failure[0])
+            fprintf(stderr, "cannot run %.*s", MAX_REFUSAL, failure);
         if (WIFEXITED(status))
             _exit(WEXITSTATUS(status));
         _exit(128 + WTERMSIG(status));
@@ -230,6 +231,8 @@ int main(int argc, char *argv[]) {
     int signals = prepare_init();
     confine();
 
+    failure = mmap(NULL, MAX_REFUSAL, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANON, -1, 0);
+    must(failure != MAP_FAILED, "allocate memory");
     pid_t child = fork();
     must(child >= 0, "fork");
     if (child > 0)

@@ -13,14 +13,14 @@ static bool is_flag(const char *word, const char *flag) {
 static int take_name(char *const words[], const char *flag, const char **name) {
     const char *rest = words[0] + strlen(flag);
     if (*name)
-        refuse("%s is repeated" SEE_HELP, flag);
+        refuse("usage", "%s is repeated" SEE_HELP, flag);
     *name = rest[0] == '=' ? rest + 1 : words[1];
     if (!*name)
-        refuse("%s needs a name" SEE_HELP, flag);
+        refuse("usage", "%s needs a name" SEE_HELP, flag);
     size_t length = strspn(*name, "abcdefghijklmnopqrstuvwxyz0123456789_-");
     bool starts_well = length > 0 && !strchr("_-", **name);
     if (!starts_well || length > MAX_NAME || length != strlen(*name))
-        refuse("bad %s name '%.64s'; match [a-z0-9][a-z0-9_-]{0,47}", flag, *name);
+        refuse("usage", "bad %s name '%.64s'; match [a-z0-9][a-z0-9_-]{0,47}", flag, *name);
     return rest[0] == '=' ? 0 : 1;
 }
 
@@ -41,16 +41,14 @@ void parse_command_line(struct request *request, int argc, char *const argv[]) {
         } else if (same(argv[i], "--json") && !request->json) {
             request->json = true;
         } else {
-            refuse("unknown or repeated argument '%.64s'" SEE_HELP, argv[i]);
+            refuse("usage", "unknown or repeated argument '%.64s'" SEE_HELP, argv[i]);
         }
     if (!profile_name)
-        refuse("--profile is missing" SEE_HELP);
+        refuse("usage", "--profile is missing" SEE_HELP);
     if (!plugin)
-        refuse("--plugin is missing" SEE_HELP);
-    if (request->json && !request->dry_run)
-        refuse("--json needs --dry-run" SEE_HELP);
+        refuse("usage", "--plugin is missing" SEE_HELP);
     if (!find_profile(profile_name))
-        refuse("no profile '%s'; use disconnected, local or external", profile_name);
+        refuse("usage", "no profile '%s'; use disconnected, local or external", profile_name);
     request->profile = *find_profile(profile_name);
     snprintf(request->instance, sizeof request->instance, "%s", instance ? instance : "default");
 }

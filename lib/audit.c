@@ -2,6 +2,9 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 
+#define HEAD "<86>" PROGRAM ": " /* 86 stands for authpriv.info */
+#define CODE_MEMBER ",\"code\":\"%s\""
+
 int open_audit(void) {
     const struct timeval patience = {.tv_usec = 200000};
     int log = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
@@ -31,13 +34,17 @@ void escape_for_json(char escaped[MAX_ESCAPED + 1], const char *text) {
     }
 }
 
-/* 86 stands for authpriv.info. */
-void audit(int log, const char *subject, const char *operation, const char *cause) {
+const char *audit(
+    int log, const char *subject, const char *operation, const char *code, const char *cause) {
+    static char event[512 + 2 * MAX_ESCAPED];
     const struct sockaddr_un address = {.sun_family = AF_UNIX, .sun_path = "/dev/log"};
     char escaped[MAX_ESCAPED + 1] = "";
-    char event[512 + 2 * MAX_ESCAPED] = "";
+    char member[sizeof CODE_MEMBER + MAX_CODE] = "";
     escape_for_json(escaped, cause);
-    snprintf(event, sizeof event, "<86>" PROGRAM ": {\"operation\":\"%.32s\",%s,\"cause\":\"%s\"}",
-        operation, subject, escaped);
+    if (code)
+        snprintf(member, sizeof member, CODE_MEMBER, code);
+    snprintf(event, sizeof event, HEAD "{\"operation\":\"%.32s\",%s%s,\"cause\":\"%s\"}", operation,
+        subject, member, escaped);
     sendto(log, event, strlen(event), 0, (const struct sockaddr *)&address, sizeof address);
+    return event + strlen(HEAD);
 }

@@ -13,4 +13,8 @@ const char *audit_subject(const struct request *request);
 /* In these two, the text and the cause must be harmless(), and no longer than a refusal. A subject
  * may hold one escaped text. `escaped` must be all zeros. */
 void escape_for_json(char escaped[MAX_ESCAPED + 1], const char *text);
-void audit(int log, const char *subject, const char *operation, const char *cause);
+
+/* The code is NULL if nothing was refused, denied or ended. Returns the event's JSON object, until
+ * the next call. */
+const char *audit(
+    int log, const char *subject, const char *operation, const char *code, const char *cause);

@@ -54,6 +54,7 @@ struct hand_over take_over(struct list *caller_variables) {
     int fd = number ? (int)strtol(number, NULL, 10) : -1;
     must(prctl(PR_SET_DUMPABLE, 0, 0, 0, 0) == 0, "turn off dumps");
     if (!read_message(fd, (struct message){&head, sizeof head, caller_variables, 1}))
-        refuse("this helper runs only under the mcp-launcher that it came with; reinstall both");
+        refuse("bad-install",
+            "this helper runs only under the mcp-launcher that it came with; reinstall both");
     return head;
 }

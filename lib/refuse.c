@@ -5,6 +5,7 @@
 #include <stdarg.h>
 
 const struct request *audited_request;
+char *const *command_line;
 bool may_have_root;
 
 /* setreuid sets the saved uid too. */
@@ -21,7 +22,27 @@ void say(const char *line) {
         fprintf(stderr, PROGRAM ": %s\n", line);
 }
 
-void refuse(const char *cause_and_fix, ...) {
+/* The parser may have refused before it came to that word. */
+static bool asks_for_json(void) {
+    for (char *const *word = command_line; word && *word; word++)
+        if (same(*word, "--json"))
+            return true;
+    return false;
+}
+
+void tell_refusal(const char *code, const char *harmless_cause) {
+    if (audited_request) {
+        const char *subject = audit_subject(audited_request);
+        const char *event = audit(open_audit(), subject, "refused", code, harmless_cause);
+        if (asks_for_json())
+            dprintf(STDOUT_FILENO, "%s\n", event);
+    }
+    char line[MAX_REFUSAL + sizeof " []" + MAX_CODE] = "";
+    snprintf(line, sizeof line, "%s [%s]", harmless_cause, code);
+    say(line);
+}
+
+void refuse(const char *code, const char *cause_and_fix, ...) {
     int error = errno;
     if (may_have_root)
         keep_only_real_uid();
@@ -32,9 +53,6 @@ void refuse(const char *cause_and_fix, ...) {
     va_start(args, cause_and_fix);
     vsnprintf(line, sizeof line, cause_and_fix, args);
     va_end(args);
-    harmless(line);
-    if (audited_request)
-        audit(open_audit(), audit_subject(audited_request), "refused", line);
-    say(line);
+    tell_refusal(code, harmless(line));
     exit(EXIT_REFUSED);
 }

@@ -28,6 +28,7 @@ struct handles {
     int start_up[2]; /* the child's stderr, and so bwrap's and the loader's: see start-up.h */
     int config[2];   /* for the builder's one message to the supervisor */
     int log[2];      /* the plugin's stderr */
+    int notes[2];    /* our own lines for the caller's stderr, which no plugin can write to */
     int launcher;    /* a pidfd: pid 1 ends the jail when the launcher has gone */
     pid_t sandbox;   /* the child */
 };

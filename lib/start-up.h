@@ -6,7 +6,8 @@
  * 3. The supervisor sets the limits of the process that sent it, logs the launch, and sends GO.
  *
  * In a dry run the builder stands in for the loader, and prints when it hears GO. The loader and
- * the relay send RULES_GONE if they end the jail for that. */
+ * the relay send RULES_GONE if they end the jail for that. If the plugin cannot be loaded, the
+ * loader sends the reason. */
 #pragma once
 #include <stdbool.h>
 #include <sys/socket.h>

@@ -11,9 +11,11 @@ enum { MAX_LINKS = 8 };
 void check_owner(const char *path, const struct stat *file) {
     bool others_write = !S_ISLNK(file->st_mode) && (file->st_mode & (S_IWGRP | S_IWOTH));
     if (file->st_uid != 0)
-        refuse(NOT_TRUSTED "install a copy of root's, in folders of root's", path);
+        refuse(
+            "untrusted-file", NOT_TRUSTED "install a copy of root's, in folders of root's", path);
     if (others_write)
-        refuse(NOT_TRUSTED "chmod go-w it, or keep out of it if others need it", path);
+        refuse("untrusted-file", NOT_TRUSTED "chmod go-w it, or keep out of it if others need it",
+            path);
 }
 
 /* True if it is a link. */
@@ -22,7 +24,7 @@ static bool check_step(const char *path) {
     if (lstat(path, &file) != 0) {
         if (errno == ENOENT) /* only root can make it, as its folder has passed */
             return false;
-        refuse("cannot examine %.400s: %m; chmod o+rx its folders", path);
+        refuse("untrusted-file", "cannot examine %.400s: %m; chmod o+rx its folders", path);
     }
     check_owner(path, &file);
     return S_ISLNK(file.st_mode);
@@ -32,10 +34,10 @@ static bool check_step(const char *path) {
 static void find_target(char found[PATH_MAX], const char *link, size_t folder_length) {
     char target[PATH_MAX + 1] = "";
     if (readlink(link, target, PATH_MAX) < 0)
-        refuse(CANNOT_FOLLOW, link);
+        refuse("untrusted-file", CANNOT_FOLLOW, link);
     int kept = target[0] == '/' ? 0 : (int)folder_length;
     if (snprintf(found, PATH_MAX, "%.*s%s", kept, link, target) >= PATH_MAX)
-        refuse(CANNOT_FOLLOW, link);
+        refuse("untrusted-file", CANNOT_FOLLOW, link);
 }
 
 /* Checks every step of an absolute path below /, and every step of where a link leads. */
@@ -50,7 +52,7 @@ static void check_steps(const char *path, int links_left) {
         snprintf(step, sizeof step, "%.*s", (int)end, path); /* lstat refuses one that is cut */
         if (check_step(step)) {
             if (links_left == 0)
-                refuse(
+                refuse("untrusted-file",
                     "cannot follow %.400s: too many symbolic links; name its target instead", step);
             find_target(target, step, name_start);
             check_steps(target, links_left - 1);
@@ -66,12 +68,12 @@ bool exists_trusted(const char *path, struct stat *found) {
     check_step("/");
     check_steps(path, MAX_LINKS);
     if (!exists && !is_missing)
-        refuse(CANNOT_FOLLOW, path);
+        refuse("untrusted-file", CANNOT_FOLLOW, path);
     return exists;
 }
 
 void check_program(const char *path) {
     struct stat file;
     if (!exists_trusted(path, &file))
-        refuse("%s is missing; install bubblewrap and mcp-launcher", path);
+        refuse("bad-install", "%s is missing; install bubblewrap and mcp-launcher", path);
 }

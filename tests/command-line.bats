@@ -56,7 +56,7 @@ load helpers
     run -139 jailed disconnected 'kill -SEGV $$'
     refused 126 'undefined symbol: mcp_main' launch disconnected nomain
     run -127 --separate-stderr launch disconnected absent
-    same "$stderr" "mcp-launcher: no plugin 'absent'; install it in /opt/plugins"
+    same "$stderr" "mcp-launcher: no plugin 'absent'; install it in /opt/plugins [no-plugin]"
 }
 
 @test "a plugin whose library is missing exits 126 and names it" {

@@ -71,12 +71,12 @@ lacks() {
     [[ $1 != *"$2"* ]] || { printf 'got:\n%s\nwith: %s\n' "$1" "$2" >&2 && return 1; }
 }
 
-# refused STATUS TEXT COMMAND...: one clean line with a cause and a fix, and nothing on stdout.
+# refused STATUS TEXT COMMAND...: one clean line with a cause, a fix and a code, and nothing on stdout.
 refused() {
     run --separate-stderr "${@:3}"
     same "$status [$output] ${#stderr_lines[@]}" "$1 [] 1" || { echo "$stderr" >&2 && return 1; }
     has "$stderr" "$2" || return
-    [[ $stderr == 'mcp-launcher: '*'; '?* && $stderr != *[[:cntrl:]]* ]]
+    [[ $stderr == 'mcp-launcher: '*'; '?*' ['+([a-z-])']' && $stderr != *[[:cntrl:]]* ]]
 }
 
 # eventually COMMAND...: waits up to 15 s, or PATIENCE, for it to succeed.

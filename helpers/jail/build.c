@@ -20,18 +20,17 @@ static void check_permissions(const struct manifest *manifest, const struct requ
     uid_t caller = request->caller_uid;
     bool is_open_to_members = manifest->callers.count == 0;
     if (caller != 0 && !is_open_to_members && !is_caller(manifest, caller))
-        refuse("%s: uid %u is not among its callers; ask root to add you", manifest->path, caller);
+        refuse("not-a-caller", "%s: uid %u is not among its callers; ask root to add you",
+            manifest->path, caller);
     if (!allows_profile(manifest, &request->profile))
-        refuse("%s: %s is not among its profiles; use one that is",
+        refuse("wrong-profile", "%s: %s is not among its profiles; use one that is",
             find_setting(manifest, "profiles")->place, request->profile.name);
 }
 
 /* A plugin may have no files, if its manifest's command can do without. */
 static void require_plugin(const struct plan *plan) {
-    if (plan->files[0] != '\0' || plan->manifest.command)
-        return;
-    say(format("no plugin '%s'; install it in " PLUGIN_DIR, plan->request.plugin));
-    exit(EXIT_NO_PLUGIN);
+    if (plan->files[0] == '\0' && !plan->manifest.command)
+        refuse("no-plugin", "no plugin '%s'; install it in " PLUGIN_DIR, plan->request.plugin);
 }
 
 /* Only a networked profile with no relay shares the host's network. Every other jail gets an empty
@@ -39,8 +38,8 @@ static void require_plugin(const struct plan *plan) {
 static void choose_network(struct plan *plan) {
     const struct setting *line = plan->manifest.network_line;
     if (line && !plan->request.profile.networked)
-        refuse("%s: %s is only for external and local; launch under one of those", line->place,
-            line->key);
+        refuse("wrong-profile", "%s: %s is only for external and local; launch under one of those",
+            line->place, line->key);
     plan->shares_network = plan->request.profile.networked && !line;
 }
 

@@ -32,13 +32,13 @@ static void append_option(struct list *argv, const char *option, const char *val
 static _Noreturn void execute(const char *const argv[]) {
     char *const nothing[] = {NULL};
     execve(argv[0], (char *const *)argv, nothing);
-    refuse("cannot execute %s: %m; reinstall it", argv[0]);
+    refuse("bad-install", "cannot execute %s: %m; reinstall it", argv[0]);
 }
 
 static int open_or_refuse(const char *path, int flags) {
     int fd = open(path, flags);
     if (fd < 0)
-        refuse("cannot open %s: %m; see DIAGNOSTICS in mcp-launcher(1)", path);
+        refuse("system-error", "cannot open %s: %m; see DIAGNOSTICS in mcp-launcher(1)", path);
     return fd;
 }
 
@@ -49,9 +49,9 @@ static int open_to_copy(const char *path, uid_t profile) {
     int fd = open_or_refuse(path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
     must(fstat(fd, &file) == 0, "examine a file of the host's");
     if (!S_ISREG(file.st_mode))
-        refuse("%s leads to no plain file; mend that link", path);
+        refuse("bad-host", "%s leads to no plain file; mend that link", path);
     if (file.st_uid == profile)
-        refuse("%s leads to a plugin's own file; mend that link", path);
+        refuse("bad-host", "%s leads to a plugin's own file; mend that link", path);
     return fd;
 }
 
@@ -105,7 +105,7 @@ static void start_relay(const struct plan *plan, struct list *argv) {
     must(relay >= 0, "start the relay");
     if (relay == 0) {
         must(dup2(link[1], STDIN_FILENO) >= 0, "start the relay");
-        must(dup2(plan->handles.log[SANDBOX_END], STDOUT_FILENO) >= 0, "start the relay");
+        must(dup2(plan->handles.notes[SANDBOX_END], STDOUT_FILENO) >= 0, "start the relay");
         execute((const char *[]){RELAY, format("%d", relay_config_file(plan)), NULL});
     }
     /* This closes the relay's end, and gives bwrap ours under two numbers. */

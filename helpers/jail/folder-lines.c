@@ -4,10 +4,12 @@ void take_scratch(struct manifest *manifest, struct setting *at) {
     struct mounts *scratch = &manifest->scratch;
     const char *path = read_path(at, at->value);
     if (!is_below(path, "/app"))
-        refuse("%s: %.200s is not below /app; name a folder of the plugin's own", at->place, path);
+        refuse("bad-manifest", "%s: %.200s is not below /app; name a folder of the plugin's own",
+            at->place, path);
     for (size_t i = 0; i < scratch->count; i++)
         if (overlap(path, scratch->items[i].path))
-            refuse("%s: %.200s overlaps an earlier scratch folder; drop one", at->place, path);
+            refuse("bad-manifest", "%s: %.200s overlaps an earlier scratch folder; drop one",
+                at->place, path);
     add_mount(scratch, (struct mount){MOUNT_TMPFS, .path = path, .place = at->place});
 }
 
@@ -18,7 +20,8 @@ static struct mount read_workspace(const struct setting *at, enum mount_kind kin
     const char *jail = rest ? read_path(at, rest) : host;
     /* That is on the PATH. inspect.c also sees that only root can change what is mounted there. */
     if (within(jail, JAIL_RUNTIME) && kind != MOUNT_RO_WORKSPACE)
-        refuse("%s: only a read-only mount may be there, so this is no runtime; use ro-bind",
+        refuse("bad-manifest",
+            "%s: only a read-only mount may be there, so this is no runtime; use ro-bind",
             at->place);
     return (struct mount){
         kind, .path = jail, .source = host, .place = at->place, .has_chosen_path = rest != NULL};
@@ -48,7 +51,8 @@ void take_project(struct manifest *manifest, struct setting *at) {
     const char *tree = read_path(at, at->value);
     for (size_t i = 0; i < trees->count; i++)
         if (same(tree, trees->items[i].path))
-            refuse("%s: an earlier line has the tree %.200s too; keep one", at->place, tree);
+            refuse("bad-manifest", "%s: an earlier line has the tree %.200s too; keep one",
+                at->place, tree);
     add_mount(trees, (struct mount){kind_of(at), .path = tree, .source = tree, .place = at->place});
 }
 
@@ -64,12 +68,14 @@ static void protect_in_project(struct manifest *manifest, const struct setting *
     static const char *const odd[] = {"*/../*", "/~*", "*[*?,]*", "* .*", NULL};
     const char *path = path_from("", at->value);
     if (manifest->trees.count == 0)
-        refuse("%s: '%.200s' is not a plain path, and there is no project for it to start at; give "
-               "it in full, as it is in the jail",
+        refuse("bad-manifest",
+            "%s: '%.200s' is not a plain path, and there is no project for it to start at; give "
+            "it in full, as it is in the jail",
             at->place, at->value);
     if (same(path, "") || matches(format("/%s/", at->value), odd, 0))
-        refuse("%s: '%.200s' is not a plain path; name one file or folder of the project, without "
-               "'..', '~' or a wildcard",
+        refuse("bad-manifest",
+            "%s: '%.200s' is not a plain path; name one file or folder of the project, without "
+            "'..', '~' or a wildcard",
             at->place, at->value);
     protect_once(&manifest->protected_names, path + 1, at->place);
 }
@@ -84,7 +90,8 @@ static void protect_in_workspace(struct manifest *manifest, const struct setting
         if (same(path, format("%s%s", all->items[i].path, name)))
             parent = &all->items[i];
     if (!parent)
-        refuse("%s: %.200s is not directly in a workspace; give its path in the jail", at->place,
+        refuse("bad-manifest",
+            "%s: %.200s is not directly in a workspace; give its path in the jail", at->place,
             path);
     for (size_t i = 0; i < all->count; i++)
         if (same(all->items[i].source, parent->source))

@@ -11,7 +11,8 @@ const char *home_on_host(const struct request *request) {
 void plan_home(struct plan *plan) {
     struct stat folder;
     if (!exists_trusted(STATE_DIR, &folder))
-        refuse("cannot make a home: " STATE_DIR " is missing; run 'sudo mcp-admin setup'");
+        refuse("bad-install",
+            "cannot make a home: " STATE_DIR " is missing; run 'sudo mcp-admin setup'");
     const char *home = home_on_host(&plan->request);
     add_mount(&plan->mounts, (struct mount){MOUNT_STATE, .path = JAIL_HOME, .source = home});
 }
@@ -44,6 +45,7 @@ void make_home(const struct request *request) {
     if (exists && chmod(home, 0700) == 0)
         return;
     if (errno == ENOSPC || errno == EDQUOT)
-        refuse("cannot make %s: %m; free some space there", home);
-    refuse("cannot make %s: %m; run 'sudo mcp-admin %s'", home, exists ? "doctor" : "setup");
+        refuse("no-space", "cannot make %s: %m; free some space there", home);
+    refuse("bad-install", "cannot make %s: %m; run 'sudo mcp-admin %s'", home,
+        exists ? "doctor" : "setup");
 }

@@ -9,8 +9,8 @@ static _Noreturn void refuse_url(struct setting at, const char *after_scheme) {
     if (strchr(server, '@'))
         server = strrchr(server, '@') + 1;
     bool is_plain_http = strncasecmp(at.value, "http:", strlen("http:")) == 0;
-    refuse("%s: %s takes a name, not a URL; write '%s = %.260s%s'", at.place, at.key, at.key,
-        server, is_plain_http && !strchr(server, ':') ? ":80" : "");
+    refuse("bad-manifest", "%s: %s takes a name, not a URL; write '%s = %.260s%s'", at.place,
+        at.key, at.key, server, is_plain_http && !strchr(server, ':') ? ":80" : "");
 }
 
 /* In its one usual spelling, so that addresses can be compared as text. */
@@ -29,9 +29,11 @@ static void take_name(struct host *host, const struct setting *at, char *name) {
         name[length - 1] = '\0';
     bool is_wildcard = same(name, "*") || (strncmp(name, "*.", 2) == 0 && is_host_name(name + 2));
     if (!is_wildcard && strchr(name, '*'))
-        refuse("%s: %s has a bad wildcard; write *.NAME, *:PORT or *", at->place, at->key);
+        refuse("bad-manifest", "%s: %s has a bad wildcard; write *.NAME, *:PORT or *", at->place,
+            at->key);
     if (!is_wildcard && !is_host_name(name))
-        refuse("%s: %s is no host name; write NAME, NAME:PORT or [IPV6-ADDRESS]:PORT", at->place,
+        refuse("bad-manifest",
+            "%s: %s is no host name; write NAME, NAME:PORT or [IPV6-ADDRESS]:PORT", at->place,
             at->key);
     host->kind = is_wildcard ? HOST_WILDCARD : HOST_NAME;
     if (same(name, "localhost"))
@@ -46,7 +48,8 @@ static struct host read_host(struct setting at) {
     if (after_scheme)
         refuse_url(at, after_scheme + strlen("://"));
     if (take_address(&host, AF_INET6, at.value))
-        refuse("%s: %s is no host name; put an IPv6 address in brackets", at.place, at.key);
+        refuse("bad-manifest", "%s: %s is no host name; put an IPv6 address in brackets", at.place,
+            at.key);
 
     char *text = lower_case(at.value);
     char *bracket = text[0] == '[' ? strchr(text, ']') : NULL;
@@ -68,7 +71,8 @@ static struct host read_host(struct setting at) {
 void take_host(struct manifest *manifest, struct setting *at) {
     struct hosts *hosts = &manifest->hosts;
     if (hosts->count == MAX_HOSTS)
-        refuse("%s: there are more than %d hosts; list fewer", at->place, MAX_HOSTS);
+        refuse(
+            "bad-manifest", "%s: there are more than %d hosts; list fewer", at->place, MAX_HOSTS);
     struct host host = read_host(*at);
     if (host.port == ANY_PORT && !same(host.name, "*"))
         host.port = HTTPS_PORT;
@@ -78,7 +82,7 @@ void take_host(struct manifest *manifest, struct setting *at) {
 void take_proxy(struct manifest *manifest, struct setting *at) {
     struct host proxy = read_host(*at);
     if (proxy.kind == HOST_WILDCARD || proxy.port == ANY_PORT)
-        refuse("%s: proxy needs one host and its port; write HOST:PORT", at->place);
+        refuse("bad-manifest", "%s: proxy needs one host and its port; write HOST:PORT", at->place);
     manifest->hosts.proxy = proxy;
 }
 
@@ -89,6 +93,7 @@ void take_listen(struct manifest *manifest, struct setting *at) {
         if (hosts->listens[i] == port)
             return;
     if (hosts->listen_count == MAX_LISTENS)
-        refuse("%s: there are more than %d ports to listen on; list fewer", at->place, MAX_LISTENS);
+        refuse("bad-manifest", "%s: there are more than %d ports to listen on; list fewer",
+            at->place, MAX_LISTENS);
     hosts->listens[hosts->listen_count++] = port;
 }

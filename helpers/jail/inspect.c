@@ -7,18 +7,19 @@
 
 static int check_entry(const char *path, const struct stat *file, int kind, struct FTW *depth) {
     if (kind == FTW_NS) /* the fault is its folder's, and it may be a link */
-        refuse(CANNOT_EXAMINE, format("%.*s", depth->base, path));
+        refuse("bad-plugin", CANNOT_EXAMINE, format("%.*s", depth->base, path));
     check_owner(path, file); /* first, as root must not be told to open a user's folder */
     if (kind == FTW_DNR)
-        refuse(CANNOT_EXAMINE, path);
+        refuse("bad-plugin", CANNOT_EXAMINE, path);
     return 0;
 }
 
 /* Given to root, a user's runtime would run beside the site's registry credentials. */
 static void check_not_users(const char *path, const struct stat *file) {
     if (file->st_uid != 0)
-        refuse("a user other than root can change %.400s; give the runtime to mcp-admin add as "
-               "--runtime, which copies it",
+        refuse("untrusted-file",
+            "a user other than root can change %.400s; give the runtime to mcp-admin add as "
+            "--runtime, which copies it",
             path);
 }
 
@@ -34,8 +35,8 @@ static void check_tree(const char *path, __typeof__(check_entry) *check) {
     if (nftw(path, check, 16, FTW_PHYS) == 0)
         return;
     if (errno == EACCES)
-        refuse(CANNOT_EXAMINE, path);
-    refuse("cannot examine %.400s: %m; check it, then launch again", path);
+        refuse("bad-plugin", CANNOT_EXAMINE, path);
+    refuse("bad-plugin", "cannot examine %.400s: %m; check it, then launch again", path);
 }
 
 /* It is on the PATH, so it is held to the same standard as the plugin's own files. */
@@ -45,7 +46,8 @@ static void check_runtime(const struct mount *runtime) {
         if (lstat(path, &folder) == 0)
             check_not_users(path, &folder);
     if (!exists_trusted(runtime->source, &folder))
-        refuse("%s: %.200s is no runtime; use ro-bind", runtime->place, runtime->source);
+        refuse("bad-manifest", "%s: %.200s is no runtime; use ro-bind", runtime->place,
+            runtime->source);
     check_tree(runtime->source, check_runtime_entry);
 }
 

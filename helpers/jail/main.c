@@ -3,6 +3,12 @@
  * supervisor. Read build.c next. */
 #include "build.h"
 
+/* Root has no need to know which options go together. */
+static void check_options(const struct request *request) {
+    if (request->json && !request->dry_run)
+        refuse("usage", "--json needs --dry-run; see mcp-launcher --help");
+}
+
 int main(void) {
     static struct plan plan;
     struct hand_over given = take_over(&plan.caller_variables);
@@ -16,5 +22,9 @@ int main(void) {
     must(close(given.handles.start_up[SUPERVISOR_END]) == 0, "close a socket");
     must(close(given.handles.config[SUPERVISOR_END]) == 0, "close a pipe");
     must(close(given.handles.log[SUPERVISOR_END]) == 0, "close a pipe");
+    must(close(given.handles.notes[SUPERVISOR_END]) == 0, "close a pipe");
+    must(fcntl(given.handles.notes[SANDBOX_END], F_SETFD, FD_CLOEXEC) == 0,
+        "keep a pipe from bwrap");
+    check_options(&plan.request);
     build_jail(&plan);
 }

@@ -21,18 +21,19 @@ static struct list split_words(char *text) {
 static void take_profiles(struct manifest *manifest, struct setting *at) {
     struct list names = split_words(lower_case(at->value));
     if (names.count == 0)
-        refuse("%s: profiles is empty; name one, or drop the line to allow any", at->place);
+        refuse("bad-manifest", "%s: profiles is empty; name one, or drop the line to allow any",
+            at->place);
     for (size_t i = 0; i < names.count; i++)
         if (!find_profile(names.items[i]))
-            refuse("%s: %.200s is no profile; use disconnected, local or external", at->place,
-                names.items[i]);
+            refuse("bad-manifest", "%s: %.200s is no profile; use disconnected, local or external",
+                at->place, names.items[i]);
     manifest->profiles = names;
 }
 
 static void take_callers(struct manifest *manifest, struct setting *at) {
     struct list words = split_words(format("%s", at->value));
     if (words.count == 0)
-        refuse(
+        refuse("bad-manifest",
             "%s: callers is empty; give uids, or drop the line to allow every member", at->place);
     for (size_t i = 0; i < words.count; i++)
         append(&manifest->callers, format("%ld", read_number(at, words.items[i], 0, HIGHEST_UID)));
@@ -44,8 +45,9 @@ static void take_command(struct manifest *manifest, struct setting *at) {
     static const char *const allowed[] = {
         "node", "npx", "python", "python3", "uvx", "/app/*", NULL};
     if (!matches(at->value, allowed, 0))
-        refuse("%s: command is not allowed; use node, npx, python, python3, uvx or /app/..., then "
-               "arg lines",
+        refuse("bad-manifest",
+            "%s: command is not allowed; use node, npx, python, python3, uvx or /app/..., then "
+            "arg lines",
             at->place);
     manifest->command = at->value[0] == '/' ? read_path(at, at->value) : at->value;
 }
@@ -70,8 +72,9 @@ static void take_env(struct manifest *manifest, struct setting *at) {
     static const char *const bad_names[] = {"", "[0-9]*", "*[!A-Za-z0-9_]*", NULL};
     at->value = without_spaces_around_sign(at->value);
     if (matches(name_of(at->value), bad_names, 0))
-        refuse("%s: env has a bad name; write NAME or NAME=value, with letters, digits and _ in "
-               "the name",
+        refuse("bad-manifest",
+            "%s: env has a bad name; write NAME or NAME=value, with letters, digits and _ in "
+            "the name",
             at->place);
     append(&manifest->variables, at->value);
 }
@@ -82,7 +85,7 @@ static void take_state(struct manifest *manifest, struct setting *at) {
     const char *answer = lower_case(at->value);
     manifest->keeps_state = matches(answer, yes, 0);
     if (!manifest->keeps_state && !matches(answer, no, 0))
-        refuse("%s: state is unclear; write yes or no", at->place);
+        refuse("bad-manifest", "%s: state is unclear; write yes or no", at->place);
 }
 
 /* ---- The keys ---- */
@@ -144,7 +147,7 @@ static const struct key *find_key(const struct setting *at) {
     /* The tail of a wrapped base64 secret, such as "c2VjcmV0==", reads as a key with no value. */
     bool has_value = strspn(at->value, "=") < strlen(at->value);
     const char *shown = has_value ? at->key : "...";
-    refuse("%s: unknown key '%.24s'; see mcp-manifest(5)", at->place, shown);
+    refuse("bad-manifest", "%s: unknown key '%.24s'; see mcp-manifest(5)", at->place, shown);
 }
 
 static void take_all(struct manifest *manifest, enum type type) {
@@ -182,7 +185,7 @@ void take_grants(struct manifest *manifest) {
     take_all(manifest, PROTECTION);
     const struct setting *argument = find_setting(manifest, "arg");
     if (argument && !manifest->command)
-        refuse("%s: arg needs a command; add one", argument->place);
+        refuse("bad-manifest", "%s: arg needs a command; add one", argument->place);
     take_limits(manifest);
 }
 
@@ -221,7 +224,7 @@ static int line_of(const char *text, size_t offset) {
 
 static void add_setting(struct manifest *manifest, struct setting at) {
     if (find_key(&at)->times == ONCE && find_setting(manifest, at.key))
-        refuse("%s: %s is repeated; keep one", at.place, at.key);
+        refuse("bad-manifest", "%s: %s is repeated; keep one", at.place, at.key);
     manifest->settings = reallocarray(manifest->settings, manifest->setting_count + 1, sizeof at);
     must(manifest->settings != NULL, "allocate memory");
     manifest->settings[manifest->setting_count++] = at;
@@ -230,10 +233,11 @@ static void add_setting(struct manifest *manifest, struct setting at) {
 void parse_manifest(struct manifest *manifest, const char *path, const char *text, size_t size) {
     size_t length = strlen(text);
     if (length > MAX_MANIFEST)
-        refuse("%s:%d: file passes 64 KiB here; shorten it", path, line_of(text, MAX_MANIFEST));
+        refuse("bad-manifest", "%s:%d: file passes 64 KiB here; shorten it", path,
+            line_of(text, MAX_MANIFEST));
     if (length != size)
-        refuse(
-            "%s:%d: file is UTF-16 or holds a NUL; save it as UTF-8", path, line_of(text, length));
+        refuse("bad-manifest", "%s:%d: file is UTF-16 or holds a NUL; save it as UTF-8", path,
+            line_of(text, length));
     manifest->path = path;
     manifest->text = text;
     char *rest = format("%s", text);
@@ -250,9 +254,9 @@ static size_t size_of_trusted(const char *path, int fd) {
     struct stat named, opened;
     must(fstat(fd, &opened) == 0, "examine the manifest");
     if (!exists_trusted(path, &named) || !S_ISREG(opened.st_mode))
-        refuse(NOT_AS_OPENED, path);
+        refuse("bad-manifest", NOT_AS_OPENED, path);
     if (named.st_dev != opened.st_dev || named.st_ino != opened.st_ino)
-        refuse(NOT_AS_OPENED, path);
+        refuse("bad-manifest", NOT_AS_OPENED, path);
     return opened.st_size;
 }
 

@@ -2,7 +2,7 @@
 
 void add_mount(struct mounts *mounts, struct mount mount) {
     if (mounts->count == MAX_MOUNTS)
-        refuse("too many mounts; shorten the manifest");
+        refuse("bad-manifest", "too many mounts; shorten the manifest");
     mounts->items[mounts->count++] = mount;
 }
 

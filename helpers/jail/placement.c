@@ -28,13 +28,14 @@ static const char *private_path_in(const char *folder) {
 static void check_on_host(const struct mount *workspace) {
     const char *hidden = private_path_in(workspace->source);
     if (hidden)
-        refuse("%s: %.200s would expose %s; choose another", workspace->place, workspace->source,
-            hidden);
+        refuse("bad-manifest", "%s: %.200s would expose %s; choose another", workspace->place,
+            workspace->source, hidden);
 }
 
 static void check_apart(const struct mount *workspace, const char *taken) {
     if (overlap(workspace->path, taken))
-        refuse("%s: %.200s overlaps %.400s in the jail; choose another place with HOST:JAIL",
+        refuse("bad-manifest",
+            "%s: %.200s overlaps %.400s in the jail; choose another place with HOST:JAIL",
             workspace->place, workspace->path, taken);
 }
 
@@ -57,8 +58,9 @@ static void list_taken(struct list *taken, const char *path, const struct plan *
 
 static void check_in_jail(const struct mount *workspace, const struct plan *plan) {
     if (matches(workspace->path, LINKER_FILES, 0))
-        refuse("%s: %s would run code outside the filter; use env = LD_PRELOAD=FILE",
-            workspace->place, workspace->path);
+        refuse("bad-manifest",
+            "%s: %s would run code outside the filter; use env = LD_PRELOAD=FILE", workspace->place,
+            workspace->path);
     check_apart(workspace, JAIL_HOME);
     struct list taken = {0};
     list_taken(&taken, workspace->path, plan);
@@ -69,15 +71,16 @@ static void check_in_jail(const struct mount *workspace, const struct plan *plan
 static void check_pair(const struct mount *workspace, const struct mount *earlier) {
     bool is_mounted_twice = same(workspace->source, earlier->source);
     if (!is_mounted_twice && overlap(workspace->source, earlier->source))
-        refuse("%s: %.200s nests with an earlier workspace; drop one", workspace->place,
-            workspace->source);
+        refuse("bad-manifest", "%s: %.200s nests with an earlier workspace; drop one",
+            workspace->place, workspace->source);
     check_apart(workspace, earlier->path);
 }
 
 /* This only catches a slip: with bind or ro-bind, root can give any profile the same socket. */
 static void check_socket(const struct mount *workspace, const struct profile *profile) {
     if (workspace->kind == MOUNT_SOCKET && is_kept_from_host(profile))
-        refuse("%s: socket would open this host to %s; launch under disconnected or local",
+        refuse("wrong-profile",
+            "%s: socket would open this host to %s; launch under disconnected or local",
             workspace->place, profile->name);
 }
 
@@ -111,7 +114,7 @@ const char *obstacle_to_tree(const struct plan *plan, const char *tree) {
 static void check_tree_of_projects(const struct mount *tree, const struct plan *plan) {
     const char *obstacle = obstacle_to_tree(plan, tree->path);
     if (obstacle)
-        refuse("%s: %.200s %s", tree->place, tree->path, obstacle);
+        refuse("bad-manifest", "%s: %.200s %s", tree->place, tree->path, obstacle);
 }
 
 void check_placement(const struct plan *plan) {

@@ -11,9 +11,9 @@ static const char *find_plugin(const char *path, mode_t type) {
     const char *version = realpath(path, NULL);
     must(version != NULL, "find the plugin's files");
     if (!same(version, path) && !exists_trusted(version, &file))
-        refuse("%.400s has just gone; launch the plugin again", version);
+        refuse("try-again", "%.400s has just gone; launch the plugin again", version);
     if ((file.st_mode & S_IFMT) != type)
-        refuse("%s is the wrong kind of file; replace it", path);
+        refuse("bad-plugin", "%s is the wrong kind of file; replace it", path);
     return version;
 }
 
@@ -22,7 +22,7 @@ void plan_plugin_files(struct plan *plan) {
     const char *library = find_plugin(format("%s.so", path), S_IFREG);
     const char *tree = find_plugin(path, S_IFDIR);
     if (library && tree)
-        refuse("both %s.so and %s exist; remove one", path, path);
+        refuse("bad-plugin", "both %s.so and %s exist; remove one", path, path);
     if (tree) {
         plan->files = tree;
         add_mount(&plan->mounts, (struct mount){MOUNT_READ_ONLY, .path = "/app", .source = tree});
@@ -60,17 +60,20 @@ static void check_scratch(const struct mount *scratch, const char *tree) {
     char real[PATH_MAX];
     struct stat found;
     if (stat(tree, &found) != 0 || !S_ISDIR(found.st_mode))
-        refuse("%s: scratch needs a plugin that has a folder; use /tmp instead", scratch->place);
+        refuse("bad-manifest", "%s: scratch needs a plugin that has a folder; use /tmp instead",
+            scratch->place);
     const char *folder = format("%s%s", tree, scratch->path + strlen("/app"));
     bool is_there = realpath(folder, real) != NULL;
     if (!is_there && !has_link_in_it(folder) && stat(folder, &found) != 0) {
         if (errno == ENOENT)
-            refuse("%s: %.200s is missing; %s", scratch->place, scratch->path, way_to_make(folder));
-        refuse("%s: cannot reach %.200s: %m; name a folder of the plugin's own", scratch->place,
-            scratch->path);
+            refuse("bad-plugin", "%s: %.200s is missing; %s", scratch->place, scratch->path,
+                way_to_make(folder));
+        refuse("bad-plugin", "%s: cannot reach %.200s: %m; name a folder of the plugin's own",
+            scratch->place, scratch->path);
     }
     if (!is_there || !same(real, folder) || stat(real, &found) != 0 || !S_ISDIR(found.st_mode))
-        refuse("%s: %.200s is no folder, or has a link in it; name a folder of the plugin's own",
+        refuse("bad-plugin",
+            "%s: %.200s is no folder, or has a link in it; name a folder of the plugin's own",
             scratch->place, scratch->path);
 }
 

@@ -26,8 +26,9 @@ static const char *part_of_any_home(const struct manifest *manifest, const char 
         const char *uid = manifest->callers.items[i];
         const char *home = home_of_caller(uid);
         if (!home)
-            refuse("%s: uid %s has no account, so its home cannot be kept out of a project; drop "
-                   "it, or wait for the directory service",
+            refuse("bad-host",
+                "%s: uid %s has no account, so its home cannot be kept out of a project; drop "
+                "it, or wait for the directory service",
                 find_setting(manifest, "callers")->place, uid);
         const char *reason = part_of_home(folder, home);
         if (!reason)

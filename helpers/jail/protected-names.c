@@ -10,11 +10,12 @@ static bool look_up(
     if (fd < 0 && (errno == ENOENT || errno == ENOTDIR))
         return false;
     if (fd < 0 && errno == EACCES)
-        refuse("cannot protect %.400s, as %.400s is closed; have its owner open it with "
-               "chmod u+rwx",
+        refuse("bad-folder",
+            "cannot protect %.400s, as %.400s is closed; have its owner open it with "
+            "chmod u+rwx",
             path, folder_of(path));
     if (fd < 0 || fstat(fd, found) != 0)
-        refuse("cannot protect %.400s: %m; check it, then launch again", path);
+        refuse("bad-folder", "cannot protect %.400s: %m; check it, then launch again", path);
     if (S_ISLNK(found->st_mode))
         must(readlinkat(fd, "", target, PATH_MAX - 1) > 0, "read a protected link");
     must(close(fd) == 0, "close a folder");
@@ -27,7 +28,8 @@ static void add_in_project(struct plan *plan, const struct mount *project, struc
 }
 
 static _Noreturn void refuse_link(const struct mount *project, const struct mount *line) {
-    refuse("%s: %.400s/%.100s is a link that leads in a circle, or to the whole project; remove it",
+    refuse("bad-folder",
+        "%s: %.400s/%.100s is a link that leads in a circle, or to the whole project; remove it",
         line->place, project->path, line->path);
 }
 

@@ -3,7 +3,7 @@
 #include <ctype.h>
 
 static _Noreturn void reject(const struct setting *at, const char *subject, const char *fault) {
-    refuse("%s: %.200s %s", at->place, subject, fault);
+    refuse("bad-manifest", "%s: %.200s %s", at->place, subject, fault);
 }
 
 static char *trim(char *text) {
@@ -84,8 +84,8 @@ long read_number(const struct setting *at, const char *text, long least, long mo
     long number = strtol(text, &end, 10);
     bool is_number = end != text && *end == '\0';
     if (!is_number || number < least || number > most)
-        refuse("%s: %s has a bad number; use digits only, from %ld to %ld", at->place, at->key,
-            least, most);
+        refuse("bad-manifest", "%s: %s has a bad number; use digits only, from %ld to %ld",
+            at->place, at->key, least, most);
     return number;
 }
 
@@ -97,8 +97,9 @@ const char *read_path(const struct setting *at, const char *text) {
         path[length - 1] = '\0';
     const char *with_slash = format("%s/", path); /* so that the last step is like the others */
     if (path[0] != '/' || same(path, "/") || matches(with_slash, odd, 0))
-        refuse("%s: '%.200s' is not a plain path; give it in full, below /, without '.', '..' or "
-               "':'",
+        refuse("bad-manifest",
+            "%s: '%.200s' is not a plain path; give it in full, below /, without '.', '..' or "
+            "':'",
             at->place, path);
     return path;
 }

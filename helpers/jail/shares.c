@@ -8,8 +8,8 @@
 
 static void require_callers(const struct manifest *manifest, const struct mounts *lines) {
     if (lines->count > 0 && manifest->callers.count == 0)
-        refuse(
-            "%s: a share would be open to every member; add a callers line", lines->items[0].place);
+        refuse("bad-manifest", "%s: a share would be open to every member; add a callers line",
+            lines->items[0].place);
 }
 
 void check_shares_have_callers(const struct manifest *manifest) {
@@ -37,10 +37,12 @@ static struct mount open_mount(const struct plan *plan, struct mount folder, con
     struct stat found;
     bool is_mounted = is_mount(AT_FDCWD, path) && lstat(path, &found) == 0;
     if (!is_mounted || found.st_uid != plan->request.profile.uid || found.st_nlink == 0)
-        refuse("%s: %.400s is not mounted for it; " RUN_SETUP, folder.place, folder.source);
+        refuse("not-mounted", "%s: %.400s is not mounted for it; " RUN_SETUP, folder.place,
+            folder.source);
     if (!shows_folder(path, folder.source))
-        refuse("%s: %.400s is not mounted for it, as the folder that was there has been moved or "
-               "its disk unmounted; " RUN_SETUP,
+        refuse("not-mounted",
+            "%s: %.400s is not mounted for it, as the folder that was there has been moved or "
+            "its disk unmounted; " RUN_SETUP,
             folder.place, folder.source);
     folder.fd = (int)syscall(SYS_openat2, AT_FDCWD, path, &how, sizeof how);
     must(folder.fd >= 0, "open a share");
@@ -70,9 +72,11 @@ static struct mount open_single_file(const struct plan *plan, struct mount file)
     file.source = format("%s/%s", folder.source, basename(path));
     file.fd = open_beneath(&folder, path, O_PATH | O_NOFOLLOW);
     if (file.fd < 0 || fstat(file.fd, &found) != 0)
-        refuse("%s: cannot open %.400s: %m; put it back, or drop the line", file.place, path);
+        refuse("bad-folder", "%s: cannot open %.400s: %m; put it back, or drop the line",
+            file.place, path);
     if (!S_ISREG(found.st_mode))
-        refuse("%s: %.400s is no longer a plain file; put that back, or drop the line", file.place,
+        refuse("bad-folder",
+            "%s: %.400s is no longer a plain file; put that back, or drop the line", file.place,
             path);
     must(close(folder.fd) == 0, "close a folder");
     return file;

@@ -66,7 +66,7 @@ static const char *oddity(const char *value) {
 
 /* Nobody reads this pipe yet, so what does not fit is lost. */
 void give_warning(const struct plan *plan, const char *line) {
-    struct pollfd log = {.fd = plan->handles.log[SANDBOX_END], .events = POLLOUT};
+    struct pollfd log = {.fd = plan->handles.notes[SANDBOX_END], .events = POLLOUT};
     if (poll(&log, 1, 0) > 0)
         dprintf(log.fd, PROGRAM ": %s\n", harmless(format("%.1000s", line)));
 }
@@ -74,11 +74,12 @@ void give_warning(const struct plan *plan, const char *line) {
 static void check_blocked(const struct plan *plan, const char *variable) {
     if (strchr(variable, '=') || !is_blocked(variable))
         return;
-    give_warning(plan, format("%s is never passed on; give it a value", variable));
+    give_warning(
+        plan, format("%.200s is never passed on; give it a value [env-blocked]", variable));
     if (plan->request.dry_run)
         return;
     int log = open_audit();
-    audit(log, audit_subject(&plan->request), "env_vars_blocked", variable);
+    audit(log, audit_subject(&plan->request), "env_vars_blocked", "env-blocked", variable);
     close(log);
 }
 

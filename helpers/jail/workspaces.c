@@ -12,12 +12,13 @@ static int open_workspace(const struct mount *workspace, const char *profile) {
     if (fd >= 0)
         return fd;
     if (errno == EACCES)
-        refuse(LACKS_ACCESS, profile, path);
+        refuse("bad-folder", LACKS_ACCESS, profile, path);
     if (errno == ELOOP)
-        refuse("cannot open %.400s: %m; name a path that has no link in it", path);
+        refuse("bad-folder", "cannot open %.400s: %m; name a path that has no link in it", path);
     if (errno == ENOENT)
-        refuse("%s: cannot open %.400s: %m; make it, or name another", workspace->place, path);
-    refuse("cannot open %.400s: %m; name another", path);
+        refuse("bad-folder", "%s: cannot open %.400s: %m; make it, or name another",
+            workspace->place, path);
+    refuse("bad-folder", "cannot open %.400s: %m; name another", path);
 }
 
 /* bwrap would mount it all the same, and the plugin would fail without saying why. */
@@ -32,21 +33,22 @@ static void check_access(const struct mount *bind, const struct profile *profile
     if (access(bind->source, needed) == 0)
         return;
     if (errno == EACCES && file.st_uid == profile->uid) /* no ACL counts for the owner */
-        refuse("mcp-%s lacks access to %.400s, its own; open that with chmod u+rwX", profile->name,
-            bind->source);
-    refuse(LACKS_ACCESS, profile->name, bind->source);
+        refuse("bad-folder", "mcp-%s lacks access to %.400s, its own; open that with chmod u+rwX",
+            profile->name, bind->source);
+    refuse("bad-folder", LACKS_ACCESS, profile->name, bind->source);
 }
 
 /* The plugin can close its workspace. The line is not at fault then, and must not be dropped. */
 static _Noreturn void refuse_to_protect(const struct mount *line, const char *folder_on_host) {
     if (errno == ENOENT || errno == ENOTDIR)
-        refuse("%s: cannot protect %.400s: %m; make that folder, or drop the line", line->place,
-            line->path);
+        refuse("bad-folder", "%s: cannot protect %.400s: %m; make that folder, or drop the line",
+            line->place, line->path);
     if (errno == EACCES)
-        refuse("cannot protect %.200s, as %.400s is closed; have its owner open it with "
-               "chmod u+rwx",
+        refuse("bad-folder",
+            "cannot protect %.200s, as %.400s is closed; have its owner open it with "
+            "chmod u+rwx",
             line->path, folder_on_host);
-    refuse("cannot protect %.200s: %m; check %.400s", line->path, folder_on_host);
+    refuse("bad-folder", "cannot protect %.200s: %m; check %.400s", line->path, folder_on_host);
 }
 
 /* The source of a share that is open is not the folder that the manifest names. */
@@ -59,7 +61,8 @@ static struct mount find_protected(
     if (fd < 0 || fstat(fd, &found) != 0 || close(fd) != 0)
         refuse_to_protect(&line, folder_on_host);
     if (!S_ISDIR(found.st_mode))
-        refuse("%s: %.400s is a file or a link, which only a project can protect; name a folder",
+        refuse("bad-folder",
+            "%s: %.400s is a file or a link, which only a project can protect; name a folder",
             line.place, line.path);
     line.inode = found.st_ino;
     return line;

@@ -1,7 +1,10 @@
-/* logger AUDIT-SUBJECT LINES-PER-SECOND LINE-BYTES: copies a plugin's stderr, which is our stdin,
- * to the client's, capped and made harmless. It always reads, so the plugin never waits for the
- * client. The supervisor starts it with every signal blocked, and sends SIGUSR1 when the sandbox is
- * gone. */
+/* logger AUDIT-SUBJECT LINES-PER-SECOND LINE-BYTES [--notes]: copies a plugin's stderr, which is
+ * our stdin, to the client's, capped and made harmless. It always reads, so the plugin never waits
+ * for the client. The supervisor starts it with every signal blocked, and sends SIGUSR1 when the
+ * sandbox is gone.
+ *
+ * With --notes, descriptor 1 brings the lines of the other helpers, which pass as they are. A
+ * supervisor from before an upgrade has no such pipe. */
 #include "lib/audit.h"
 #include "lib/confine.h"
 #include "lib/harmless.h"
@@ -19,9 +22,10 @@
 
 enum { SUMMARY_MS = 60000, LAST_WORDS_MS = 1000, SUMMARY_BYTES = 200 };
 enum { LAST_LINES = 100, RECENT_MS = 10000 };
-enum { INPUT, OUTPUT, FINISH, WATCH_COUNT };
+enum { INPUT, NOTES, OUTPUT, FINISH, WATCH_COUNT };
+enum { NOTES_FD = STDOUT_FILENO, ROOM_FOR_NOTES = 64 * 1024 };
 
-static char line[65536 + 2], queue[256 * 1024];
+static char line[65536 + 2], queue[256 * 1024 + ROOM_FOR_NOTES];
 static size_t line_length, line_limit, queued;
 static struct rate_limit rate;
 static unsigned long long dropped_lines, dropped_bytes;
@@ -33,7 +37,10 @@ static unsigned long long lines_since_complaint;
 static long long complained_at;
 
 static void report_loss(const char *cause) {
-    audit(audit_log, subject, "log_rate_limit_exceeded", cause);
+    char counted[512];
+    snprintf(counted, sizeof counted, "%s,\"dropped_lines\":%llu,\"dropped_bytes\":%llu", subject,
+        dropped_lines, dropped_bytes);
+    audit(audit_log, counted, "log_rate_limit_exceeded", "log-limit", cause);
 }
 
 static bool enqueue(const char *bytes, size_t size, size_t room_to_leave) {
@@ -68,6 +75,13 @@ static void note_complaint(size_t length) {
     }
 }
 
+/* The two are of one length, so the line stays within its limit. */
+static void disown(char *text) {
+    static const char ours[] = PROGRAM ":", theirs[sizeof ours] = "(the plugin):";
+    if (strncmp(text, ours, strlen(ours)) == 0)
+        memcpy(text, theirs, sizeof theirs - 1);
+}
+
 static void pass_or_drop(size_t length) {
     if (take_credit(&rate)) {
         static char text[sizeof line];
@@ -75,9 +89,10 @@ static void pass_or_drop(size_t length) {
         for (size_t i = 0; i < size; i++)
             text[i] = (char)(line[i] ? line[i] : '?');
         text[size] = '\0';
+        disown(text);
         harmless(text)[size] = '\n';
         note_complaint(length);
-        if (enqueue(text, size + 1, SUMMARY_BYTES))
+        if (enqueue(text, size + 1, ROOM_FOR_NOTES + SUMMARY_BYTES))
             return;
     }
     if (dropped_lines++ == 0)
@@ -114,12 +129,23 @@ static bool read_input(void) {
     return size > 0 || (size < 0 && errno == EAGAIN);
 }
 
+/* Each line is written at once, and the buffer holds all that a pipe of the usual size can. */
+static bool read_notes(void) {
+    static char bytes[ROOM_FOR_NOTES];
+    ssize_t size = read(NOTES_FD, bytes, sizeof bytes);
+    const char *last_newline = size > 0 ? memrchr(bytes, '\n', size) : NULL;
+    if (last_newline)
+        enqueue(bytes, last_newline - bytes + 1, SUMMARY_BYTES);
+    return size > 0;
+}
+
 static void summarise(void) {
     char amount[64], text[SUMMARY_BYTES];
     snprintf(
         amount, sizeof amount, "dropped %llu lines (%llu bytes)", dropped_lines, dropped_bytes);
     int size = snprintf(text, sizeof text,
-        PROGRAM ": %s of stderr; read it sooner, or raise log-lines-per-second\n", amount);
+        PROGRAM ": %s of stderr; read it sooner, or raise log-lines-per-second [log-limit]\n",
+        amount);
     enqueue(text, size, 0);
     report_loss(amount);
     dropped_lines = dropped_bytes = 0;
@@ -146,7 +172,7 @@ static void interrupt(int number) {
 }
 
 /* Returns the descriptor on which SIGUSR1 arrives. */
-static int prepare(void) {
+static int prepare(bool has_notes) {
     static const char *const calls[] = {"read", "write", "poll", "ppoll", "sendto", "setitimer",
         "clock_gettime", "rt_sigreturn", "restart_syscall", "exit_group", NULL};
     sigset_t finish, timer;
@@ -159,28 +185,32 @@ static int prepare(void) {
         sigaction(SIGALRM, &(struct sigaction){.sa_handler = interrupt}, NULL) ||
         sigprocmask(SIG_UNBLOCK, &timer, NULL) || fcntl(STDIN_FILENO, F_SETFL, O_NONBLOCK))
         err(1, "cannot start");
-    close(STDOUT_FILENO); /* the protocol's, not ours */
+    if (!has_notes)
+        close(STDOUT_FILENO); /* the protocol's, not ours */
     if (!confine(calls, NOTHING_MORE))
         errx(1, "cannot confine itself");
     return fd;
 }
 
 int main(int argc, char *argv[]) {
-    if (argc != 4)
+    bool has_notes = argc == 5;
+    if (argc != 4 && !has_notes)
         errx(2, "only mcp-launcher runs this");
     rate = new_rate_limit(strtod(argv[2], NULL), now_ms());
     line_limit = strtoul(argv[3], NULL, 10);
     line_limit = MAX(16, MIN(line_limit, sizeof line - 2));
     subject = argv[1];
     audit_log = open_audit();
-    struct pollfd watch[] = {
-        {STDIN_FILENO, POLLIN, 0}, {STDERR_FILENO, POLLOUT, 0}, {prepare(), POLLIN, 0}};
+    struct pollfd watch[] = {[INPUT] = {STDIN_FILENO, POLLIN, 0},
+        [NOTES] = {has_notes ? NOTES_FD : -1, POLLIN, 0},
+        [OUTPUT] = {STDERR_FILENO, POLLOUT, 0},
+        [FINISH] = {prepare(has_notes), POLLIN, 0}};
     bool client_listens = true;
 
     for (long long deadline = LLONG_MAX; now_ms() < deadline;) {
         bool finishing = deadline != LLONG_MAX;
         watch[OUTPUT].fd = queued && client_listens ? STDERR_FILENO : -1;
-        if (watch[INPUT].fd < 0 && watch[OUTPUT].fd < 0)
+        if (watch[INPUT].fd < 0 && watch[NOTES].fd < 0 && watch[OUTPUT].fd < 0)
             break;
         if (poll(watch, WATCH_COUNT, finishing ? 50 : dropped_lines ? 1000 : -1) < 0)
             err(1, "cannot wait");
@@ -190,6 +220,8 @@ int main(int argc, char *argv[]) {
         }
         if (watch[OUTPUT].revents)
             client_listens = write_output();
+        if (watch[NOTES].revents && !read_notes())
+            watch[NOTES].fd = -1;
         if (watch[INPUT].revents && !read_input()) {
             watch[INPUT].fd = -1;
             deadline = MIN(deadline, now_ms() + LAST_WORDS_MS);

@@ -58,7 +58,8 @@ static void print_manifest(const char *path) {
     struct stat file;
     int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
     if (fd < 0 || fstat(fd, &file) != 0 || !S_ISREG(file.st_mode))
-        refuse("cannot read %s; make it a plain file of root's, and use sudo", path);
+        refuse(
+            "bad-manifest", "cannot read %s; make it a plain file of root's, and use sudo", path);
     ssize_t size = read(fd, text, MAX_MANIFEST + 1);
     must(size >= 0, "read the manifest");
     close(fd);
@@ -88,7 +89,8 @@ int main(int argc, char *argv[]) {
     else if (argc >= 2 && same(argv[1], "--each"))
         print_each(argv + 2);
     else
-        refuse("usage: plan --manifest FILE; for a whole plan, use mcp-launcher --dry-run");
+        refuse(
+            "usage", "usage: plan --manifest FILE; for a whole plan, use mcp-launcher --dry-run");
     must(fflush(stdout) == 0 && !ferror(stdout), "print the plan");
     return 0;
 }

@@ -7,26 +7,23 @@
 enum { BURST = 10, MS_FOR_EACH = 3000, REMEMBERED = 1024, HTTPS_PORT = 443 };
 
 static struct request launch;
-static int plugins_log, audit_log;
+static int callers_log, audit_log;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
-/* A plugin that has filled its stderr must lose the line, and not hold us up. So we open the pipe
- * anew, as our flags would otherwise be the plugin's too. */
-bool open_denials(const struct request *request, int log) {
-    char path[32];
-    snprintf(path, sizeof path, "/proc/self/fd/%d", log);
+/* If nobody takes our lines, we must lose them, and not be held up. */
+bool open_denials(const struct request *request, int notes) {
     launch = *request;
     /* With a stuck syslog, a whole burst must not hold up our watch on the rules. */
     const struct timeval patience = {.tv_usec = 20000};
     audit_log = open_audit();
     setsockopt(audit_log, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
-    plugins_log = open(path, O_WRONLY | O_NONBLOCK);
-    return plugins_log >= 0 && close(log) == 0;
+    callers_log = notes;
+    return fcntl(notes, F_SETFL, O_NONBLOCK) == 0;
 }
 
-static void publish(const char *line) {
-    audit(audit_log, audit_subject(&launch), "host_denied", line);
-    dprintf(plugins_log, PROGRAM ": %s\n", line);
+static void publish(const char *code, const char *line) {
+    audit(audit_log, audit_subject(&launch), "host_denied", code, line);
+    dprintf(callers_log, PROGRAM ": %s [%s]\n", line, code);
 }
 
 static bool has_turn(void) {
@@ -42,7 +39,7 @@ static bool has_turn(void) {
         char line[MAX_REFUSAL];
         snprintf(line, sizeof line, "too many denials to tell each; see 'sudo mcp-admin hosts %s'",
             launch.plugin);
-        publish(line);
+        publish("host-denied", line);
         has_warned = true;
     }
     return is_in_time;
@@ -55,7 +52,7 @@ static bool was_told(const uint64_t told[], uint64_t line_hash) {
     return false;
 }
 
-static PRINTF void tell(const char *pattern, ...) {
+static PRINTF_AFTER_CODE void tell(const char *code, const char *pattern, ...) {
     static uint64_t told[REMEMBERED];
     static size_t told_count;
     char line[MAX_REFUSAL];
@@ -66,26 +63,29 @@ static PRINTF void tell(const char *pattern, ...) {
     pthread_mutex_lock(&lock);
     if (!was_told(told, hash(1, line)) && has_turn()) {
         told[told_count++ % REMEMBERED] = hash(1, line);
-        publish(line);
+        publish(code, line);
     }
     pthread_mutex_unlock(&lock);
 }
 
 void tell_unlisted(const char *name, uint16_t port) {
     char shown[MAX_SPELLING], option[MAX_SPELLING];
-    tell("denied %s, which is not among its hosts; to allow it%s, run 'sudo mcp-admin set %s "
-         "--host=%s'",
+    tell("host-denied",
+        "denied %s, which is not among its hosts; to allow it%s, run 'sudo mcp-admin set %s "
+        "--host=%s'",
         spell(shown, name, port), port ? "" : " on port 443", launch.plugin,
         spell(option, name, port == HTTPS_PORT ? ANY_PORT : port));
 }
 
 void tell_bad_name(void) {
-    tell("denied a look-up of something that is no host name; no line can allow that");
+    tell("lookup-denied",
+        "denied a look-up of something that is no host name; no line can allow that");
 }
 
 void tell_no_such_records(void) {
-    tell("denied a look-up of SRV or TXT records, which no line can allow; if the plugin needs "
-         "them, as for mongodb+srv://, give it the servers' own names instead");
+    tell("lookup-denied",
+        "denied a look-up of SRV or TXT records, which no line can allow; if the plugin needs "
+        "them, as for mongodb+srv://, give it the servers' own names instead");
 }
 
 static const char *as_text(const union address *address, char text[INET6_ADDRSTRLEN]) {
@@ -126,28 +126,31 @@ void tell_forbidden(
         snprintf(fix, sizeof fix,
             "if the plugin belongs on that network, run 'sudo mcp-admin set %s --profile=%s'",
             launch.plugin, other);
-    tell("denied %s, as %s may not reach %s; %s", spell(shown, name, port), launch.profile.name,
-        as_text(address, number), fix);
+    tell("address-denied", "denied %s, as %s may not reach %s; %s", spell(shown, name, port),
+        launch.profile.name, as_text(address, number), fix);
 }
 
 void tell_port_taken(const char *name, uint16_t port) {
     char shown[MAX_SPELLING];
-    tell("cannot reach %s while the plugin listens on that port at every address; have it listen "
-         "at 127.0.0.1",
+    tell("port-taken",
+        "cannot reach %s while the plugin listens on that port at every address; have it listen "
+        "at 127.0.0.1",
         spell(shown, name, port));
 }
 
 void tell_too_many(const char *name, uint16_t port) {
     char shown[MAX_SPELLING];
-    tell("denied %s, as too many connections are open (%d to one host, %d in all); close some",
+    tell("connection-limit",
+        "denied %s, as too many connections are open (%d to one host, %d in all); close some",
         spell(shown, name, port), HOST_CONNECTIONS, RELAY_CONNECTIONS);
 }
 
 void tell_proxy_forbidden(const struct host *proxy, const union address *address) {
     char shown[MAX_SPELLING], number[INET6_ADDRSTRLEN];
     const char *profile = launch.profile.name;
-    tell("denied the proxy %s, which %s may not reach; put 'allow %s %s %hu' in " SYSCONFDIR
-         "/mcp-launcher/site.conf and run 'sudo mcp-admin setup'",
+    tell("address-denied",
+        "denied the proxy %s, which %s may not reach; put 'allow %s %s %hu' in " SYSCONFDIR
+        "/mcp-launcher/site.conf and run 'sudo mcp-admin setup'",
         spell(shown, proxy->name, proxy->port), profile, profile, as_text(address, number),
         proxy->port);
 }
@@ -155,9 +158,10 @@ void tell_proxy_forbidden(const struct host *proxy, const union address *address
 void tell_proxy_failed(const char *name, uint16_t port, int status) {
     char shown[MAX_SPELLING];
     if (status == 0)
-        tell("cannot reach %s, as the proxy did not answer; check the proxy line",
+        tell("proxy-failed", "cannot reach %s, as the proxy did not answer; check the proxy line",
             spell(shown, name, port));
     else
-        tell("denied %s, as the proxy answered with status %d; ask whoever runs the proxy",
+        tell("proxy-failed",
+            "denied %s, as the proxy answered with status %d; ask whoever runs the proxy",
             spell(shown, name, port), status);
 }

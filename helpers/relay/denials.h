@@ -5,7 +5,7 @@
 #include "lib/request.h"
 
 /* Each goes to stderr and the audit log, once. */
-bool open_denials(const struct request *request, int log);
+bool open_denials(const struct request *request, int notes);
 void tell_unlisted(const char *name, uint16_t port); /* the port is 0 for a look-up */
 void tell_bad_name(void);
 void tell_no_such_records(void);

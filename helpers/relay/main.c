@@ -6,8 +6,8 @@
  * so under its firewall rules. The bytes are only copied.
  *
  * stdin is a socket to bwrap, which sends the jail's pid and then waits to read its /etc/hosts.
- * stdout is the plugin's stderr. stderr is a socket to the supervisor, which sends its probes, and
- * makes a refusal of what is said before the plugin starts. */
+ * stdout leads to the caller's stderr. stderr is a socket to the supervisor, which sends its
+ * probes, and makes a refusal of what is said before the plugin starts. */
 #include "denials.h"
 #include "lib/confine.h"
 #include "lib/relay-config.h"
@@ -30,7 +30,8 @@ static struct probe probes[FAMILIES];
 static void need(bool succeeded, const char *action) {
     if (succeeded)
         return;
-    fprintf(stderr, PROGRAM ": the relay cannot %s: %m; see HOSTS in mcp-manifest(5)\n", action);
+    fprintf(stderr,
+        PROGRAM ": the relay cannot %s: %m; see HOSTS in mcp-manifest(5) [system-error]\n", action);
     kill(0, SIGKILL);
     _exit(EXIT_REFUSED);
 }
@@ -150,7 +151,7 @@ int main(int argc, char *argv[]) {
         return EXIT_REFUSED;
     read_config(argv[1]);
     need(close_range(3, ~0U, 0) == 0, "close descriptors");
-    need(open_denials(&config.request, STDOUT_FILENO), "open the plugin's stderr");
+    need(open_denials(&config.request, STDOUT_FILENO), "prepare to tell of denials");
     int inbound = hear_supervisor();
     prepare_process();
     open_record(&config.request);

@@ -34,12 +34,14 @@ struct shared_folder open_shared_folder(const struct wanted_mount *wanted) {
     struct stat found;
     int fd = (int)syscall(SYS_openat2, AT_FDCWD, path, &how, sizeof how);
     if (fd < 0 && errno == ELOOP)
-        refuse("%s: %.400s has a link in it; name what that leads to", place, path);
+        refuse("bad-folder", "%s: %.400s has a link in it; name what that leads to", place, path);
     if (fd < 0 && errno == ENOTDIR)
-        refuse("%s: cannot share %.400s: %m; name a folder, or with ro-share a plain file", place,
+        refuse("bad-folder",
+            "%s: cannot share %.400s: %m; name a folder, or with ro-share a plain file", place,
             path);
     if (fd < 0 || fstat(fd, &found) != 0)
-        refuse("%s: cannot share %.400s: %m; name a folder that is there", place, path);
+        refuse(
+            "bad-folder", "%s: cannot share %.400s: %m; name a folder that is there", place, path);
     return (struct shared_folder){
         path, .fd = fd, .owner = found.st_uid, .identity = identity_of(fd, "")};
 }
@@ -50,14 +52,16 @@ void check_may_share(
     struct stat file;
     bool is_single_file = !same(path, wanted->line->source);
     if (is_single_file && lstat(wanted->line->source, &file) == 0 && file.st_uid != owner)
-        refuse("%s: %.400s and its folder have different owners; move it, or use ro-bind for it",
+        refuse("bad-folder",
+            "%s: %.400s and its folder have different owners; move it, or use ro-bind for it",
             place, wanted->line->source);
     if (is_system_account(owner))
-        refuse("%s: %.400s belongs to root or a system account; if you meant that very folder, use "
-               "bind or ro-bind for it",
+        refuse("bad-folder",
+            "%s: %.400s belongs to root or a system account; if you meant that very folder, use "
+            "bind or ro-bind for it",
             place, path);
     if (!is_caller(manifest, owner))
-        refuse(
+        refuse("bad-folder",
             "%s: %.400s belongs to uid %u, who is not among its callers; if they agree, add them",
             place, path, owner);
 }
@@ -114,8 +118,8 @@ void mount_as_profile(struct shared_folder folder, const struct wanted_mount *wa
     int copy = (int)syscall(SYS_open_tree, folder.fd, "", OPEN_TREE_CLONE | AT_EMPTY_PATH);
     must(copy >= 0, "copy a shared folder's mount");
     if (syscall(SYS_mount_setattr, copy, "", AT_EMPTY_PATH, &change, sizeof change) != 0)
-        refuse("%s: the file system of %.400s cannot map ids (%m); use %s", share->place,
-            share->source,
+        refuse("bad-folder", "%s: the file system of %.400s cannot map ids (%m); use %s",
+            share->place, share->source,
             share->kind == MOUNT_RO_WORKSPACE
                 ? "ro-bind, and let the profile's account read it"
                 : "bind, and let the profile's group write it or, if it has ACLs, use the setfacl "

@@ -68,13 +68,13 @@ static int open_shares(const struct profile *profile, bool makes) {
     if (makes)
         check_private(profile);
     if (makes && mkdir(path, 0755) != 0 && errno != EEXIST)
-        refuse("cannot make %s: %m; %s", path,
+        refuse("bad-install", "cannot make %s: %m; %s", path,
             errno == ENOENT ? "run 'sudo mcp-admin setup'" : "make room there, or let root write");
     int fd = open(path, FOLDER);
     if (fd < 0 && errno == ENOENT)
         return -1;
     if (fd < 0 || fstat(fd, &found) != 0)
-        refuse("cannot open %s: %m; move it away", path);
+        refuse("bad-install", "cannot open %s: %m; move it away", path);
     check_shares_folder(path, &found);
     return fd;
 }
@@ -88,7 +88,8 @@ static int open_above(int shares, const char *plugin, const struct wanted_mount 
         must(mkdirat(at, step, 0755) == 0 || errno == EEXIST, "make a share's mount point");
         int next = open_own_folder(at, step);
         if (next < 0 && errno == EXDEV)
-            refuse("%.400s nests with another share; drop one", wanted->line->source);
+            refuse(
+                "bad-manifest", "%.400s nests with another share; drop one", wanted->line->source);
         must(next >= 0 && close(at) == 0, "open a share's mount point");
         at = next;
     }
@@ -255,7 +256,8 @@ int main(int argc, char *argv[]) {
     bool only_checks = argc >= 2 && same(argv[1], "check");
     bool is_known = reads || only_checks || (argc >= 2 && same(argv[1], "drop"));
     if (!is_known || argc > 3 || (argc == 3 && strpbrk(argv[2], "./")))
-        refuse("usage: shares sync|try|drop|check [NAME]; mcp-admin setup runs it for you");
+        refuse(
+            "usage", "usage: shares sync|try|drop|check [NAME]; mcp-admin setup runs it for you");
     if (reads || only_checks)
         check_roots_places();
     if (only_checks && argc == 3)

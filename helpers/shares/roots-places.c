@@ -29,7 +29,8 @@ static void check_way_to(const struct profile *profile) {
     struct stat found;
     for (int links = 0; lstat(path, &found) == 0 && S_ISLNK(found.st_mode); links++) {
         if (links == MAX_LINKS_TO_PROFILE)
-            refuse("too many links lead to mcp-%s's folder; link to it directly", profile->name);
+            refuse("bad-install", "too many links lead to mcp-%s's folder; link to it directly",
+                profile->name);
         check_owner(path, &found);
         path = where_it_leads(path);
         exists_trusted(folder_of(path), &found);
@@ -51,20 +52,23 @@ void check_private(const struct profile *profile) {
     if (stat(path, &found) != 0) {
         /* Its homes may come back, and must not be taken for deleted. */
         if (lstat(path, &found) == 0)
-            refuse("the link %s leads nowhere; bring its folder back, or delete the link", path);
+            refuse("bad-install",
+                "the link %s leads nowhere; bring its folder back, or delete the link", path);
         return;
     }
     if ((found.st_uid != profile->uid && found.st_uid != 0) || (found.st_mode & 077))
-        refuse("%s is not mcp-%s's alone; run 'sudo mcp-admin setup'", path, profile->name);
+        refuse("bad-install", "%s is not mcp-%s's alone; run 'sudo mcp-admin setup'", path,
+            profile->name);
 }
 
 /* It holds only mount points, and no link in it is followed, so it is safe to take it back. */
 void check_shares_folder(const char *path, const struct stat *found) {
     if (!S_ISDIR(found->st_mode))
-        refuse("%s is no folder; move it away", path);
+        refuse("bad-install", "%s is no folder; move it away", path);
     if (found->st_uid != 0 || (found->st_mode & (S_IWGRP | S_IWOTH)))
-        refuse("a user other than root can change %s; run 'sudo install -d -o root -m 755 %s'",
-            path, path);
+        refuse("untrusted-file",
+            "a user other than root can change %s; run 'sudo install -d -o root -m 755 %s'", path,
+            path);
 }
 
 void check_before_change(const char *plugin) {

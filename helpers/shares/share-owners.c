@@ -133,16 +133,19 @@ gid_t check_same_folder(
     const struct passwd *user = getpwuid(folder.owner);
     gid_t group = user ? user->pw_gid : granted.group;
     if (granted.owner != folder.owner)
-        refuse("%s: %.400s was uid %u's when it was shared, and is now uid %u's; " GRANT_AGAIN,
+        refuse("bad-folder",
+            "%s: %.400s was uid %u's when it was shared, and is now uid %u's; " GRANT_AGAIN,
             share->place, share->source, granted.owner, folder.owner);
     if (granted.identity != folder.identity && others_can_replace(folder.path, folder.owner, group))
-        refuse("%s: %.400s is not the folder that was shared, and others can change its "
-               "path; " GRANT_AGAIN,
+        refuse("bad-folder",
+            "%s: %.400s is not the folder that was shared, and others can change its "
+            "path; " GRANT_AGAIN,
             share->place, share->source);
     bool is_new = !line || granted.identity != folder.identity;
     if (is_new && !is_within_reach(folder.path, folder))
-        refuse("%s: %.400s lies behind a folder that is closed to a user who can change its path; "
-               "name another",
+        refuse("bad-folder",
+            "%s: %.400s lies behind a folder that is closed to a user who can change its path; "
+            "name another",
             share->place, share->source);
     const char *new_line =
         format("%u:%u:%lu %s\n", folder.owner, group, folder.identity, share->source);

@@ -7,7 +7,8 @@ static const char *own_file(const char *file) {
 }
 
 static _Noreturn void cannot_enforce(const struct launch *launch, enum limit limit) {
-    refuse("this host cannot enforce %s; see mcp-admin(8)", launch->config.limits[limit].key);
+    refuse("no-cgroup", "this host cannot enforce %s; see mcp-admin(8)",
+        launch->config.limits[limit].key);
 }
 
 static void set(

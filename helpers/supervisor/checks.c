@@ -19,14 +19,14 @@ void check_stdio(int fd) {
     must(fstat(fd, &file) == 0, "examine stdio");
     bool is_loose_socket = S_ISSOCK(file.st_mode) && !has_fixed_peer(fd);
     if (S_ISDIR(file.st_mode) || is_loose_socket)
-        refuse("descriptor %d is a folder or a network socket; use a pipe", fd);
+        refuse("bad-stdio", "descriptor %d is a folder or a network socket; use a pipe", fd);
 }
 
 void check_host(void) {
     /* Before 5.14, RLIMIT_NPROC counts all of a profile's sandboxes as one. */
     const char *release = read_text(AT_FDCWD, "/proc/sys/kernel/osrelease");
     if (!release || strverscmp(release, "5.14") < 0)
-        refuse("the kernel is too old or has no /proc; use Linux 5.14 or later");
+        refuse("bad-host", "the kernel is too old or has no /proc; use Linux 5.14 or later");
     check_program(LOGGER);
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
         check_stdio(fd);
@@ -57,5 +57,5 @@ void confirm_manifest(const struct launch *launch) {
         close(opened_fd);
     }
     if (!is_unchanged)
-        refuse("%s has just changed; launch the plugin again", path);
+        refuse("try-again", "%s has just changed; launch the plugin again", path);
 }

@@ -5,6 +5,14 @@
 #include <signal.h>
 #include <sys/resource.h>
 
+struct reason {
+    const char *code; /* NULL if the plugin ended of its own accord */
+    const char *text;
+    bool caller_knows;
+};
+
+static const struct reason NO_REASON = {.text = ""};
+
 /* The kernel's sum for our children has another clock than the limit, and lags on a busy host. */
 static bool cpu_was_spent(long budget) {
     struct rusage used = {0};
@@ -19,71 +27,77 @@ static const char *raise_it(const struct launch *launch, enum limit limit) {
         "raise %s in " MANIFEST_PATH, launch->config.limits[limit].key, launch->request.plugin);
 }
 
-static const char *limit_ended_it(const char *what, enum limit limit, const struct launch *launch) {
-    return format("the %s limit ended the plugin; %s", what, raise_it(launch, limit));
+static struct reason limit_ended_it(
+    const char *code, const char *what, enum limit limit, const struct launch *launch) {
+    return (struct reason){
+        code, .text = format("the %s limit ended the plugin; %s", what, raise_it(launch, limit))};
 }
 
-static const char *limit_may_have(
+static struct reason limit_may_have(
     const char *evidence, enum limit limit, const struct launch *launch) {
-    return format(
-        "the plugin failed, and %s; if that is why, %s", evidence, raise_it(launch, limit));
+    return (struct reason){"maybe-limit",
+        .text = format(
+            "the plugin failed, and %s; if that is why, %s", evidence, raise_it(launch, limit))};
 }
 
-/* Empty if no limit is to blame. A plugin that catches SIGXCPU is killed a second later. */
-static const char *why_it_died(const struct launch *launch, struct ending ending) {
+/* A plugin that catches SIGXCPU is killed a second later. */
+static struct reason why_it_died(const struct launch *launch, struct ending ending) {
     int signal = ending.status - 128;
     if (ending.status == 0)
-        return "";
+        return NO_REASON;
     long budget = limit_of(launch, CPU_SECONDS);
     if (budget && (signal == SIGXCPU || (signal == SIGKILL && cpu_was_spent(budget))))
-        return limit_ended_it("CPU", CPU_SECONDS, launch);
+        return limit_ended_it("cpu-limit", "CPU", CPU_SECONDS, launch);
     if (signal == SIGXFSZ)
-        return limit_ended_it("file size", FILE_SIZE_MB, launch);
+        return limit_ended_it("file-size-limit", "file size", FILE_SIZE_MB, launch);
     if (signal == SIGINT || signal == SIGTERM || signal == SIGHUP || signal == SIGQUIT ||
         signal == SIGPIPE) /* it was asked to go */
-        return "";
+        return NO_REASON;
     if (ending.complained_of != LIMIT_COUNT)
         return limit_may_have("its last lines speak of a limit", ending.complained_of, launch);
     if (cgroup_ran_out_of_processes(launch->handles.all_cgroups))
         return limit_may_have("it had run out of processes", PROCESSES, launch);
     if (full_folder())
         return limit_may_have(format("%.200s was full", full_folder()), TMP_MB, launch);
-    return "";
+    return NO_REASON;
+}
+
+static struct reason reason_for(const struct launch *launch, struct ending ending) {
+    switch (ending.cause) {
+    case ENDED_BY_ITSELF:
+        break;
+    case NOT_LOADED:
+        return (struct reason){"cannot-run",
+            .text = format("%s; see DIAGNOSTICS in mcp-launcher(1)", ending.loaders_words)};
+    case OUT_OF_MEMORY:
+        return limit_ended_it("memory-limit", "memory", MEMORY_MB, launch);
+    case TIMED_OUT:
+        return limit_ended_it("time-limit", "time", TIMEOUT_SECONDS, launch);
+    case FIREWALL_LOST:
+        return (struct reason){"firewall-lost",
+            .text = "the firewall rules vanished, so the plugin was killed; run 'sudo mcp-admin "
+                    "setup'"};
+    case CANNOT_WATCH:
+        return (struct reason){"system-error",
+            .text = "the supervisor could not go on watching, so the plugin was killed; launch it "
+                    "again"};
+    case CALLER_DIED:
+        return (struct reason){"caller-gone", "the caller died", .caller_knows = true};
+    case GRACE_RAN_OUT:
+        return (struct reason){
+            "grace-over", "the plugin outlasted its grace", .caller_knows = true};
+    }
+    return why_it_died(launch, ending);
 }
 
 void report_exit(const struct launch *launch, struct ending ending) {
     int log = launch->audit_log;
     const char *subject = audit_subject(&launch->request);
-    const char *cause = "";
-    bool caller_knows = false;
-    switch (ending.cause) {
-    case ENDED_BY_ITSELF:
-        cause = why_it_died(launch, ending);
-        break;
-    case OUT_OF_MEMORY:
-        cause = limit_ended_it("memory", MEMORY_MB, launch);
-        break;
-    case TIMED_OUT:
-        cause = limit_ended_it("time", TIMEOUT_SECONDS, launch);
-        break;
-    case FIREWALL_LOST:
-        cause = "the firewall rules vanished, so the plugin was killed; run 'sudo mcp-admin setup'";
-        audit(log, subject, "firewall_lost", cause);
-        break;
-    case CANNOT_WATCH:
-        cause =
-            "the supervisor could not go on watching, so the plugin was killed; launch it again";
-        break;
-    case CALLER_DIED:
-        cause = "the caller died";
-        caller_knows = true;
-        break;
-    case GRACE_RAN_OUT:
-        cause = "the plugin outlasted its grace";
-        caller_knows = true;
-        break;
-    }
-    audit(log, format("%s,\"status\":%d", subject, ending.status), "exit", cause);
-    if (cause[0] != '\0' && !caller_knows)
-        say(cause);
+    struct reason reason = reason_for(launch, ending);
+    if (ending.cause == FIREWALL_LOST)
+        audit(log, subject, "firewall_lost", reason.code, reason.text);
+    subject = format("%s,\"status\":%d", subject, ending.status);
+    audit(log, subject, "exit", reason.code, reason.text);
+    if (reason.code && !reason.caller_knows)
+        say(format("%s [%s]", reason.text, reason.code));
 }

@@ -4,6 +4,7 @@
 
 enum cause {
     ENDED_BY_ITSELF,
+    NOT_LOADED,
     CALLER_DIED,
     GRACE_RAN_OUT,
     TIMED_OUT,
@@ -15,7 +16,8 @@ enum cause {
 struct ending {
     enum cause cause;
     int status;
-    enum limit complained_of; /* what its stderr points to, or LIMIT_COUNT */
+    enum limit complained_of;  /* what its stderr points to, or LIMIT_COUNT */
+    const char *loaders_words; /* why it was not loaded */
 };
 
 /* Logs the exit, and says on stderr what ended the plugin if that was our doing. */

@@ -101,22 +101,25 @@ static void require(enum verdict verdict, const char *family) {
     case RULES_HOLD:
         return;
     case RULES_ABSENT:
-        refuse("the %s firewall rules are not in force; run 'sudo mcp-admin setup'", family);
+        refuse("no-firewall", "the %s firewall rules are not in force; run 'sudo mcp-admin setup'",
+            family);
     case FOREIGN_DROP:
-        refuse(
+        refuse("no-firewall",
             "another firewall drops UDP to this host's port 9, so the %s firewall rules are not "
             "in force; run 'sudo mcp-admin setup', and if that fails, have that firewall allow it",
             family);
     case NO_ROUTE:
-        refuse("cannot check the %s firewall rules, as this host cannot reach itself; run 'sudo ip "
-               "link set lo up'",
+        refuse("no-firewall",
+            "cannot check the %s firewall rules, as this host cannot reach itself; run 'sudo ip "
+            "link set lo up'",
             family);
     case NO_VERDICT:
         if (errno == EAGAIN)
-            refuse("cannot check the %s firewall rules, as every UDP port is taken; find out by "
-                   "whom with 'ss -uap'",
+            refuse("no-firewall",
+                "cannot check the %s firewall rules, as every UDP port is taken; find out by "
+                "whom with 'ss -uap'",
                 family);
-        refuse(
+        refuse("no-firewall",
             "cannot check the %s firewall rules: %m; see DIAGNOSTICS in mcp-launcher(1)", family);
     }
 }

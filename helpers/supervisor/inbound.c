@@ -13,7 +13,7 @@ static _Noreturn void become_inbound(const struct launch *launch, int relay, int
     struct list argv = {0};
     char *const nothing[] = {NULL};
     audited_request = NULL;
-    must(dup2(launch->handles.log[SANDBOX_END], STDERR_FILENO) >= 0, "start the inbound helper");
+    must(dup2(launch->handles.notes[SANDBOX_END], STDERR_FILENO) >= 0, "start the inbound helper");
     must(dup2(relay, STDIN_FILENO) >= 0, "start the inbound helper");
     must(dup2(ready, STDOUT_FILENO) >= 0, "start the inbound helper");
     must(close_range(3, ~0U, 0) == 0, "close descriptors");
@@ -25,7 +25,7 @@ static _Noreturn void become_inbound(const struct launch *launch, int relay, int
     append(&argv, NULL);
     check_program(INBOUND);
     execve(INBOUND, (char *const *)argv.items, nothing);
-    refuse("cannot execute " INBOUND ": %m; reinstall it");
+    refuse("bad-install", "cannot execute " INBOUND ": %m; reinstall it");
 }
 
 /* It is the caller's process, which the caller can stop, so we do not wait for long. */

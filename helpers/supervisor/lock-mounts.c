@@ -11,7 +11,7 @@ bool has_mounts_to_lock(const struct launch *launch) {
 static void set_on_all_below(const char *path, uint64_t attributes) {
     struct mount_attr change = {.attr_set = attributes, .propagation = MS_PRIVATE};
     if (syscall(SYS_mount_setattr, AT_FDCWD, path, AT_RECURSIVE, &change, sizeof change) != 0)
-        refuse(
+        refuse("system-error",
             "cannot keep later mounts out of %.400s: %m; see DIAGNOSTICS in mcp-launcher(1)", path);
 }
 
@@ -30,7 +30,8 @@ static bool attach(int mount, int place) {
 static void move_into_project(const char *landing, const char *path) {
     int mount = open_place(landing), place = open_place(path);
     if (mount < 0 || place < 0 || !attach(mount, place))
-        refuse("cannot mount %.400s in the project: %m; check it, then launch again", path);
+        refuse("bad-folder", "cannot mount %.400s in the project: %m; check it, then launch again",
+            path);
 }
 
 /* The kernel lets nobody in the jail rename or remove a mount point. */
@@ -57,9 +58,11 @@ static void pin(const struct list lists[], size_t which) {
     const char *path = lists[PINNED_PATHS].items[which], *line = lists[PINNED_LINES].items[which];
     bool is_mounted = mount_on_itself(path, contains(&lists[PROTECTED_PATHS], path));
     if (!is_mounted && errno != ENOENT && errno != ELOOP && errno != ENOTDIR)
-        refuse("%s: cannot protect %.400s: %m; see DIAGNOSTICS in mcp-launcher(1)", line, path);
+        refuse("system-error", "%s: cannot protect %.400s: %m; see DIAGNOSTICS in mcp-launcher(1)",
+            line, path);
     if (!is_mounted || !is_pinned(path, lists[PINNED_INODES].items[which]))
-        refuse("%s: %.400s changed while it was being protected; check it, then launch again", line,
+        refuse("try-again",
+            "%s: %.400s changed while it was being protected; check it, then launch again", line,
             path);
 }
 

@@ -7,6 +7,7 @@
 #include "firewall.h"
 #include "inbound.h"
 #include "lib/audit.h"
+#include "lib/harmless.h"
 #include "lost-files.h"
 #include "start-up.h"
 #include "stderr.h"
@@ -16,16 +17,18 @@
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 
-enum { FIRST_LOOK_MS = 20 };
+enum { FIRST_LOOK_MS = 20, MAX_WORDS = 900 };
 
 static struct launch launch;
 static long long began;
 
-static void prepare(void) {
+static void prepare(char *const argv[]) {
     struct hand_over given = take_over(&(struct list){0});
     launch.request = given.request;
     launch.handles = given.handles;
     audited_request = &launch.request;
+    if (launch.request.dry_run) /* in a launch, stdout is the protocol's */
+        command_line = argv;
     must(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0, "set no_new_privs");
     must(prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) == 0, "adopt orphans");
     /* If the caller dies while it has us stopped, we must go on in order to notice. */
@@ -44,7 +47,7 @@ static void watch_caller(void) {
     /* A caller that died before we began shows only by its end of stdout. */
     struct pollfd output = {.fd = STDOUT_FILENO};
     if (getppid() != caller || poll(&output, 1, 0) != 0)
-        refuse("the caller has gone or closed stdout; keep it open");
+        refuse("caller-gone", "the caller has gone or closed stdout; keep it open");
     /* One outside our pid namespace has the number 0, and cannot be watched. */
     must(launch.caller_fd >= 0 || caller == 0, "watch the caller");
 }
@@ -105,15 +108,14 @@ static bool memory_is_used_up(int *wait_ms) {
 
 static enum cause wait_for_end(void) {
     enum { SANDBOX, CALLER, SIGNALS, OUTPUT, LOG };
-    struct pollfd watch[] = {[SANDBOX] = {launch.sandbox_fd, .events = POLLIN},
+    struct pollfd watch[LOG + STDERR_PIPES] = {[SANDBOX] = {launch.sandbox_fd, .events = POLLIN},
         [CALLER] = {launch.caller_fd, .events = POLLIN},
         [SIGNALS] = {launch.signals_fd, .events = POLLIN},
-        [OUTPUT] = {.fd = STDOUT_FILENO},
-        [LOG] = {.events = POLLIN}};
+        [OUTPUT] = {.fd = STDOUT_FILENO}};
     long long end_of_grace = 0;
     bool timed_out = false;
     while (!end_of_grace || now_ms() < end_of_grace) {
-        watch[LOG].fd = unattended_stderr(&launch);
+        watch_stderr(&launch, watch + LOG);
         int wait_ms = TICK_MS;
         if (memory_is_used_up(&wait_ms))
             return OUT_OF_MEMORY;
@@ -125,8 +127,7 @@ static enum cause wait_for_end(void) {
             return CALLER_DIED;
         if (rules_have_gone())
             return FIREWALL_LOST;
-        if (watch[LOG].revents)
-            attend_to_stderr(&launch);
+        attend_to_stderr(&launch, watch + LOG);
         if (watch[SIGNALS].revents)
             forward_signal();
         if (end_of_grace)
@@ -144,11 +145,12 @@ static enum cause wait_for_end(void) {
 
 /* The kernel may end the sandbox for its memory. Pid 1 or the relay ends the sandbox if it is the
  * first to notice, as when we are stopped. */
-static enum cause cause_within(int status) {
-    char word = 0;
-    recv(launch.handles.start_up[SUPERVISOR_END], &word, 1, MSG_DONTWAIT);
-    if (word == RULES_GONE)
+static enum cause cause_within(int status, char words[MAX_WORDS + 1]) {
+    recv(launch.handles.start_up[SUPERVISOR_END], words, MAX_WORDS, MSG_DONTWAIT);
+    if (words[0] == RULES_GONE)
         return FIREWALL_LOST;
+    if (status == EXIT_CANNOT_LOAD && words[0] != '\0')
+        return NOT_LOADED;
     if (status != 128 + SIGKILL)
         return ENDED_BY_ITSELF;
     if (cgroup_ran_out_of_memory(launch.handles.all_cgroups))
@@ -167,8 +169,9 @@ static void clean_up(void) {
     sweep_cgroups(launch.handles.all_cgroups);
 }
 
-int main(void) {
-    prepare();
+int main(int argc, char *argv[]) {
+    (void)argc;
+    prepare(argv);
     must(atexit(clean_up) == 0, "arrange to clean up");
     sweep_cgroups(launch.handles.all_cgroups);
     start_watching();
@@ -181,8 +184,10 @@ int main(void) {
         refuse_as_reported(&launch);
     if (launch.request.dry_run)
         return 0;
+    char words[MAX_WORDS + 1] = "";
     if (ending.cause == ENDED_BY_ITSELF)
-        ending.cause = cause_within(ending.status);
+        ending.cause = cause_within(ending.status, words);
+    ending.loaders_words = harmless(words);
     if (ending.cause == TIMED_OUT)
         ending.status = EXIT_TIMEOUT;
     tell_of_lost_files(&launch);

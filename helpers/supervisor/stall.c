@@ -58,10 +58,12 @@ void refuse_stalled(const struct launch *launch) {
         append(&suspects, workspaces->items[i]);
     for (size_t i = 0; i < suspects.count; i++)
         if (!answers(suspects.items[i]))
-            refuse("start-up made no progress for %d seconds, as %.400s does not answer; mend or "
-                   "unmount its file system",
+            refuse("stalled",
+                "start-up made no progress for %d seconds, as %.400s does not answer; mend or "
+                "unmount its file system",
                 STALL_SECONDS, suspects.items[i]);
-    refuse("start-up made no progress for %d seconds; look for a hung mount below the plugin's "
-           "folder, its workspaces or /usr",
+    refuse("stalled",
+        "start-up made no progress for %d seconds; look for a hung mount below the plugin's "
+        "folder, its workspaces or /usr",
         STALL_SECONDS);
 }

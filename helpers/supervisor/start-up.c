@@ -21,28 +21,23 @@ enum { MAX_REPORT = 4096 };
 
 static char report[MAX_REPORT]; /* what came up the start-up socket */
 
-static void log_event(const struct launch *launch, const char *operation, const char *cause) {
-    audit(launch->audit_log, audit_subject(&launch->request), operation, cause);
-}
-
 /* A refusal of ours is passed on as it is, without any warnings of ld.so's before it. Other words
  * are bwrap's or the loader's. */
-static _Noreturn void refuse_with_words(const struct launch *launch, char *words, int status) {
+static _Noreturn void refuse_with_words(char *words) {
     static const char ours[] = "\n" PROGRAM ": ";
     size_t length = strlen(words);
     if (length > 0 && words[length - 1] == '\n')
         words[length - 1] = '\0';
-    char *line = strstr(format("\n%s", words), ours);
-    if (!line)
-        refuse("the sandbox did not start (%.500s); see DIAGNOSTICS in mcp-launcher(1)",
+    char *rest = strstr(format("\n%s", words), ours);
+    char *cause = rest ? strtok(rest + 1, "\n") + strlen(PROGRAM ": ") : "";
+    char *bracket = strrchr(cause, '['), code[MAX_CODE + 1];
+    if (!bracket || sscanf(bracket, "[%24[a-z-]]", code) != 1)
+        refuse("sandbox-failed",
+            "the sandbox did not start (%.500s); see DIAGNOSTICS in mcp-launcher(1)",
             length > 0 ? words : "it was killed");
-    line += strlen(ours);
-    line[strcspn(line, "\n")] = '\0';
-    if (status != EXIT_NO_PLUGIN)
-        refuse("%s", line);
-    log_event(launch, "refused", line);
-    say(line);
-    exit(EXIT_NO_PLUGIN);
+    bracket[-1] = '\0';
+    tell_refusal(code, harmless(cause));
+    exit(same(code, "no-plugin") ? EXIT_NO_PLUGIN : EXIT_REFUSED);
 }
 
 enum news { WORDS, IS_READY, NOTHING };
@@ -70,10 +65,11 @@ static enum news read_report(struct launch *launch) {
 }
 
 void refuse_as_reported(struct launch *launch) {
-    int status = launch->handles.sandbox > 0 ? end_sandbox(launch) : EXIT_REFUSED;
+    if (launch->handles.sandbox > 0)
+        end_sandbox(launch);
     while (read_report(launch) == WORDS)
         continue;
-    refuse_with_words(launch, report, status);
+    refuse_with_words(report);
 }
 
 /* Returns when there is something to read. A signal stays pending for the plugin, and gives the
@@ -97,7 +93,8 @@ static void await(struct launch *launch, int fd) {
             watch[SIGNALS].fd = watch[OUTPUT].fd = -1;
         }
         if (watch[CALLER].revents || (end_of_grace && now_ms() >= end_of_grace))
-            refuse("the caller has gone or given up before the plugin started; launch it again");
+            refuse("caller-gone",
+                "the caller has gone or given up before the plugin started; launch it again");
         long long work_now = work_done(launch);
         if (work_now != work)
             last_progress = now_ms();
@@ -108,7 +105,7 @@ static void await(struct launch *launch, int fd) {
 }
 
 /* A task may get stuck on a file system, so it runs in a child. It passes by returning. Its stdout
- * is the plugin's stderr. */
+ * leads to the caller's stderr. */
 static void run_task(struct launch *launch, void (*task)(const struct launch *)) {
     int verdict[2];
     must(pipe(verdict) == 0, "make a pipe");
@@ -117,7 +114,7 @@ static void run_task(struct launch *launch, void (*task)(const struct launch *))
     if (launch->task == 0) {
         for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
             must(dup2(verdict[1], fd) == fd, "reach the supervisor");
-        must(dup2(launch->handles.log[SANDBOX_END], STDOUT_FILENO) >= 0, "reach the log");
+        must(dup2(launch->handles.notes[SANDBOX_END], STDOUT_FILENO) >= 0, "reach the log");
         become_profile();
         must(prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0) == 0, "follow the supervisor");
         task(launch);
@@ -132,7 +129,7 @@ static void run_task(struct launch *launch, void (*task)(const struct launch *))
     launch->task = 0;
     close(verdict[0]);
     if (status != 0)
-        refuse_with_words(launch, words, EXIT_REFUSED);
+        refuse_with_words(words);
 }
 
 /* The builder sends each message all at once, and closes the pipe after the last. If it refuses
@@ -211,7 +208,7 @@ static void let_plugin_go(struct launch *launch) {
         escape_for_json(project, harmless(format("%s", launch->config.working_folder)));
     const char *subject = format("%s,\"version\":\"%s\",\"project\":\"%s\"",
         audit_subject(&launch->request), launch->config.version, project);
-    audit(launch->audit_log, subject, "launch", "");
+    audit(launch->audit_log, subject, "launch", NULL, "");
     launch->started = true;
     send_go(launch);
 }

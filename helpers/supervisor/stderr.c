@@ -1,7 +1,6 @@
 #include "stderr.h"
 #include "children.h"
 #include "lib/audit.h"
-#include <poll.h>
 #include <signal.h>
 #include <sys/wait.h>
 
@@ -10,14 +9,15 @@ static pid_t logger;
 
 static void lose_logger(const struct launch *launch, const char *cause) {
     state = LOST;
-    audit(launch->audit_log, audit_subject(&launch->request), "log_rate_limit_exceeded", cause);
-    say(cause);
+    audit(launch->audit_log, audit_subject(&launch->request), "log_rate_limit_exceeded",
+        "log-limit", cause);
+    say(format("%s [log-limit]", cause));
 }
 
 static void start_logger(const struct launch *launch) {
     const char *argv[] = {LOGGER, audit_subject(&launch->request),
         format("%ld", limit_of(launch, LOG_LINES)), format("%ld", limit_of(launch, LOG_LINE_BYTES)),
-        NULL};
+        "--notes", NULL};
     char *const nothing[] = {NULL};
     state = RUNNING;
     logger = fork();
@@ -28,16 +28,20 @@ static void start_logger(const struct launch *launch) {
     if (logger != 0)
         return;
     must(dup2(launch->handles.log[SUPERVISOR_END], STDIN_FILENO) >= 0, "start the logger");
+    must(dup2(launch->handles.notes[SUPERVISOR_END], STDOUT_FILENO) >= 0, "start the logger");
     become_profile();
     execve(LOGGER, (char *const *)argv, nothing);
-    refuse("cannot execute " LOGGER ": %m; reinstall it");
+    refuse("bad-install", "cannot execute " LOGGER ": %m; reinstall it");
 }
 
-int unattended_stderr(const struct launch *launch) {
+void watch_stderr(const struct launch *launch, struct pollfd pipes[STDERR_PIPES]) {
     if (state == RUNNING && waitpid(logger, NULL, WNOHANG) == logger)
         lose_logger(
             launch, "the logger has died, so the plugin's stderr is dropped; restart the plugin");
-    return state == RUNNING ? -1 : launch->handles.log[SUPERVISOR_END];
+    pipes[0] = (struct pollfd){launch->handles.log[SUPERVISOR_END], .events = POLLIN};
+    pipes[1] = (struct pollfd){launch->handles.notes[SUPERVISOR_END], .events = POLLIN};
+    if (state == RUNNING)
+        pipes[0].fd = pipes[1].fd = -1;
 }
 
 /* The plugin can open its own pipe and empty it first, so this must not wait. */
@@ -48,18 +52,26 @@ static void discard(int log) {
         poll(NULL, 0, 1); /* no limit of the sandbox holds us, so a flood must not keep us busy */
 }
 
-void attend_to_stderr(const struct launch *launch) {
-    if (state == NOT_NEEDED_YET)
-        start_logger(launch);
-    else
-        discard(launch->handles.log[SUPERVISOR_END]);
+void attend_to_stderr(const struct launch *launch, const struct pollfd pipes[STDERR_PIPES]) {
+    for (int i = 0; i < STDERR_PIPES; i++) {
+        if (!(pipes[i].revents & POLLIN))
+            continue;
+        if (state == NOT_NEEDED_YET)
+            start_logger(launch);
+        else if (state == LOST)
+            discard(pipes[i].fd);
+    }
 }
 
 enum limit finish_stderr(const struct launch *launch) {
-    struct pollfd log = {.fd = launch->handles.log[SUPERVISOR_END], .events = POLLIN};
     close(launch->handles.log[SANDBOX_END]);
-    if (state == NOT_NEEDED_YET && poll(&log, 1, 0) > 0 && (log.revents & POLLIN))
-        start_logger(launch);
+    close(launch->handles.notes[SANDBOX_END]);
+    if (state == NOT_NEEDED_YET) {
+        struct pollfd pipes[STDERR_PIPES];
+        watch_stderr(launch, pipes);
+        poll(pipes, STDERR_PIPES, 0);
+        attend_to_stderr(launch, pipes);
+    }
     int status = 0;
     if (state == RUNNING && kill(logger, SIGUSR1) == 0) /* it finishes within a second or so */
         waitpid(logger, &status, 0);

@@ -3,10 +3,13 @@
  * so that without a logger the plugin loses only its lines. */
 #pragma once
 #include "launch.h"
+#include <poll.h>
 
-/* The descriptor to wait on, or -1 while the logger has it; and what to do when it has bytes. */
-int unattended_stderr(const struct launch *launch);
-void attend_to_stderr(const struct launch *launch);
+enum { STDERR_PIPES = 2 }; /* the plugin's, and the one for our own lines */
+
+/* What to wait on, which is nothing while the logger runs; and what to do after the wait. */
+void watch_stderr(const struct launch *launch, struct pollfd pipes[STDERR_PIPES]);
+void attend_to_stderr(const struct launch *launch, const struct pollfd pipes[STDERR_PIPES]);
 
 /* Returns the limit that the plugin's last errors point to, or LIMIT_COUNT. */
 enum limit finish_stderr(const struct launch *launch);

@@ -43,8 +43,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         CHECK(request.profile.uid != 0);
         check_name(request.plugin);
         check_name(request.instance);
-        audit(-1, audit_subject(&request), "launch", "");
-        check_event("launch", "");
+        audit(-1, audit_subject(&request), "launch", NULL, "");
+        check_event("launch", NULL, "");
     }
     free(words);
     return 0;

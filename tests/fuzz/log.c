@@ -2,7 +2,7 @@
 #include "fuzz.h"
 
 static void refuse_with_it(void *hostile) {
-    refuse("%s", (char *)hostile);
+    refuse("usage", "%s", (char *)hostile);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
@@ -22,7 +22,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     memset(request.instance, '0', MAX_NAME);
     request.caller_uid = (uid_t)-2;
     const char *cause = harmless(format("%.*s", MAX_REFUSAL, hostile));
-    audit(-1, audit_subject(&request), "env_vars_blocked", cause);
-    check_event("env_vars_blocked", cause);
+    audit(-1, audit_subject(&request), "env_vars_blocked", "env-blocked", cause);
+    check_event("env_vars_blocked", "env-blocked", cause);
     return 0;
 }

@@ -209,7 +209,7 @@ static void check_limits(void) {
 
 static void check_warnings(void) {
     static char text[1 << 20];
-    ssize_t size = pread(plugin_stderr_fd, text, sizeof text - 1, 0);
+    ssize_t size = pread(notes_fd, text, sizeof text - 1, 0);
     CHECK(size >= 0);
     text[size] = '\0';
     CHECK(!strstr(text, CALLERS));
@@ -229,12 +229,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     struct made_up_launch launch = {copy_of(data + 1, size - 1), size - 1, variant / 2 % 3,
         ENVIRONMENT, variant / 6 % 2 ? 6 : 1};
     int status = attempt(run_builder, &launch);
-    if (status == EXIT_NO_PLUGIN) {
-        CHECK(launch.files == PLUGIN_WITHOUT_FILES);
-        return 0;
-    }
     if (status) {
         check_refusal(status);
+        CHECK(launch.files == PLUGIN_WITHOUT_FILES || !strstr(shown, "[no-plugin]\n"));
         return 0;
     }
     CHECK(!memchr(data + 1, '\0', size - 1)); /* it would hide the lines after it */

@@ -27,23 +27,24 @@ bool is_printable(const char *text) {
     return good;
 }
 
-void check_event(const char *operation, const char *cause) {
+void check_event(const char *operation, const char *code, const char *cause) {
     static const char head[] = "<86>mcp-launcher: ";
-    const char *its_operation, *profile, *plugin, *instance, *its_cause;
+    const char *its_operation, *profile, *plugin, *instance, *its_cause, *its_code = NULL;
     json_int_t pid, uid;
     CHECK(strncmp(logged, head, strlen(head)) == 0 && is_printable(logged));
     json_t *event = json_loads(logged + strlen(head), JSON_REJECT_DUPLICATES, NULL);
     CHECK(event);
     bool has_exactly_its_members =
-        json_unpack(event, "{ss sI sI ss ss ss ss !}", "operation", &its_operation, "pid", &pid,
+        json_unpack(event, "{ss sI sI ss ss ss ss s?s !}", "operation", &its_operation, "pid", &pid,
             "caller_uid", &uid, "profile", &profile, "plugin", &plugin, "instance", &instance,
-            "cause", &its_cause) == 0;
+            "cause", &its_cause, "code", &its_code) == 0;
     CHECK(has_exactly_its_members);
     CHECK(same(its_operation, operation) && pid == getpid() && uid == request.caller_uid);
     CHECK(same(profile, request.profile.name));
     CHECK(same(plugin, request.plugin));
     CHECK(same(instance, request.instance));
     CHECK(same(cause, its_cause));
+    CHECK(code ? its_code && same(code, its_code) : !its_code);
     json_decref(event);
 }
 
@@ -52,9 +53,13 @@ const char *check_report(int status) {
     size_t length = strlen(shown);
     CHECK(status == EXIT_REFUSED);
     CHECK(strncmp(shown, head, strlen(head)) == 0 && shown[length - 1] == '\n');
-    const char *line = copy_of(shown + strlen(head), length - strlen(head) - 1);
+    char *line = copy_of(shown + strlen(head), length - strlen(head) - 1);
     CHECK(is_printable(line));
-    check_event("refused", line);
+    char *bracket = strrchr(line, '['), code[MAX_CODE + 1];
+    CHECK(bracket && sscanf(bracket, "[%24[a-z-]", code) == 1);
+    CHECK(same(bracket - 1, format(" [%s]", code)));
+    bracket[-1] = '\0';
+    check_event("refused", code, line);
     return line;
 }
 

@@ -71,7 +71,7 @@ static void make_any_request(struct request *request) {
     fill_with_anything(request->plugin, MAX_NAME);
     fill_with_anything(request->instance, MAX_NAME);
     if (any_int)
-        refuse("%s", word0);
+        refuse("usage", "%s", word0);
     ASSUME(given_count > 2);
     fill_with_anything(request->profile.name, sizeof request->profile.name - 1);
     request->dry_run = any_int != 0;

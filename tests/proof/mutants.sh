@@ -28,6 +28,6 @@ mutant 'a word is read past its end' WORD_ENDS 'out of bounds read' \
 
 REACHED='a good launch reaches its exec'
 mutant 'the drop is never confirmed' EXECS_ARE_REACHED "$REACHED" launcher.c '/must(setresuid/d'
-mutant 'root is not taken back' EXECS_ARE_REACHED "$REACHED" launcher.c '/^    take_root_back/d'
+mutant 'root is not taken back' EXECS_ARE_REACHED "$REACHED" launcher.c 's/if (seteuid(0) != 0)/if (false)/'
 mutant 'a function has no model' EXECS_ARE_REACHED 'using specification for function printf' \
-    launcher.c 's/^    take_root_back();/& printf("root");/'
+    launcher.c 's/^    open_manifest();/& printf("root");/'

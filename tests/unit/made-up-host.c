@@ -11,7 +11,7 @@ enum { MAX_DESCRIPTORS = 2048 };
 
 struct plan plan;
 const char *const *executed;
-int supervisor_config_fd, plugin_stderr_fd;
+int supervisor_config_fd, notes_fd;
 
 const struct range RANGES[LIMIT_COUNT] = {{"memory-mb", 8, 1 << 24}, {"processes", 1, 1 << 20},
     {"open-files", 8, 1 << 24}, {"file-size-mb", 1, 1 << 24}, {"tmp-mb", 1, 1 << 24},
@@ -166,12 +166,12 @@ void run_builder(void *made_up_launch) {
     if (pwrite(manifest, launch.text, launch.size, 0) < 0 || fstat(manifest, &manifest_file) != 0)
         abort();
     supervisor_config_fd = memfd_create("config", 0);
-    plugin_stderr_fd = memfd_create("log", 0);
+    notes_fd = memfd_create("log", 0);
     strcpy(request.plugin, "m");
     strcpy(request.instance, "default");
     plan.request = request;
-    plan.handles = (struct handles){manifest, .config[SANDBOX_END] = dup(supervisor_config_fd),
-        .log[SANDBOX_END] = plugin_stderr_fd};
+    plan.handles = (struct handles){
+        manifest, .config[SANDBOX_END] = dup(supervisor_config_fd), .notes[SANDBOX_END] = notes_fd};
     append_all(&plan.caller_variables, launch.caller_variables);
     host_is_made_up = true;
     build_jail(&plan);

@@ -21,7 +21,7 @@ void run_builder(void *made_up_launch);
 
 extern struct plan plan;
 extern const char *const *executed; /* bwrap's arguments */
-extern int supervisor_config_fd, plugin_stderr_fd;
+extern int supervisor_config_fd, notes_fd;
 
 /* The limits' keys and ranges, as they were released. */
 extern const struct range {

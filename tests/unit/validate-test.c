@@ -67,7 +67,6 @@ TEST(misuse_is_named) {
     assert_refused(PARSE("--plugin=a", "--plugin=a"), "--plugin is repeated");
     assert_refused(PARSE("--plugins=a"), "unknown");
     assert_refused(PARSE("--dry-run=no"), "unknown");
-    assert_refused(PARSE("--profile=local", "--plugin=a", "--json"), "--json needs --dry-run");
     assert_refused(PARSE("--profile=loca", "--plugin=a"), "no profile");
 }
 

@@ -20,6 +20,7 @@ MAX_THREADS = 8
 class DryRun:
     profile: str
     problem: str | None = None  # 'CAUSE; FIX'
+    code: str = ""  # the launcher's for that
     command_hidden: bool = False  # we may not look where it should be
     found_no_folder: bool = False
 
@@ -50,7 +51,7 @@ def dry_run(name: str, profile: str, trees: tuple[Mount, ...]) -> DryRun:
         if (result := run(command, seconds=60, cwd=folder)).status != 0:
             break
     if result.status != 0:
-        return DryRun(profile, result.last_error or "the launcher failed")
+        return DryRun(profile, result.last_error or "the launcher failed", result.code)
     plan = program.read_plan(result.output)
     try:
         return DryRun(profile, program.fault(plan), found_no_folder="/app" not in plan.binds)

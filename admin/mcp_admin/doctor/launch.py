@@ -98,7 +98,7 @@ def try_profiles(report: Report, user: str, caller: User | None) -> str | None:
         flags = f"--profile={profile}", "--plugin=weather", "--instance=doctor"
         result = run([LAUNCHER, *flags], user=caller, seconds=10)
         if result.status != 0:
-            error = result.errors.rstrip("\n").removeprefix("mcp-launcher: ")
+            error = result.last_error if result.code else result.errors.rstrip("\n")
             explain(report, profile, error or f"it ended with status {result.status}")
             return error
     report.ok(f"launch: weather runs under each profile, called by {user if caller else own_name()}")

@@ -78,7 +78,7 @@ REMARKS = (check_secrets, check_command_was_seen, check_hosts, check_uids)
 
 def most_telling(refused: list[DryRun]) -> DryRun:
     """If we cannot read the manifest, we also try the profiles that it rules out."""
-    telling = [one for one in refused if "is not among its profiles" not in str(one.problem)]
+    telling = [one for one in refused if one.code != "wrong-profile"]
     return telling[0] if telling else refused[-1]
 
 
@@ -98,7 +98,7 @@ def check_plugin(report: Report, plugin: Plugin, launch_error: str | None) -> No
         )
     elif any(one.problem == launch_error for one in refused):
         report.skip(topic, "mend the launch first")
-    elif any("is not among its callers" in str(one.problem) for one in refused):
+    elif any(one.code == "not-a-caller" for one in refused):
         report.skip(topic)
     elif refused and (all_must_work or not working):
         worst = most_telling(refused)

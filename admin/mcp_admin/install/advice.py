@@ -148,7 +148,7 @@ def for_trial(
             return for_variables(text, manifest, [], is_upgrade) or "it printed its usage; its arguments go after --"
     if limit := re.search(rf"(?m)^mcp-launcher: .*raise ({'|'.join(SIZE_KEYS + PACE_KEYS)}) in ", text):
         return f"raise --{limit[1]}"
-    if denied := re.search(r"(?m)^mcp-launcher: denied .* --host=([][a-z0-9._:-]+)'$", text):
+    if denied := re.search(r"(?m)^mcp-launcher: denied .* --host=([][a-z0-9._:-]+)' \[host-denied\]$", text):
         port = " (that is port 443; for another, end it with :PORT)" * (":" not in denied[1])
         return f"it was denied a host; to allow that, add {shlex.quote('--host=' + denied[1])}{port}"
     if re.search(f"{NO_CONNECTION}|{NO_NAME}", text) and not has_network:

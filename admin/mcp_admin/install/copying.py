@@ -67,7 +67,7 @@ def copy_with_tar(
     ):
         if complaint := first_error(packer.stderr, unpacker.stderr):
             pipe, error = complaint
-            if error.startswith("mcp-launcher: the time limit") and pipe is unpacker.stderr:
+            if error.endswith("[time-limit]") and pipe is unpacker.stderr:
                 raise Failure("the copy took too long; raise --time-limit", advises_option=True)
             if re.search(f"{NO_SPACE}|quota exceeded|Wrote only", error) and pipe is unpacker.stderr:
                 raise NoRoom(f"{target.parent} is full; free some space there")

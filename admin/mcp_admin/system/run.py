@@ -5,6 +5,7 @@ import contextlib
 import functools
 import os
 import pwd
+import re
 import signal
 import subprocess
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -16,6 +17,7 @@ from . import kernel
 
 SYSTEM_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 STOP_SIGNALS = signal.SIGINT, signal.SIGTERM, signal.SIGHUP
+CODED_LINE = re.compile(r"^mcp-launcher: (?P<cause>.*) \[(?P<code>[a-z-]+)\]$")
 Command = Sequence[str | Path]
 Stream = int | IO[bytes] | None
 
@@ -57,9 +59,20 @@ class Result:
     errors: str
 
     @property
+    def last_line(self) -> str:
+        return self.errors.rstrip("\n").rpartition("\n")[2]
+
+    @property
     def last_error(self) -> str:
-        """The last line of stderr, without the launcher's name before it."""
-        return self.errors.rstrip("\n").rpartition("\n")[2].removeprefix("mcp-launcher: ")
+        """The last line of stderr, without the launcher's name before it and its code after it."""
+        coded = CODED_LINE.fullmatch(self.last_line)
+        return coded["cause"] if coded else self.last_line
+
+    @property
+    def code(self) -> str:
+        """That of a refusal by one of our programs, or nothing."""
+        coded = CODED_LINE.fullmatch(self.last_line)
+        return coded["code"] if coded else ""
 
 
 def enter_secure_mode() -> None:
