@@ -17,6 +17,7 @@ enum { USUAL_SLACK_NS = 50000 };
 static const char VERSION_LINE[] = PROGRAM " " VERSION;
 static const char USAGE[] =
     "usage: mcp-launcher --profile=NAME --plugin=NAME [--instance=NAME] [--dry-run [--json]]\n"
+    "       mcp-launcher --profile=NAME --plugin=NAME --homes | --instance=NAME --erase\n"
     "Runs an MCP plugin from " PLUGIN_DIR " in a sandbox, over stdio. The profiles are\n"
     "disconnected, local (this host and its LAN) and external (the Internet). See mcp-launcher(1).";
 

@@ -3,6 +3,10 @@
 
 #define SEE_HELP "; see mcp-launcher --help"
 
+/* The instance of each action, if the caller names none. */
+static const char *const UNNAMED[] = {
+    [LAUNCH] = "default", [DRY_RUN] = "default", [LIST_HOMES] = "", [ERASE_HOME] = ""};
+
 /* True for --flag and for --flag=NAME. */
 static bool is_flag(const char *word, const char *flag) {
     size_t length = strlen(flag);
@@ -36,12 +40,16 @@ void parse_command_line(struct request *request, int argc, char *const argv[]) {
         } else if (is_flag(argv[i], "--instance")) {
             i += take_name(argv + i, "--instance", &instance);
             snprintf(request->instance, sizeof request->instance, "%s", instance);
-        } else if (same(argv[i], "--dry-run") && !request->dry_run) {
-            request->dry_run = true;
+        } else if (same(argv[i], "--dry-run") && request->action == LAUNCH) {
+            request->action = DRY_RUN;
+        } else if (same(argv[i], "--homes") && request->action == LAUNCH) {
+            request->action = LIST_HOMES;
+        } else if (same(argv[i], "--erase") && request->action == LAUNCH) {
+            request->action = ERASE_HOME;
         } else if (same(argv[i], "--json") && !request->json) {
             request->json = true;
         } else {
-            refuse("usage", "unknown or repeated argument '%.64s'" SEE_HELP, argv[i]);
+            refuse("usage", "unknown, repeated or conflicting argument '%.64s'" SEE_HELP, argv[i]);
         }
     if (!profile_name)
         refuse("usage", "--profile is missing" SEE_HELP);
@@ -50,5 +58,5 @@ void parse_command_line(struct request *request, int argc, char *const argv[]) {
     if (!find_profile(profile_name))
         refuse("usage", "no profile '%s'; use disconnected, local or external", profile_name);
     request->profile = *find_profile(profile_name);
-    snprintf(request->instance, sizeof request->instance, "%s", instance ? instance : "default");
+    snprintf(request->instance, MAX_NAME + 1, "%s", instance ? instance : UNNAMED[request->action]);
 }

@@ -23,7 +23,7 @@ _mcp_complete() {
     elif [[ $previous == --plugin ]]; then
         choices=$(_mcp_plugins)
     elif [[ $1 == *launcher ]]; then
-        choices='--profile --plugin --instance --dry-run --help --version'
+        choices='--profile --plugin --instance --dry-run --homes --erase --json --help --version'
     elif ((COMP_CWORD == 1)); then
         choices="$("$1" --help | awk '/^  / { print $1 }') --help --version"
     elif [[ $word == -* ]]; then

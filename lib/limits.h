@@ -16,6 +16,7 @@ enum limit {
     IO_WRITE_MBPS,
     LOG_LINES,
     LOG_LINE_BYTES,
+    STATE_MB,
     LIMIT_COUNT
 };
 

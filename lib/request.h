@@ -7,13 +7,16 @@
 
 enum { MAX_NAME = 48, MAX_WORKING_FOLDER = 1023 };
 
+enum action { LAUNCH, DRY_RUN, LIST_HOMES, ERASE_HOME };
+
 /* What the caller asks for. */
 struct request {
     char working_folder[MAX_WORKING_FOLDER + 1]; /* only text, which nothing has checked */
     struct profile profile;
     char plugin[MAX_NAME + 1];
     char instance[MAX_NAME + 1];
-    bool dry_run, json;
+    enum action action;
+    bool json;
     uid_t caller_uid;
     pid_t caller_pid, launcher_pid;
     bool has_cgroup;

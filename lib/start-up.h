@@ -5,9 +5,9 @@
  * 2. The loader confines the plugin's process, and sends READY. Anything else is an error's text.
  * 3. The supervisor sets the limits of the process that sent it, logs the launch, and sends GO.
  *
- * In a dry run the builder stands in for the loader, and prints when it hears GO. The loader and
- * the relay send RULES_GONE if they end the jail for that. If the plugin cannot be loaded, the
- * loader sends the reason. */
+ * Unless this is a launch, the builder stands in for the loader, and acts when it hears GO. The
+ * loader and the relay send RULES_GONE if they end the jail for that. If the plugin cannot be
+ * loaded, the loader sends the reason. */
 #pragma once
 #include <stdbool.h>
 #include <sys/socket.h>

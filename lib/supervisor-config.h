@@ -2,6 +2,7 @@
  * lists those, so that one on which it hangs can be named. The config follows once all is decided.
  */
 #pragma once
+#include "lib/home-walk.h"
 #include "lib/limits.h"
 #include "lib/message.h"
 #include <limits.h>
@@ -36,6 +37,8 @@ struct supervisor_config {
     char files[PATH_MAX];          /* the plugin's library or folder, or "" */
     char working_folder[MAX_WORKING_FOLDER + 1];
     bool has_project; /* which that folder is then */
+    bool keeps_home;
+    struct home_size home_size; /* if it has a limit */
     struct list lists[SUPERVISOR_LISTS];
 };
 
@@ -47,4 +50,9 @@ static inline struct message as_message(struct supervisor_config *config) {
 static inline struct message folders_as_message(struct list *host_folders) {
     static char head;
     return (struct message){&head, sizeof head, host_folders, 1};
+}
+
+/* For the other actions, the builder sends neither message. */
+static inline bool builds_jail(const struct request *request) {
+    return request->action == LAUNCH || request->action == DRY_RUN;
 }

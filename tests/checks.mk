@@ -16,8 +16,8 @@ HARNESSED = tests/unit/harness.c tests/unit/made-up-host.c validate.c helpers/su
 	$(filter-out %/main.c,$(jail-builder_SOURCES))
 HARNESS_HEADERS = $(wildcard tests/unit/*.h) $(HEADERS)
 CAUGHT = $(patsubst %,-Wl$(comma)--wrap=%,exit fprintf vasprintf reallocarray close_range socket sendto \
-	stat64 lstat64 statx realpath access open64 openat64 syscall nftw64 mkdir chmod fork execve \
-	getpwuid location_of shows_folder)
+	stat64 lstat64 statx realpath access open64 openat64 syscall nftw64 mkdir mkdirat chmod fork execve \
+	getpwuid measure_home location_of shows_folder)
 comma = ,
 
 C_UNIT_TESTS = build/validate-test build/helpers-test

@@ -27,9 +27,10 @@ def ask(*labels, kind=1):
     has "${stderr_lines[0]}" "denied other.lab.test, which is not among its hosts; to allow it on port 443, run 'sudo mcp-admin set sh --host=other.lab.test'"
     has "${stderr_lines[2]}" "as external may not reach 10.77.0.1; if the plugin belongs on that network, run 'sudo mcp-admin set sh --profile=local'"
     lacks "${stderr_lines[3]}" mcp-admin
-    audited '.operation == "host_denied" and .plugin == "sh" and (.cause | test("www.lab.test:7000"))'
+    audited '.operation == "host_denied" and .code == "host-denied" and .plugin == "sh" and (.cause | test("www.lab.test:7000"))'
+    has "${stderr_lines[2]}" "' [address-denied]"
     command=${stderr_lines[1]#*\'sudo }
-    ${command%\'}
+    ${command%\' \[host-denied\]}
     tries tcp,www.lab.test,7000
     same "$output$stderr" 'tcp,www.lab.test,7000 open'
     same "$(head -1 /opt/plugins/sh.conf)" '# mine'
@@ -92,7 +93,7 @@ def ask(*labels, kind=1):
     run -0 --separate-stderr asks 'print(ask(b"a", b"lab", b"test"), ask(b"a.lab", b"test"), ask(b"\x1b[2J$(id)", b"lab", b"test"),
     ask(b"a", b"lab", b"test\0"), ask(b"--yes"), ask(b"2130706433"))'
     same "$output" '0 3 3 3 3 3'
-    same "$stderr" 'mcp-launcher: denied a look-up of something that is no host name; no line can allow that'
+    same "$stderr" 'mcp-launcher: denied a look-up of something that is no host name; no line can allow that [lookup-denied]'
     same "$(recorded)" ''
 }
 

@@ -32,7 +32,10 @@ print(f\"got {len(kept)}\"); time.sleep(60)'"
     kill "$launcher" && ended 143
 }
 
-last_words() { same "${stderr_lines[-1]}" "mcp-launcher: the $1 limit ended the plugin; raise $2 in /opt/plugins/sh.conf"; }
+last_words() {
+    local code=${1// /-}
+    same "${stderr_lines[-1]}" "mcp-launcher: the $1 limit ended the plugin; raise $2 in /opt/plugins/sh.conf [${code,,}-limit]"
+}
 
 @test "a fork storm stops at this sandbox's own count" {
     hog 'os.fork() or time.sleep(60)' 400

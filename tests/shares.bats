@@ -85,10 +85,11 @@ setup() {
     done
 }
 
-@test "a folder of root's or a system account's, a link, a private path and a file system without id maps are refused" {
+@test "a folder of root's, a profile's or a service's that is no caller, a link, a private path and a file system without id maps are refused" {
     folder /srv/system && chown daemon /srv/system && as_member ln -s project $PROJECT.link
     undo umount $PROJECT/ram && mount --mkdir -t ramfs none $PROJECT/ram && chown lab-member $PROJECT/ram
-    for pair in '/srv|system account' '/srv/system|system account' "$PROJECT.link|has a link in it" \
+    folder /srv/profiles && chown mcp-local /srv/profiles
+    for pair in '/srv|belongs to root' '/srv/profiles|to a profile' '/srv/system|system account' "$PROJECT.link|has a link in it" \
         "$PROJECT/absent|No such file" "$PROJECT/open|Not a directory" "$PROJECT:/usr/x|overlaps /usr" "$PROJECT/ram|setfacl"; do
         run -1 mcp-admin set tool --share="${pair%|*}"
         has "$output" "${pair#*|}"

@@ -6,31 +6,22 @@
 #include "inspect.h"
 #include "landlock.h"
 #include "messages.h"
+#include "permissions.h"
 #include "placement.h"
 #include "plugin-files.h"
 #include "project.h"
 #include "protected-names.h"
 #include "shares.h"
+#include "site-limits.h"
 #include "system-files.h"
 #include "variables.h"
 #include "warnings.h"
 #include "workspaces.h"
 
-static void check_permissions(const struct manifest *manifest, const struct request *request) {
-    uid_t caller = request->caller_uid;
-    bool is_open_to_members = manifest->callers.count == 0;
-    if (caller != 0 && !is_open_to_members && !is_caller(manifest, caller))
-        refuse("not-a-caller", "%s: uid %u is not among its callers; ask root to add you",
-            manifest->path, caller);
-    if (!allows_profile(manifest, &request->profile))
-        refuse("wrong-profile", "%s: %s is not among its profiles; use one that is",
-            find_setting(manifest, "profiles")->place, request->profile.name);
-}
-
 /* A plugin may have no files, if its manifest's command can do without. */
 static void require_plugin(const struct plan *plan) {
     if (plan->files[0] == '\0' && !plan->manifest.command)
-        refuse("no-plugin", "no plugin '%s'; install it in " PLUGIN_DIR, plan->request.plugin);
+        refuse_absent_plugin(&plan->request);
 }
 
 /* Only a networked profile with no relay shares the host's network. Every other jail gets an empty
@@ -57,9 +48,11 @@ static void plan_folders(struct plan *plan) {
 void build_jail(struct plan *plan) {
     struct manifest *manifest = &plan->manifest;
     read_manifest(manifest, format(MANIFEST_PATH, plan->request.plugin), plan->handles.manifest);
-    check_permissions(manifest, &plan->request);
+    check_caller(manifest, &plan->request);
+    check_profile(manifest, &plan->request);
     take_grants(manifest);
     take_network(manifest);
+    apply_site_limits(manifest);
 
     /* The jail that every plugin has. */
     plan->landlock = landlock_version();
@@ -83,9 +76,9 @@ void build_jail(struct plan *plan) {
     give_warnings(plan);
     tell_supervisor(plan);
 
-    /* This is the last step that a dry run shares. Nothing has been made or started yet. */
+    /* This is the last step that a dry run shares. Nothing has been started yet. */
     struct list arguments = bwrap_arguments(plan);
-    if (plan->request.dry_run)
+    if (plan->request.action == DRY_RUN)
         print_dry_run(plan);
     if (manifest->keeps_state)
         make_home(&plan->request);

@@ -79,7 +79,7 @@ static void append_mount(struct list *argv, const struct plan *plan, const struc
 struct list bwrap_arguments(const struct plan *plan) {
     check_program(BWRAP);
     check_program(LOADER);
-    if (plan->manifest.network_line || plan->request.dry_run)
+    if (plan->manifest.network_line || plan->request.action == DRY_RUN)
         check_program(RELAY);
 
     struct list argv = {0};

@@ -1,6 +1,6 @@
 #include "dry-run.h"
 #include "json.h"
-#include "lib/start-up.h"
+#include "messages.h"
 
 #define NEEDS_CGROUP "needs cgroup v2"
 
@@ -21,6 +21,7 @@ static const struct {
     [IO_WRITE_MBPS] = {NEEDS_CGROUP, "io.max"},
     [LOG_LINES] = {"logger", NULL},
     [LOG_LINE_BYTES] = {"logger", NULL},
+    [STATE_MB] = {"supervisor", NULL},
 };
 
 static const char *mechanism(const struct plan *plan, enum limit limit) {
@@ -94,12 +95,8 @@ static json_t *plan_as_json(const struct plan *plan) {
         limits_as_json(plan));
 }
 
-/* It waits for the word as the loader would, so that a refusal of the supervisor's prints no plan.
- */
 void print_dry_run(const struct plan *plan) {
-    char word = READY;
-    must(write(STDERR_FILENO, &word, 1) == 1, "reach the supervisor");
-    must(read(STDERR_FILENO, &word, 1) == 1 && word == GO, "hear the supervisor");
+    wait_for_supervisor();
     if (plan->request.json)
         print_with_hosts(plan_as_json(plan), &plan->manifest.hosts);
     else

@@ -45,6 +45,13 @@ void take_share(struct manifest *manifest, struct setting *at) {
     add_mount(&manifest->shares, read_workspace(at, kind_of(at)));
 }
 
+/* Root mounts the whole tree. shares.c takes the instance's folder out of that. */
+void take_instance_share(struct manifest *manifest, struct setting *at) {
+    struct mount share = read_workspace(at, kind_of(at));
+    share.is_per_instance = true;
+    add_mount(&manifest->shares, share);
+}
+
 /* Root mounts the whole tree as it does a share. project.c takes one folder out of that. */
 void take_project(struct manifest *manifest, struct setting *at) {
     struct mounts *trees = &manifest->trees;
@@ -93,9 +100,16 @@ static void protect_in_workspace(struct manifest *manifest, const struct setting
         refuse("bad-manifest",
             "%s: %.200s is not directly in a workspace; give its path in the jail", at->place,
             path);
-    for (size_t i = 0; i < all->count; i++)
-        if (same(all->items[i].source, parent->source))
-            protect_once(&manifest->protected, format("%s%s", all->items[i].path, name), at->place);
+    for (const struct mount *each = all->items; each < all->items + all->count; each++) {
+        if (!same(each->source, parent->source))
+            continue;
+        if (each->is_per_instance)
+            refuse("bad-manifest",
+                "%s: %.200s lies in an instance-share, whose folders start empty; give those files "
+                "with ro-instance-share",
+                at->place, path);
+        protect_once(&manifest->protected, format("%s%s", each->path, name), at->place);
+    }
 }
 
 void take_protect(struct manifest *manifest, struct setting *at) {

@@ -5,5 +5,6 @@
 void take_scratch(struct manifest *manifest, struct setting *at);
 void take_bind(struct manifest *manifest, struct setting *at);
 void take_share(struct manifest *manifest, struct setting *at);
+void take_instance_share(struct manifest *manifest, struct setting *at);
 void take_project(struct manifest *manifest, struct setting *at);
 void take_protect(struct manifest *manifest, struct setting *at);

@@ -52,6 +52,11 @@ json_t *mounts_as_json(const struct mounts *mounts) {
     return array;
 }
 
+void print_json(const json_t *value) {
+    must(json_dumpf(value, stdout, JSON_INDENT(2)) == 0, "write JSON");
+    putchar('\n');
+}
+
 static json_t *host_as_json(const struct host *host) {
     json_t *port = host->port == ANY_PORT ? json_null() : json_integer(host->port);
     return json_pack("{s:s, s:o}", "name", host->name, "port", port);
@@ -67,6 +72,5 @@ void print_with_hosts(json_t *object, const struct hosts *hosts) {
     json_t *members =
         json_pack("{s:o, s:o, s:o}", "hosts", items, "proxy", proxy, "listen", listens);
     must(json_object_update_new(object, members) == 0, "write JSON");
-    must(json_dumpf(object, stdout, JSON_INDENT(2)) == 0, "write JSON");
-    putchar('\n');
+    print_json(object);
 }

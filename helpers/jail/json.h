@@ -15,5 +15,7 @@ void push(json_t *array, json_t *value);
 json_t *list_as_json(const struct list *list);
 json_t *mounts_as_json(const struct mounts *mounts);
 
+void print_json(const json_t *value);
+
 /* Prints the object, with the members that the relay acts on added. */
 void print_with_hosts(json_t *object, const struct hosts *hosts);

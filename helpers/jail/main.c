@@ -2,11 +2,28 @@
  * the caller's stdin and stdout, and the caller's variables as data. Its refusals go to the
  * supervisor. Read build.c next. */
 #include "build.h"
+#include "messages.h"
+#include "own-homes.h"
+#include "permissions.h"
 
 /* Root has no need to know which options go together. */
 static void check_options(const struct request *request) {
-    if (request->json && !request->dry_run)
-        refuse("usage", "--json needs --dry-run; see mcp-launcher --help");
+    if (request->json && request->action == LAUNCH)
+        refuse("usage", "--json needs --dry-run, --homes or --erase; see mcp-launcher --help");
+    if (request->action == ERASE_HOME && same(request->instance, ""))
+        refuse("usage", "--erase needs --instance, even for 'default'; --homes lists the names");
+}
+
+static void look_after_homes(struct plan *plan) {
+    const struct request *request = &plan->request;
+    read_manifest(&plan->manifest, format(MANIFEST_PATH, request->plugin), plan->handles.manifest);
+    check_caller(&plan->manifest, request);
+    wait_for_supervisor();
+    if (request->action == LIST_HOMES)
+        list_homes(plan);
+    else
+        erase_home(plan);
+    must(fflush(stdout) == 0 && !ferror(stdout), "print the answer");
 }
 
 int main(void) {
@@ -26,5 +43,8 @@ int main(void) {
     must(fcntl(given.handles.notes[SANDBOX_END], F_SETFD, FD_CLOEXEC) == 0,
         "keep a pipe from bwrap");
     check_options(&plan.request);
-    build_jail(&plan);
+    if (builds_jail(&plan.request))
+        build_jail(&plan);
+    look_after_homes(&plan);
+    return 0;
 }

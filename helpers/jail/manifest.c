@@ -118,6 +118,8 @@ static const struct key {
     {"project", REPEATS, GRANT,
         .take = take_project}, /* a share, narrowed to the caller's folder */
     {"ro-project", REPEATS, GRANT, .take = take_project},
+    {"instance-share", REPEATS, GRANT, .take = take_instance_share}, /* narrowed to TREE/INSTANCE */
+    {"ro-instance-share", REPEATS, GRANT, .take = take_instance_share},
     {"protect", REPEATS, PROTECTION, .take = take_protect}, /* a read-only folder in those */
     {"git-name", ONCE, TEXT, .take = NULL},
     {"git-email", ONCE, TEXT, .take = NULL},
@@ -130,6 +132,7 @@ static const struct key {
     {"open-files", NUMBER(OPEN_FILES, .least = 8, .most = LOTS, .preset = 1024)},
     {"file-size-mb", NUMBER(FILE_SIZE_MB, .least = 1, .most = LOTS, .preset = 50)},
     {"tmp-mb", NUMBER(TMP_MB, .least = 1, .most = LOTS, .preset = 100)},
+    {"state-mb", NUMBER(STATE_MB, .least = 1, .most = LOTS)},
     {"cpu-seconds", NUMBER(CPU_SECONDS, .least = 1, .most = LOTS)},
     {"timeout-seconds", NUMBER(TIMEOUT_SECONDS, .least = 1, .most = LOTS)},
     {"nice", NUMBER(NICE, .least = 0, .most = 19)},
@@ -174,6 +177,15 @@ static void take_limits(struct manifest *manifest) {
         limit->value = key->preset;
     }
     take_all(manifest, LIMIT);
+}
+
+void take_only_limits(struct manifest *manifest) {
+    for (const struct setting *at = manifest->settings;
+         at < manifest->settings + manifest->setting_count; at++)
+        if (find_key(at)->type != LIMIT)
+            refuse("bad-manifest", "%s: %s is no limit; move it to a plugin's manifest", at->place,
+                at->key);
+    take_limits(manifest);
 }
 
 void take_grants(struct manifest *manifest) {
@@ -239,7 +251,7 @@ void parse_manifest(struct manifest *manifest, const char *path, const char *tex
         refuse("bad-manifest", "%s:%d: file is UTF-16 or holds a NUL; save it as UTF-8", path,
             line_of(text, length));
     manifest->path = path;
-    manifest->text = text;
+    manifest->text = format("%s", text);
     char *rest = format("%s", text);
     for (int line = 1; rest; line++) {
         struct setting at = {line, .place = format("%s:%d", path, line)};

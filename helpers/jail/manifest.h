@@ -19,8 +19,8 @@ struct manifest {
     struct list variables; /* NAME to take the caller's, or NAME=value */
     bool keeps_state;
     struct mounts scratch;
-    struct mounts binds; /* the bind, ro-bind and socket lines */
-    struct mounts shares;
+    struct mounts binds;           /* the bind, ro-bind and socket lines */
+    struct mounts shares;          /* the instance-share lines too, with their whole trees */
     struct mounts workspaces;      /* the binds, then the shares */
     struct mounts protected;       /* only their paths in the jail */
     struct mounts trees;           /* the project and ro-project lines */
@@ -36,13 +36,16 @@ struct manifest {
  * ends with a NUL that size does not count. The manifest must be all zeros. */
 void parse_manifest(struct manifest *manifest, const char *path, const char *text, size_t size);
 
-/* The same, for a file that root has opened, or for none if the descriptor is -1. */
+/* The same, for a file that is open already, or for none if the descriptor is -1. */
 void read_manifest(struct manifest *manifest, const char *path, int fd);
 
 /* These take the other settings, once the caller may hear their refusals, which can repeat a path.
  * The mounter of shares leaves the network out, so that a slip there keeps no share mounted. */
 void take_grants(struct manifest *manifest);
 void take_network(struct manifest *manifest);
+
+/* In place of those two, for a file that may hold nothing else. */
+void take_only_limits(struct manifest *manifest);
 
 bool allows_profile(const struct manifest *manifest, const struct profile *profile);
 bool is_caller(const struct manifest *manifest, uid_t uid);

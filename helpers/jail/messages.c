@@ -1,6 +1,7 @@
 #include "messages.h"
 #include "landlock.h"
 #include "lib/relay-config.h"
+#include "lib/start-up.h"
 #include "store.h"
 #include "variables.h"
 #include <sys/mman.h>
@@ -77,6 +78,8 @@ void tell_supervisor(const struct plan *plan) {
         .tasks_outside = 1,                         /* bwrap */
         .has_relay = manifest->network_line != NULL,
         .has_project = plan->project != NULL,
+        .keeps_home = manifest->keeps_state,
+        .home_size = plan->home_size,
     };
     if (config.has_relay)
         config.tasks_outside += relay_tasks(&manifest->hosts);
@@ -92,6 +95,12 @@ void tell_supervisor(const struct plan *plan) {
         append(&config.lists[INBOUND_PORTS], format("%hu", manifest->hosts.listens[i]));
     must(write_message(plan->handles.config[SANDBOX_END], as_message(&config)),
         "reach the supervisor");
+}
+
+void wait_for_supervisor(void) {
+    char word = READY;
+    must(write(STDERR_FILENO, &word, 1) == 1, "reach the supervisor");
+    must(read(STDERR_FILENO, &word, 1) == 1 && word == GO, "hear the supervisor");
 }
 
 /* ---- The loader. bwrap only passes the descriptor on, and so never sees the command. ---- */

@@ -6,6 +6,9 @@
 void name_host_folders(const struct plan *plan);
 void tell_supervisor(const struct plan *plan);
 
+/* As the loader would, so that nothing is printed or done if the supervisor refuses. */
+void wait_for_supervisor(void);
+
 /* Each of these gives a file in memory, for that program to inherit. */
 int loader_config_file(const struct plan *plan);
 int relay_config_file(const struct plan *plan);

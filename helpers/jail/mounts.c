@@ -50,6 +50,8 @@ const char *path_from(const char *folder, const char *path) {
 }
 
 const char *mount_point(const struct mount *share, bool is_narrowed) {
+    if (share->is_per_instance)
+        return format("/narrowed:%s/::", share->source);
     return is_narrowed ? format("/narrowed:%s/:", share->source) : share->source;
 }
 

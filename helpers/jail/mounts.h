@@ -31,6 +31,7 @@ struct mount {
     const char *source;   /* on the host */
     const char *place;    /* FILE:LINE, if a manifest asked for it */
     bool has_chosen_path; /* the line has :JAIL */
+    bool is_per_instance; /* the plugin gets only its instance's folder in this one */
     const char *landing;  /* where bwrap mounts it, if the supervisor is to move it to its path */
     ino_t inode;          /* of what is protected or pinned */
 };
@@ -55,8 +56,8 @@ const char *folder_of(const char *path);
 const char *path_from(const char *folder, const char *path);
 
 /* Where a share is mounted, below its plugin's folder of shares. A launch gets only a part of some
- * mounts, a project or one file. Those may hold one another on the host, so each has a place apart,
- * marked by colons, which no manifest's path has. */
+ * mounts, a project, an instance's folder or one file. Those may hold one another on the host, so
+ * each has a place apart, marked by colons, which no manifest's path has. */
 const char *mount_point(const struct mount *share, bool is_narrowed);
 
 /* Whether something is mounted on that entry of a folder. */

@@ -90,6 +90,8 @@ static bool is_in_way_of_tree(const struct mount *workspace, const char *tree) {
         return true;
     if (is_below(tree, workspace->source))
         return true;
+    if (workspace->is_per_instance && within(workspace->source, tree)) /* it would show them all */
+        return true;
     return within(workspace->path, tree) && !same(workspace->path, workspace->source);
 }
 

@@ -11,6 +11,7 @@ struct plan {
     long landlock;       /* the kernel's version of it, or 0 if it has none that we can use */
     const char *files;   /* the plugin's library or folder, or "" */
     const char *project; /* the caller's working folder, if the plugin gets it, or NULL */
+    struct home_size home_size; /* if the home has a limit */
     struct mounts mounts;
     struct list variables; /* NAME=value. Of two with one name, the later stands. */
 };

@@ -17,6 +17,10 @@ static const char *find_plugin(const char *path, mode_t type) {
     return version;
 }
 
+void refuse_absent_plugin(const struct request *request) {
+    refuse("no-plugin", "no plugin '%s'; install it in " PLUGIN_DIR, request->plugin);
+}
+
 void plan_plugin_files(struct plan *plan) {
     const char *path = format(PLUGIN_DIR "/%s", plan->request.plugin);
     const char *library = find_plugin(format("%s.so", path), S_IFREG);

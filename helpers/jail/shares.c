@@ -1,4 +1,5 @@
 #include "shares.h"
+#include "home.h"
 #include "mount-table.h"
 #include "warnings.h"
 #include <linux/openat2.h>
@@ -25,7 +26,7 @@ int open_beneath(const struct mount *folder, const char *path, int flags) {
 }
 
 static const char *find_mount(const struct plan *plan, const char *point) {
-    const char *homes = format(STATE_DIR "/%s", plan->request.profile.name);
+    const char *homes = homes_of_profile(&plan->request);
     const char *real = realpath(homes, NULL);
     return format("%s/.shares/%s%s", real ? real : homes, plan->request.plugin, point);
 }
@@ -82,7 +83,43 @@ static struct mount open_single_file(const struct plan *plan, struct mount file)
     return file;
 }
 
+static _Noreturn void cannot_open_instance(const struct mount *share, const char *on_host) {
+    if (errno == ENOSPC || errno == EDQUOT)
+        refuse(
+            "no-space", "%s: cannot make %.400s: %m; free some space there", share->place, on_host);
+    if (errno == ELOOP || errno == ENOTDIR)
+        refuse("bad-folder", "%s: %.400s is a link or a file; put a folder there", share->place,
+            on_host);
+    refuse("bad-folder", "%s: cannot make or open %.400s: %m; let its tree's owner write the tree",
+        share->place, on_host);
+}
+
+/* The tree's owner may be changing it. A dry run makes nothing, and so may get no descriptor. */
+static struct mount open_instance_folder(const struct plan *plan, struct mount share) {
+    const char *instance = plan->request.instance;
+    const char *on_host = format("%s/%s", share.source, instance);
+    struct mount tree = open_mount(plan, share, mount_point(&share, true));
+    const char *in_tree = format("%s/%s", tree.path, instance);
+    share.source = format("%s/%s", tree.source, instance);
+    if (!share.has_chosen_path)
+        share.path = in_tree;
+    if (!shows_folder(share.source, on_host)) /* we would get what lies under that mount */
+        refuse("bad-folder", "%s: %.400s is on another mount than its tree; unmount that",
+            share.place, on_host);
+
+    bool makes = plan->request.action == LAUNCH;
+    if (makes && mkdirat(tree.fd, instance, 0700) != 0 && errno != EEXIST)
+        cannot_open_instance(&share, on_host);
+    share.fd = open_beneath(&tree, in_tree, O_PATH | O_DIRECTORY);
+    if (share.fd < 0 && (makes || errno != ENOENT))
+        cannot_open_instance(&share, on_host);
+    must(close(tree.fd) == 0, "close a folder");
+    return share;
+}
+
 struct mount open_share(const struct plan *plan, struct mount share) {
+    if (share.is_per_instance)
+        return open_instance_folder(plan, share);
     const char *whole = mount_point(&share, false), *narrowed = mount_point(&share, true);
     bool is_single_file = share.kind == MOUNT_RO_WORKSPACE &&
         !is_mount(AT_FDCWD, find_mount(plan, whole)) &&

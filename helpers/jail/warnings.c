@@ -76,7 +76,7 @@ static void check_blocked(const struct plan *plan, const char *variable) {
         return;
     give_warning(
         plan, format("%.200s is never passed on; give it a value [env-blocked]", variable));
-    if (plan->request.dry_run)
+    if (plan->request.action == DRY_RUN)
         return;
     int log = open_audit();
     audit(log, audit_subject(&plan->request), "env_vars_blocked", "env-blocked", variable);
@@ -124,7 +124,8 @@ static void check_comments(const struct plan *plan) {
 
 void give_warnings(const struct plan *plan) {
     const struct manifest *manifest = &plan->manifest;
-    if (manifest->hosts.listen_count > 0 && plan->request.caller_uid == 0 && !plan->request.dry_run)
+    if (manifest->hosts.listen_count > 0 && plan->request.caller_uid == 0 &&
+        plan->request.action == LAUNCH)
         give_warning(plan,
             "no helper runs as root, so the plugin runs without its listen lines; launch it as a "
             "user");

@@ -21,6 +21,15 @@ static json_t *paths_as_json(const struct mounts *mounts) {
     return array;
 }
 
+static json_t *shares_as_json(const struct mounts *shares, bool per_instance) {
+    static struct mounts chosen;
+    chosen.count = 0;
+    for (size_t i = 0; i < shares->count; i++)
+        if (shares->items[i].is_per_instance == per_instance)
+            add_mount(&chosen, shares->items[i]);
+    return mounts_as_json(&chosen);
+}
+
 /* Where each setting stands, for a program that edits the file. */
 static json_t *settings_as_json(const struct manifest *manifest) {
     json_t *array = json_array();
@@ -41,13 +50,15 @@ static json_t *manifest_as_json(const struct manifest *manifest) {
         if (!has_value && is_blocked(name))
             append(&blocked, name);
     }
-    return json_pack("{s:o, s:s?, s:o, s:o, s:o, s:o, s:b, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o}",
+    return json_pack(
+        "{s:o, s:s?, s:o, s:o, s:o, s:o, s:b, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o}",
         "profiles", list_as_json(&manifest->profiles), "command", manifest->command, "args",
         list_as_json(&manifest->arguments), "passed_env", list_as_json(&passed), "blocked_env",
         list_as_json(&blocked), "set_env", list_as_json(&set), "state", manifest->keeps_state,
-        "workspaces", mounts_as_json(&manifest->binds), "shares", mounts_as_json(&manifest->shares),
-        "projects", mounts_as_json(&manifest->trees), "protect",
-        mounts_as_json(&manifest->protected), "protect_in_project",
+        "workspaces", mounts_as_json(&manifest->binds), "shares",
+        shares_as_json(&manifest->shares, false), "instance_shares",
+        shares_as_json(&manifest->shares, true), "projects", mounts_as_json(&manifest->trees),
+        "protect", mounts_as_json(&manifest->protected), "protect_in_project",
         paths_as_json(&manifest->protected_names), "callers", numbers_as_json(&manifest->callers),
         "scratch", mounts_as_json(&manifest->scratch), "settings", settings_as_json(manifest));
 }

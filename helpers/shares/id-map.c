@@ -7,17 +7,11 @@
 #include <sys/param.h>
 #include <sys/wait.h>
 
-/* Above the range for people lie nobody, the profiles and systemd's passing users. */
-enum { USUAL_FIRST_USER = 1000, FIRST_RESERVED = 61184, LAST_RESERVED = 65535 };
-
-static bool is_system_account(uid_t uid) {
-    const char *settings = read_text(AT_FDCWD, "/etc/login.defs");
-    const char *line = settings ? strstr(settings, "\nUID_MIN") : NULL;
-    long first = line ? strtol(line + strlen("\nUID_MIN"), NULL, 10) : USUAL_FIRST_USER;
+static bool is_root_or_profile(uid_t uid) {
     for (size_t i = 0; i < COUNT(PROFILES); i++)
         if (uid == PROFILES[i].uid)
             return true;
-    return uid == 0 || uid < first || (uid >= FIRST_RESERVED && uid <= LAST_RESERVED);
+    return uid == 0;
 }
 
 /* An inode's number is used again, and on other volumes, so its time of birth counts too. */
@@ -55,9 +49,9 @@ void check_may_share(
         refuse("bad-folder",
             "%s: %.400s and its folder have different owners; move it, or use ro-bind for it",
             place, wanted->line->source);
-    if (is_system_account(owner))
+    if (is_root_or_profile(owner))
         refuse("bad-folder",
-            "%s: %.400s belongs to root or a system account; if you meant that very folder, use "
+            "%s: %.400s belongs to root or to a profile; if you meant that very folder, use "
             "bind or ro-bind for it",
             place, path);
     if (!is_caller(manifest, owner))

@@ -3,8 +3,9 @@
 /* Two lines may share one folder, and then one mount serves both. */
 static void want(
     struct wanted_mounts *wanted, const struct mount *line, const char *folder, bool is_narrowed) {
-    struct wanted_mount mount = {
-        line, folder, mount_point(line, is_narrowed), line->kind == MOUNT_RO_WORKSPACE};
+    /* A launch has to make its instance's folder, and then mounts that read-only itself. */
+    bool is_read_only = line->kind == MOUNT_RO_WORKSPACE && !line->is_per_instance;
+    struct wanted_mount mount = {line, folder, mount_point(line, is_narrowed), is_read_only};
     for (size_t i = 0; i < wanted->count; i++) {
         if (same(mount.point, wanted->items[i].point)) {
             wanted->items[i].is_read_only &= mount.is_read_only;
@@ -23,7 +24,7 @@ static bool is_single_file(const struct mount *share) {
 void list_wanted_mounts(struct wanted_mounts *wanted, const struct manifest *manifest) {
     for (size_t i = 0; i < manifest->shares.count; i++) {
         const struct mount *share = &manifest->shares.items[i];
-        if (is_single_file(share))
+        if (!share->is_per_instance && is_single_file(share))
             want(wanted, share, folder_of(share->source), true);
         else
             want(wanted, share, share->source, false);

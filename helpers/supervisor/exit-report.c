@@ -71,6 +71,13 @@ static struct reason reason_for(const struct launch *launch, struct ending endin
             .text = format("%s; see DIAGNOSTICS in mcp-launcher(1)", ending.loaders_words)};
     case OUT_OF_MEMORY:
         return limit_ended_it("memory-limit", "memory", MEMORY_MB, launch);
+    case OUT_OF_STATE:
+        return limit_ended_it("state-limit", "home's size", STATE_MB, launch);
+    case CLOSED_ITS_HOME:
+        return (struct reason){"state-limit",
+            .text = "a folder in its home cannot be read, which counts as over state-mb, so the "
+                    "plugin was killed; "
+                    "launch it again, which opens the plugin's own folders"};
     case TIMED_OUT:
         return limit_ended_it("time-limit", "time", TIMEOUT_SECONDS, launch);
     case FIREWALL_LOST:

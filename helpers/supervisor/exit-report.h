@@ -9,6 +9,8 @@ enum cause {
     GRACE_RAN_OUT,
     TIMED_OUT,
     OUT_OF_MEMORY,
+    OUT_OF_STATE,
+    CLOSED_ITS_HOME,
     FIREWALL_LOST,
     CANNOT_WATCH
 };

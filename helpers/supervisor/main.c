@@ -6,6 +6,7 @@
 #include "exit-report.h"
 #include "firewall.h"
 #include "inbound.h"
+#include "kept-home.h"
 #include "lib/audit.h"
 #include "lib/harmless.h"
 #include "lost-files.h"
@@ -27,7 +28,7 @@ static void prepare(char *const argv[]) {
     launch.request = given.request;
     launch.handles = given.handles;
     audited_request = &launch.request;
-    if (launch.request.dry_run) /* in a launch, stdout is the protocol's */
+    if (launch.request.action != LAUNCH) /* in a launch, stdout is the protocol's */
         command_line = argv;
     must(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0, "set no_new_privs");
     must(prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) == 0, "adopt orphans");
@@ -107,7 +108,7 @@ static bool memory_is_used_up(int *wait_ms) {
 }
 
 static enum cause wait_for_end(void) {
-    enum { SANDBOX, CALLER, SIGNALS, OUTPUT, LOG };
+    enum { SANDBOX, CALLER, SIGNALS, OUTPUT, HOME, LOG };
     struct pollfd watch[LOG + STDERR_PIPES] = {[SANDBOX] = {launch.sandbox_fd, .events = POLLIN},
         [CALLER] = {launch.caller_fd, .events = POLLIN},
         [SIGNALS] = {launch.signals_fd, .events = POLLIN},
@@ -116,6 +117,7 @@ static enum cause wait_for_end(void) {
     bool timed_out = false;
     while (!end_of_grace || now_ms() < end_of_grace) {
         watch_stderr(&launch, watch + LOG);
+        watch[HOME] = (struct pollfd){look_at_home(&launch), .events = POLLIN};
         int wait_ms = TICK_MS;
         if (memory_is_used_up(&wait_ms))
             return OUT_OF_MEMORY;
@@ -127,6 +129,9 @@ static enum cause wait_for_end(void) {
             return CALLER_DIED;
         if (rules_have_gone())
             return FIREWALL_LOST;
+        enum home_verdict home = watch[HOME].revents ? hear_of_home(&launch) : HOME_FITS;
+        if (home != HOME_FITS)
+            return home == HOME_CLOSED ? CLOSED_ITS_HOME : OUT_OF_STATE;
         attend_to_stderr(&launch, watch + LOG);
         if (watch[SIGNALS].revents)
             forward_signal();
@@ -158,6 +163,15 @@ static enum cause cause_within(int status, char words[MAX_WORDS + 1]) {
     return time_is_up(GRACE_MS) ? TIMED_OUT : ENDED_BY_ITSELF;
 }
 
+/* The builder did the work, and has said why if it failed. */
+static int finish_without_plugin(int status) {
+    if (status == 128 + SIGKILL)
+        refuse("caller-gone", "it was stopped before it had finished; run it again");
+    if (status != 0)
+        refuse_as_reported(&launch);
+    return 0;
+}
+
 /* However we exit, by a refusal too. */
 static void clean_up(void) {
     if (getpid() != launch.request.launcher_pid)
@@ -180,10 +194,9 @@ int main(int argc, char *argv[]) {
     struct ending ending = {.cause = wait_for_end()};
     ending.status = end_sandbox(&launch);
     ending.complained_of = finish_stderr(&launch);
-    if (launch.request.dry_run && ending.status != 0)
-        refuse_as_reported(&launch);
-    if (launch.request.dry_run)
-        return 0;
+    if (launch.request.action != LAUNCH)
+        return finish_without_plugin(ending.status);
+    note_use_of_home();
     char words[MAX_WORDS + 1] = "";
     if (ending.cause == ENDED_BY_ITSELF)
         ending.cause = cause_within(ending.status, words);

@@ -5,6 +5,7 @@
 #include "firewall.h"
 #include "home-links.h"
 #include "inbound.h"
+#include "kept-home.h"
 #include "lib/audit.h"
 #include "lib/harmless.h"
 #include "lock-mounts.h"
@@ -190,6 +191,7 @@ static void finish_jail(struct launch *launch) {
     confirm_manifest(launch);
     limit_process(launch);
     watch_usage(launch);
+    hold_home(launch);
     if (has_mounts_to_lock(launch) || launch->config.lists[HOME_LINKS].count > 0)
         run_task(launch, work_in_jail);
 }
@@ -225,15 +227,17 @@ void start_up(struct launch *launch) {
     const struct request *request = &launch->request;
     prepare_socket(launch->handles.start_up[SUPERVISOR_END]);
     check_host();
-    if (request->profile.networked && !request->dry_run)
+    if (request->profile.networked && request->action == LAUNCH)
         require_firewall(launch->probes);
-    hear_builder(launch);
-    int inbound = request->dry_run ? -1 : send_probes(launch);
+    if (builds_jail(request))
+        hear_builder(launch);
+    int inbound = request->action == LAUNCH ? send_probes(launch) : -1;
     await_ready(launch);
 
     /* The builder has had its say. Its walk over the files was not held to the plugin's limits. */
-    limit_cgroup(launch);
-    if (request->dry_run) {
+    if (builds_jail(request))
+        limit_cgroup(launch);
+    if (request->action != LAUNCH) {
         send_go(launch);
         return;
     }

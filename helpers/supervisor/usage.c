@@ -35,9 +35,9 @@ void watch_usage(const struct launch *launch) {
 }
 
 /* The name of a process is in there too, but can hold no line break. */
-static long field_kb(const char *status, const char *field) {
-    const char *line = strstr(status, field);
-    return line ? strtol(line + strlen(field), NULL, 10) : 0;
+static long field(const char *text, const char *name) {
+    const char *line = strstr(text, name);
+    return line ? strtol(line + strlen(name), NULL, 10) : 0;
 }
 
 /* Not the pages of files, which the kernel can drop. -1 for a thread that has ended. */
@@ -47,8 +47,7 @@ static long used_kb(int folder, const char *thread) {
     const char *status = read_text(folder, path);
     if (!status || !strstr(status, "\nRssAnon:"))
         return -1;
-    return field_kb(status, "\nRssAnon:") + field_kb(status, "\nRssShmem:") +
-        field_kb(status, "\nVmSwap:");
+    return field(status, "\nRssAnon:") + field(status, "\nRssShmem:") + field(status, "\nVmSwap:");
 }
 
 /* A process lives on when its first thread has ended, and then another one tells. */
@@ -77,6 +76,22 @@ bool is_over_memory(long limit_mb, int *look_again_ms) {
     long room_kb = limit_mb * 1024 - most_kb;
     *look_again_ms = (int)MAX(SHORTEST_WAIT_MS, MIN(TICK_MS, room_kb / FASTEST_KB_PER_MS));
     return room_kb < 0;
+}
+
+/* The smallest write may take a whole block, and one through mmap(2) is only in write_bytes. */
+long long bytes_written(void) {
+    enum { BLOCK = 4096 };
+    long long bytes = 0;
+    rewinddir(processes);
+    for (struct dirent *entry; (entry = readdir(processes));) {
+        char path[NAME_MAX + sizeof "/io"];
+        snprintf(path, sizeof path, "%s/io", entry->d_name);
+        const char *counts = strtol(path, NULL, 10) > 1 ? read_text(dirfd(processes), path) : NULL;
+        if (counts)
+            bytes += field(counts, "\nwchar:") + BLOCK * field(counts, "\nsyscw:") +
+                field(counts, "\nwrite_bytes:");
+    }
+    return bytes;
 }
 
 const char *full_folder(void) {

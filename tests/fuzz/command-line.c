@@ -42,7 +42,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     } else {
         CHECK(request.profile.uid != 0);
         check_name(request.plugin);
-        check_name(request.instance);
+        if (request.instance[0] || request.action == LAUNCH || request.action == DRY_RUN)
+            check_name(request.instance);
         audit(-1, audit_subject(&request), "launch", NULL, "");
         check_event("launch", NULL, "");
     }

@@ -64,6 +64,10 @@ static const char *folder_on_host(int fd) {
     if (!holds("/narrowed:", path))
         return path;
     const char *tree = path + strlen("/narrowed:"), *end = strstr(tree, "/:");
+    if (holds("/::", end)) {
+        CHECK(same(end, "/::/default"));
+        return format("%.*s", (int)(end - tree), tree); /* all of which must be fit to share */
+    }
     const char *project = format("%.*s%s", (int)(end - tree), tree, end + strlen("/:"));
     CHECK(same(project, request.working_folder));
     CHECK(!holds(project, EVERY_HOME) && !strstr(project, EVERY_HOME "/."));

@@ -31,7 +31,7 @@ mutant "helper: inbound's uid" 'setresuid(caller, caller, caller) == 0' caller
 in_file helpers/shares/id-map.c
 caught_by shares "a folder of root's"
 mutant 'mounter: links' RESOLVE_NO_SYMLINKS 0
-mutant 'mounter: system accounts' 'if (is_system_account(owner))' 'if (false && is_system_account(owner))'
+mutant 'mounter: root and the profiles' 'if (is_root_or_profile(owner))' 'if (false && is_root_or_profile(owner))'
 caught_by shares 'callers: only they'
 mutant 'mounter: the owner is a caller' '!is_caller(manifest, owner)' false
 caught_by shares 'swapping the folder'

@@ -74,7 +74,7 @@ static void make_any_request(struct request *request) {
         refuse("usage", "%s", word0);
     ASSUME(given_count > 2);
     fill_with_anything(request->profile.name, sizeof request->profile.name - 1);
-    request->dry_run = any_int != 0;
+    request->action = any_int & 3;
     request->json = any_int != 0;
     request->profile.networked = any_int != 0;
     request->profile.knows_lan = any_int != 0;

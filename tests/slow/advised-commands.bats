@@ -128,7 +128,7 @@ reaches() { launch "$1" new <<<"$REACH tcp,$2,7000" 2>/dev/null | grep -q open; 
     install -m 644 /opt/plugins/{sh,new}.so && manifest new 'profiles = disconnected'
     folder /srv/roots && touch /srv/roots/file
     run -1 mcp-admin set new --ro-share=/srv/roots
-    mcp-admin set new "--$(advice 'system account' ro-bind)=/srv/roots"
+    mcp-admin set new "--$(advice 'belongs to root' ro-bind)=/srv/roots"
     launch disconnected new <<<'cat /srv/roots/file'
 
     folder /srv/mine && chown lab-member /srv/mine && mcp-admin set new --share=/srv/mine

@@ -94,7 +94,7 @@ load user-helpers
     log=$BATS_TEST_TMPDIR/log && touch "$log"
     swap() { eventually grep -q y/N "$log" && as_member mv -T $MINE/roots $MINE/data && echo y; }
     mcp-admin import $MINE/c.json &>"$log" < <(swap) && return 1
-    has "$(<"$log")" 'belongs to root or a system account; name another in its config'
+    has "$(<"$log")" 'belongs to root or to a profile; name another in its config'
     chown lab-member: $MINE/data
     run -0 mcp-admin import --yes $MINE/c.json
 }

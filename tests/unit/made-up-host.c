@@ -17,7 +17,7 @@ const struct range RANGES[LIMIT_COUNT] = {{"memory-mb", 8, 1 << 24}, {"processes
     {"open-files", 8, 1 << 24}, {"file-size-mb", 1, 1 << 24}, {"tmp-mb", 1, 1 << 24},
     {"cpu-seconds", 1, 1 << 24}, {"timeout-seconds", 1, 1 << 24}, {"nice", 0, 19},
     {"cpu-percent", 1, 100000}, {"io-read-mbps", 1, 1 << 24}, {"io-write-mbps", 1, 1 << 24},
-    {"log-lines-per-second", 1, 100000}, {"log-line-bytes", 16, 65536}};
+    {"log-lines-per-second", 1, 100000}, {"log-line-bytes", 16, 65536}, {"state-mb", 1, 1 << 24}};
 
 static struct made_up_launch launch;
 static struct stat manifest_file;
@@ -34,7 +34,7 @@ int __real_open64(const char *path, int flags, ...);
 int __real_close_range(unsigned first, unsigned last, int flags);
 
 static mode_t type_of(const char *path) {
-    if (strstr(path, "missing"))
+    if (strstr(path, "missing") || within(path, SYSCONFDIR "/mcp-launcher"))
         return 0;
     if (same(path, PLUGIN ".conf"))
         return S_IFREG;
@@ -106,6 +106,16 @@ const char *__wrap_location_of(const char *path) {
 bool __wrap_shows_folder(const char *in_mount, const char *on_host) {
     (void)in_mount, (void)on_host;
     return true;
+}
+
+struct home_size __wrap_measure_home(int home, enum closed_folders closed) {
+    (void)home, (void)closed;
+    return (struct home_size){.bytes = 5LL * MB};
+}
+
+int __wrap_mkdirat(int folder, const char *name, mode_t mode) {
+    (void)folder, (void)name, (void)mode;
+    return 0;
 }
 
 struct passwd *__wrap_getpwuid(uid_t uid) {

@@ -37,8 +37,11 @@ def test_advice_for_a_step(monkeypatch, text, profile, runs_scripts, fix):
         ("OTHER_KEY is not set\nUsage: s", "--env=OTHER_KEY"),
         ("MY_KEY is wrong", "a real value for MY_KEY"),
         ("mcp-launcher: killed; raise memory-mb in /p.conf", "raise --memory-mb"),
-        ("mcp-launcher: denied it; run 'sudo mcp-admin set p --host=[::1]:80'", "add '--host=[::1]:80'"),
-        ("mcp-launcher: denied it; run 'sudo mcp-admin set p --host=a.test'", "--host=a.test (that is port 443"),
+        ("mcp-launcher: denied it; run 'sudo mcp-admin set p --host=[::1]:80' [host-denied]", "add '--host=[::1]:80'"),
+        (
+            "mcp-launcher: denied it; run 'sudo mcp-admin set p --host=a.test' [host-denied]",
+            "--host=a.test (that is port 443",
+        ),
         ("getaddrinfo ENOTFOUND", "has none"),
         ("EROFS: open '/app/logs/a.log'", "--scratch=/app/logs"),
         ("EROFS: open '/app/src/a.log'", "its own files"),

@@ -195,8 +195,14 @@ def test_each_client_gets_variables_in_its_own_way():
     entries, start = {"p": formats.Entry(["x"], ("A",))}, {"command": str(LAUNCHER), "args": ["x"]}
     assert tomllib.loads(formats.written(entries, "codex"))["mcp_servers"]["p"] == start | {"env_vars": ["A"]}
     assert formats.members(entries["p"], "vscode") == start | {"type": "stdio", "env": {"A": "${env:A}"}}
-    assert formats.written(entries, "librechat").endswith('\n    args: ["x"]\n    env: {"A": "${A}"}')
+    assert '\n    args: ["x"]\n    env: {"A": "{{A}}"}\n    startup: false\n' in formats.written(entries, "librechat")
     assert formats.written({}, "librechat") == "mcpServers: {}"
+
+
+def test_a_user_of_librechat_cannot_set_the_name_of_their_instance():
+    entry = formats.members(formats.Entry(["x"], ("A", "LIBRECHAT_USER_ID")), "librechat")
+    assert list(entry["customUserVars"]) == ["A"]
+    assert entry["env"]["LIBRECHAT_USER_ID"] == "{{LIBRECHAT_USER_ID}}"
 
 
 @pytest.mark.parametrize("text", ["{} /* open", '/* {"a": 1}', '{"a": "open}'])

@@ -34,7 +34,7 @@ TEST(flags_in_both_forms) {
     assert_string_equal(request.plugin, "a_b-9");
     assert_string_equal(request.instance, "default");
     assert_int_equal(request.profile.uid, UID_EXTERNAL);
-    assert_true(request.dry_run);
+    assert_int_equal(request.action, DRY_RUN);
 }
 
 /* main answers them when they do: see command-line.bats. */
@@ -66,6 +66,7 @@ TEST(misuse_is_named) {
     assert_refused(PARSE("--profile", "--plugin=a"), "bad --profile");
     assert_refused(PARSE("--plugin=a", "--plugin=a"), "--plugin is repeated");
     assert_refused(PARSE("--plugins=a"), "unknown");
+    assert_refused(PARSE("--dry-run", "--erase"), "conflicting argument '--erase'");
     assert_refused(PARSE("--dry-run=no"), "unknown");
     assert_refused(PARSE("--profile=loca", "--plugin=a"), "no profile");
 }

@@ -12,6 +12,7 @@ class Client:
     files: tuple[str, ...] = ()  # below the user's home
     variable: str = "${%s}"  # how it refers to one of its own variables
     names_type: bool = False
+    instance: str | None = None  # what it replaces with the name of each of its users
 
 
 CLIENTS = {
@@ -21,7 +22,7 @@ CLIENTS = {
     "vscode": Client("servers", (".config/Code/User/mcp.json",), "${env:%s}", names_type=True),
     "zed": Client("context_servers", (".config/zed/settings.json",)),
     "codex": Client("mcp_servers", (".codex/config.toml",)),
-    "librechat": Client("mcpServers", names_type=True),
+    "librechat": Client("mcpServers", variable="{{%s}}", names_type=True, instance="{{LIBRECHAT_USER_ID}}"),
 }
 # A project may have these. They are read only when they are named.
 PROJECT_FILES = (
@@ -40,6 +41,17 @@ class Entry:
     variables: tuple[str, ...]
 
 
+def for_each_user(entry: Entry) -> dict[str, object]:
+    """With `startup`, LibreChat would launch it once with no user. A user who could set a variable with one of
+    LibreChat's own names could choose another's instance, as such a variable is put into the arguments first."""
+    asked = {
+        variable: {"title": variable, "description": f"Your own value of {variable} for this server"}
+        for variable in entry.variables
+        if not variable.startswith("LIBRECHAT_")
+    }
+    return {"startup": False} | ({"customUserVars": asked} if asked else {})
+
+
 def members(entry: Entry, name: str) -> dict[str, object]:
     client = CLIENTS[name]
     found: dict[str, object] = {"type": "stdio"} if client.names_type else {}
@@ -48,7 +60,7 @@ def members(entry: Entry, name: str) -> dict[str, object]:
         found["env_vars"] = list(entry.variables)
     elif entry.variables:
         found["env"] = {variable: client.variable % variable for variable in entry.variables}
-    return found
+    return found | (for_each_user(entry) if name == "librechat" else {})
 
 
 def written(entries: dict[str, Entry], name: str) -> str:

@@ -133,7 +133,8 @@ def is_same_plugin(name: str, request: Request) -> bool:
     has_settings = all(value in found.values(key) for key, value in grants.settings if key != "host")
     has_hosts = grants.values("host") in (["*"], found.values("host"))  # a * may have been narrowed since
     has_variables = set(found.passed_env) == set(grants.values("env"))
-    has_no_other_folder = len(found.shares) == len(grants.values("share")) and not found.workspaces + found.projects
+    other_folders = found.workspaces + found.projects + found.instance_shares
+    has_no_other_folder = len(found.shares) == len(grants.values("share")) and not other_folders
     return all((is_same_program, has_arguments, has_settings, has_hosts, has_variables, has_no_other_folder))
 
 

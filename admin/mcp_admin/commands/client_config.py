@@ -1,6 +1,7 @@
 """Print the entries that a client needs, for these plugins or for all.
 A variable that the server takes from the client is shown as ${NAME}: put its
-value there, unless your client fills that in."""
+value there, unless your client fills that in. LibreChat gets an instance for each
+of its users, and asks each for those values."""
 
 from ..clients.formats import CLIENTS, Entry, written
 from ..plugin import manifest, plugins
@@ -17,6 +18,7 @@ def print_entries(
 ) -> None:
     for name in names:
         plugins.need_plugin(name)
+    instance = instance or CLIENTS[client].instance
     entries = {
         name: entry_for(name, manifest.readable(found) or manifest.Manifest(), profile, instance)
         for name, found in manifest.read_each(names).items()

@@ -45,7 +45,7 @@ def check_uids(report: Report, plugin: Plugin) -> None:
     callers = [str(uid) for uid in plugin.manifest.callers] if plugin.manifest else []
     for uid in itertools.filterfalse(find_user, callers):
         fix = sudo("mcp-admin", "set", plugin.name, "--callers=" + ",".join([*filter(find_user, callers), "USER"]))
-        if plugin.manifest and plugin.manifest.shares + plugin.manifest.projects:
+        if plugin.manifest and plugin.manifest.mounted_by_root:
             fix += ", with an --unset for that user's shares and their protects, and then set those again"
         report.fail(f"{topic}: its caller, uid {uid}, has no account", f"run {fix}")
     for home in homes(plugin.name):

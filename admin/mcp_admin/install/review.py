@@ -36,7 +36,7 @@ def writable_folders(name: str, found: Manifest | Failure, mounts: list[Mounted]
     """A share's mount stays with its folder when that is moved. A manifest that is refused may grant any."""
     if isinstance(found, Failure):
         return [Path("/")]
-    named = [one.source or "" for one in (*found.workspaces, *found.shares, *found.projects) if one.kind == "bind"]
+    named = [one.source or "" for one in (*found.workspaces, *found.mounted_by_root) if one.kind == "bind"]
     folders = [Path(os.path.realpath(one)) for one in named if os.path.exists(one)]  # its links may have no end
     folders += [home.resolve() for home in plugins.homes(name)]
     places = [shares_folder(profile) / name for profile in PROFILES]

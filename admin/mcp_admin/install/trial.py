@@ -18,6 +18,7 @@ from ..system.run import started
 from ..system.terminal import Failure, quote, say
 from . import advice
 from .transcript import Transcript, as_for_trial
+from .ungranted import without_instance_shares
 
 IDLE_SECONDS = 10
 BUSY_CPU_SECONDS = 0.2
@@ -95,8 +96,9 @@ class Trial:
 
     def run(self, transcript: Transcript) -> Listing:
         variables = client_variables(self.edit.parsed(), self.given) | dict.fromkeys(self.dummies, "dummy")
+        edit = without_instance_shares(self.edit) if self.edit.parsed().instance_shares else self.edit
         try:
-            with staged(self.edit, self.files) as command, started(command, variables=variables) as child:
+            with staged(edit, self.files) as command, started(command, variables=variables) as child:
                 patience = Patience(child.pid, transcript, self.limit, self.limit if self.is_patient else IDLE_SECONDS)
                 return converse(Pipes(child, transcript.hear, patience.check))
         finally:

@@ -24,6 +24,14 @@ def empty_like(source: str) -> Path:
     return empty
 
 
+def without_instance_shares(granted: ManifestEdit) -> ManifestEdit:
+    """A trial is no instance of the caller's, so it gets empty folders, and leaves none in their trees."""
+    edit = ManifestEdit(granted.name, granted.text)
+    for place in granted.parsed().instance_shares:
+        edit.put(place.kind, f"{empty_like(place.source or '')}:{place.path}")
+    return edit
+
+
 def without_grants(granted: ManifestEdit, server: Known) -> ManifestEdit:
     """The same text, if it grants nothing."""
     edit, parsed = ManifestEdit(granted.name, granted.text), granted.parsed()
@@ -34,7 +42,7 @@ def without_grants(granted: ManifestEdit, server: Known) -> ManifestEdit:
     for line in [line for line in edit.lines if line.key in WORKSPACE_KEYS]:
         if not (line.key == "ro-bind" and line.value.rstrip("/").endswith(":/runtime")):
             edit.replace([line], line.key, [])
-    for place in *parsed.workspaces, *parsed.shares:
+    for place in *parsed.workspaces, *parsed.shares, *parsed.instance_shares:
         if not edit.matching("bind", place.path):
             edit.put(place.kind, f"{empty_like(place.source or '')}:{place.path}")
     for line in [line for line in edit.lines if line.key == "env" and line.value in parsed.set_env]:

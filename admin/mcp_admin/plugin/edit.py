@@ -13,12 +13,13 @@ from . import manifest
 from .manifest import Manifest, Refused
 from .plugins import manifest_path
 
-WORKSPACE_KEYS = "bind", "ro-bind", "socket", "share", "ro-share"
+INSTANCE_KEYS = "instance-share", "ro-instance-share"
+WORKSPACE_KEYS = "bind", "ro-bind", "socket", "share", "ro-share", *INSTANCE_KEYS
 PROJECT_KEYS = "project", "ro-project"
-SHARE_KEYS = "share", "ro-share", *PROJECT_KEYS  # the mounter acts on these
+SHARE_KEYS = "share", "ro-share", *PROJECT_KEYS, *INSTANCE_KEYS  # the mounter acts on these
 GIT_KEYS = "git-name", "git-email", "git-ignore"
 REPEATING_KEYS = *WORKSPACE_KEYS, *PROJECT_KEYS, "env", "host", "listen", "scratch", "protect", "git-ignore", "arg"
-SIZE_KEYS = "memory-mb", "processes", "open-files", "file-size-mb", "tmp-mb"
+SIZE_KEYS = "memory-mb", "processes", "open-files", "file-size-mb", "tmp-mb", "state-mb"
 PACE_KEYS = "cpu-seconds", "timeout-seconds", "nice", "cpu-percent", "io-read-mbps", "io-write-mbps"
 LOG_KEYS = "log-lines-per-second", "log-line-bytes"
 LIMIT_KEYS = *SIZE_KEYS, *PACE_KEYS, *LOG_KEYS

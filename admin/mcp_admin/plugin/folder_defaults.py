@@ -9,11 +9,13 @@ from pathlib import Path
 from ..system.shares import is_in_dot_folder
 from ..system.terminal import Failure
 from ..system.users import find_user
-from . import folders, git_settings
-from .edit import GIT_KEYS, PROJECT_KEYS, SHARE_KEYS, Line, ManifestEdit
+from . import folders, git_settings, manifest
+from .edit import GIT_KEYS, INSTANCE_KEYS, PROJECT_KEYS, SHARE_KEYS, Line, ManifestEdit
 
 # Through git's hooks, or a client's settings, a plugin could take itself out of the jail.
 PROTECTED = ".git", ".mcp.json", ".claude", ".vscode", ".cursor", ".gemini", ".zed", ".codex"
+# An instance is not its tree's owner, and must not commit as that.
+PERSONAL_KEYS = {*SHARE_KEYS} - {*INSTANCE_KEYS}
 # The launcher's own defaults suit a plugin that has only its tmpfs.
 LIMITS_FOR_READING = {"open-files": "16384"}
 LIMITS_FOR_WRITING = LIMITS_FOR_READING | {"file-size-mb": "65536"}
@@ -28,11 +30,11 @@ def folder_in(value: str) -> Path | None:
 
 
 def has_share(lines: Iterable[Line]) -> bool:
-    return any(line.key in SHARE_KEYS for line in lines)
+    return any(line.key in PERSONAL_KEYS for line in lines)
 
 
 def owners_among(lines: Iterable[Line]) -> set[int]:
-    return {folders.owner_of(line.value) for line in lines if line.key in SHARE_KEYS and folder_in(line.value)}
+    return {folders.owner_of(line.value) for line in lines if line.key in PERSONAL_KEYS and folder_in(line.value)}
 
 
 def refuse_dot_folder(tree: str) -> None:
@@ -79,5 +81,6 @@ def apply(edit: ManifestEdit, settings: list[tuple[str, str]]) -> None:
             refuse_dot_folder(str(folder))
             refuse_protected(edit, folder)
         for limit, number in (LIMITS_FOR_READING if key.startswith("ro-") else LIMITS_FOR_WRITING).items():
-            edit.put_unless_there(limit, number)
-    fit_git_settings(edit, [folder for key, folder in granted if key in SHARE_KEYS])
+            if not manifest.site_limits().values(limit):
+                edit.put_unless_there(limit, number)
+    fit_git_settings(edit, [folder for key, folder in granted if key in PERSONAL_KEYS])

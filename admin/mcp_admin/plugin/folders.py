@@ -4,9 +4,10 @@ import functools
 import os
 from pathlib import Path
 
-from ..system.config import HELPER_DIR, STATE_DIR
+from ..system.config import GROUP, HELPER_DIR, STATE_DIR, UID_OF
 from ..system.run import die_with_parent, run
 from ..system.terminal import Failure
+from ..system.users import find_user, is_member, is_system_account, user_name
 from .edit import PROJECT_KEYS
 
 OWNERS = STATE_DIR / "share-owners"
@@ -34,6 +35,12 @@ def owner_of(value: str) -> int:
         raise Failure(f"cannot share '{host}': {error.strerror}; name a folder that is there") from None
 
 
+def is_service_that_cannot_launch(uid: int) -> bool:
+    """Its folder, such as a database's, is granted only on purpose. The mounter refuses root's and a profile's."""
+    user = find_user(str(uid))
+    return is_system_account(uid) and uid not in (0, *UID_OF.values()) and not (user and is_member(user, GROUP))
+
+
 def undisputed_owner(value: str) -> int:
     """Whoever owns a folder above it could have put anyone's there."""
     host, owner = Path(value.partition(":")[0]), owner_of(value)
@@ -41,6 +48,9 @@ def undisputed_owner(value: str) -> int:
         if (uid := above.lstat().st_uid) not in (0, owner):
             cause = f"{host} is uid {owner}'s, but lies in a folder of uid {uid}'s, who may have put it there"
             raise Failure(f"{cause}; say whose you mean with --callers")
+    if is_service_that_cannot_launch(owner):
+        cause = f"{host} belongs to the system account {user_name(owner)}, which is not in {GROUP}"
+        raise Failure(f"{cause}; if the plugin may act as that account there, name it in --callers")
     return owner
 
 

@@ -19,6 +19,7 @@ EXPLAINED = {
     "host": ("NAME[:PORT]", "reach only such hosts; *.NAME and * are wildcards"),
     "project": ("TREE", "let it work in the folder below TREE that it is started in; likewise --ro-project"),
     "share": ("HOST[:JAIL]", "let it work in a user's folder as that user; --ro-share also takes one file"),
+    "instance-share": ("TREE[:JAIL]", "give each instance only TREE/INSTANCE; likewise --ro-instance-share"),
     "protect": ("PATH", "keep a name in the project, such as .git, or a folder in a workspace read-only"),
     "callers": ("NAME,...", "only these users may launch it"),
     "bind": ("HOST[:JAIL]", "a workspace that the profile may write; likewise --ro-bind and --socket"),

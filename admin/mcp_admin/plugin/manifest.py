@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..system.config import HELPER_DIR, PROFILES
+from ..system.config import CONFIG_DIR, HELPER_DIR, PROFILES
 from ..system.networks import can_match_wildcard, is_plainly_local
 from ..system.run import run
 from ..system.terminal import Failure, say
@@ -71,6 +71,7 @@ class Manifest:
     state: bool = False
     workspaces: tuple[Mount, ...] = ()
     shares: tuple[Mount, ...] = ()
+    instance_shares: tuple[Mount, ...] = ()  # their trees
     projects: tuple[Mount, ...] = ()  # their trees
     protect: tuple[Mount, ...] = ()
     protect_in_project: tuple[str, ...] = ()
@@ -82,6 +83,10 @@ class Manifest:
 
     def values(self, key: str) -> list[str]:
         return [setting.value for setting in self.settings if setting.key == key]
+
+    @property
+    def mounted_by_root(self) -> tuple[Mount, ...]:
+        return self.shares + self.instance_shares + self.projects
 
     @property
     def usable_profiles(self) -> list[str]:
@@ -122,6 +127,7 @@ def from_json(text: str) -> Manifest:
         state=found["state"],
         workspaces=tuple(Mount(**one) for one in found["workspaces"]),
         shares=tuple(Mount(**one) for one in found["shares"]),
+        instance_shares=tuple(Mount(**one) for one in found["instance_shares"]),
         projects=tuple(Mount(**one) for one in found["projects"]),
         protect=tuple(Mount(**one) for one in found["protect"]),
         protect_in_project=tuple(found["protect_in_project"]),
@@ -190,6 +196,12 @@ def read_each(names: list[str]) -> dict[str, Manifest | Failure]:
         except Failure as fault:
             found[name] = fault
     return found
+
+
+def site_limits() -> Manifest:
+    """Empty if the site has none, or if the launcher is about to refuse them."""
+    result = run([HELPER_DIR / "plan", "--manifest", CONFIG_DIR / "defaults.conf"])
+    return from_json(result.output) if result.status == 0 else Manifest()
 
 
 def readable(found: Manifest | Failure) -> Manifest | None:

@@ -65,7 +65,7 @@ def staged(edit: ManifestEdit, files: Path | None) -> Iterator[list[str]]:
     parsed = edit.parsed()
     with stand_in(edit.name, edit.text, files):
         try:
-            if parsed.shares or parsed.projects:
+            if parsed.mounted_by_root:
                 run_mounter("try", edit.name)
         except Failure as fault:
             raise edit.refusal(str(fault)) from None

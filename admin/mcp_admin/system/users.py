@@ -4,6 +4,11 @@ import grp
 import os
 import pwd
 import re
+from pathlib import Path
+
+LOGIN_DEFS = Path("/etc/login.defs")
+USUAL_FIRST_USER = 1000
+RESERVED_UIDS = range(61184, 65536)  # nobody, and systemd's passing users
 
 
 def find_user(word: str) -> pwd.struct_passwd | None:
@@ -44,3 +49,9 @@ def is_member(user: pwd.struct_passwd, group: str) -> bool:
 
 def is_uid(text: str) -> bool:
     return bool(re.fullmatch("[0-9]{1,10}", text)) and int(text) < 2**32 - 1
+
+
+def is_system_account(uid: int) -> bool:
+    settings = LOGIN_DEFS.read_text(errors="replace") if LOGIN_DEFS.exists() else ""
+    first = re.search(r"(?m)^UID_MIN\s+(\d+)", settings)
+    return uid < (int(first[1]) if first else USUAL_FIRST_USER) or uid in RESERVED_UIDS
