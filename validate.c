@@ -3,6 +3,9 @@
 
 #define SEE_HELP "; see mcp-launcher --help"
 
+static const char *const ACTION_FLAGS[] = {
+    [DRY_RUN] = "--dry-run", [LIST_HOMES] = "--homes", [ERASE_HOME] = "--erase"};
+
 /* The instance of each action, if the caller names none. */
 static const char *const UNNAMED[] = {
     [LAUNCH] = "default", [DRY_RUN] = "default", [LIST_HOMES] = "", [ERASE_HOME] = ""};
@@ -28,6 +31,14 @@ static int take_name(char *const words[], const char *flag, const char **name) {
     return rest[0] == '=' ? 0 : 1;
 }
 
+/* False if the word names none, and then the action stays LAUNCH. */
+static bool take_action(const char *word, enum action *action) {
+    for (enum action each = DRY_RUN; each < COUNT(ACTION_FLAGS); each++)
+        if (same(word, ACTION_FLAGS[each]))
+            *action = each;
+    return *action != LAUNCH;
+}
+
 void parse_command_line(struct request *request, int argc, char *const argv[]) {
     const char *profile_name = NULL, *plugin = NULL, *instance = NULL;
     /* A name is copied at once, so that the event of a later refusal has it. */
@@ -40,15 +51,9 @@ void parse_command_line(struct request *request, int argc, char *const argv[]) {
         } else if (is_flag(argv[i], "--instance")) {
             i += take_name(argv + i, "--instance", &instance);
             snprintf(request->instance, sizeof request->instance, "%s", instance);
-        } else if (same(argv[i], "--dry-run") && request->action == LAUNCH) {
-            request->action = DRY_RUN;
-        } else if (same(argv[i], "--homes") && request->action == LAUNCH) {
-            request->action = LIST_HOMES;
-        } else if (same(argv[i], "--erase") && request->action == LAUNCH) {
-            request->action = ERASE_HOME;
         } else if (same(argv[i], "--json") && !request->json) {
             request->json = true;
-        } else {
+        } else if (request->action != LAUNCH || !take_action(argv[i], &request->action)) {
             refuse("usage", "unknown, repeated or conflicting argument '%.64s'" SEE_HELP, argv[i]);
         }
     if (!profile_name)

@@ -20,6 +20,10 @@ static char word0[MAX_WORD + 1], word1[MAX_WORD + 1], word2[MAX_WORD + 1], word3
 static char *words[] = {word0, word1, word2, word3, word4, word5, word6, word7, word8, word9, NULL};
 static char *environment[4];
 
+/* A refusal looks at each word. If those were the parser's, Eva would go through it once more for
+ * each of the parser's paths. */
+static char *any_words[] = {variable, variable, NULL};
+
 /* The command line as main was given it. */
 static int given_count;
 static char *given[COUNT(words)];
@@ -92,6 +96,9 @@ void parse_in_proof(struct request *request, int argc, char *const argv[]) {
     ids_were_used = false;
     if (PART != EXECS_ARE_REACHED)
         forget_who_asks(request);
+    require(command_line == argv, "a refusal looks at the command line");
+    if (PART != CREDENTIALS)
+        command_line = any_words;
     if (PART == CREDENTIALS)
         make_any_request(request);
     else
