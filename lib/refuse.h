@@ -11,7 +11,7 @@ void keep_only_real_uid(void);
 
 void say(const char *line);
 
-/* Programs rely on the codes, which DIAGNOSTICS in mcp-launcher(1) lists. Never rename one. */
+/* Programs rely on the codes, which CODES in mcp-launcher(1) lists. Never rename one. */
 void tell_refusal(const char *code, const char *harmless_cause);
 _Noreturn void refuse(const char *code, const char *cause_and_fix, ...) PRINTF_AFTER_CODE;
 
