@@ -24,7 +24,8 @@ C_UNIT_TESTS = build/validate-test build/helpers-test
 UNIT_NEEDS = $(C_UNIT_TESTS) build/plan build/admin/mcp_admin/system/config.py
 PYTEST = env PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 $(PYTHON) -B -m pytest -q -p no:cacheprovider tests/unit
 
-FIXTURES = build/tests/rust.so build/tests/python/bin/uv tests/node_modules/.package-lock.json
+FIXTURES = build/tests/rust.so build/tests/python/bin/uv tests/node_modules/.package-lock.json \
+	tests/librechat/node_modules/.package-lock.json
 
 -include tests/runtimes.mk
 

@@ -1,4 +1,4 @@
-"""bench.py [native] [folders] [node] [crowd] [relay]: the figures in the manual. Run it with `make bench`."""
+"""bench.py [native] [folders] [homes] [node] [crowd] [relay]: the figures in the manual. Run it with `make bench`."""
 
 import contextlib
 import os
@@ -55,6 +55,41 @@ def folders():
     os.chdir("../..")
 
 
+def cpu_ms(pid):
+    """With the children that it has waited for."""
+    with open(f"/proc/{pid}/schedstat") as own, open(f"/proc/{pid}/stat") as stat:
+        children = sum(map(int, stat.read().rpartition(")")[2].split()[13:15]))
+        return int(own.read().split()[0]) / 1e6 + 1000 * children / os.sysconf("SC_CLK_TCK")
+
+
+def homes():
+    print("\nSpawn to first reply, a command whose home has a limit")
+    candidates = {
+        "bwrap": commands("pong")["bwrap"],
+        "no limit": launcher("external", "pong-command"),
+        "beside 1 home": launcher("external", "pong-limited"),
+        "beside 10,000": launcher("local", "pong-limited"),
+    }
+    compare(candidates, int(os.environ.get("ROUNDS", 200)))
+    print(f"\n{'--homes':36}{'median ms':>10}")
+    for profile, what in ("external", "1 home of 10 files"), ("local", "10,000 homes of 10 files"), ("disconnected", "1 home of 100,000 files"):
+        times = []
+        for _ in range(5):
+            began = time.perf_counter()
+            subprocess.run([*launcher(profile, "pong-limited"), "--homes"], check=True, stdout=subprocess.DEVNULL)
+            times.append(1000 * (time.perf_counter() - began))
+        print(f"{what:36}{median(times):10.1f}")
+    print(f"\n{'The supervisor, idle for a minute':36}{'CPU ms':>10}")
+    idle = {"no limit": candidates["no limit"], "an empty home": candidates["beside 1 home"],
+            "a home of 100,000 files": [*launcher("disconnected", "pong-limited"), "--instance=large-1"]}
+    with contextlib.ExitStack() as stack:
+        pids = {name: stack.enter_context(Session(command)).pid for name, command in idle.items()}
+        before = {name: cpu_ms(pid) for name, pid in pids.items()}
+        time.sleep(60)
+        for name, pid in pids.items():
+            print(f"{name:36}{cpu_ms(pid) - before[name]:10.1f}")
+
+
 def node():
     print("\nSpawn to first reply, server-memory on Node, installed by mcp-admin add")
     compare(commands("memory") | {"70,000 more files": launcher("disconnected", "heavy")}, int(os.environ.get("ROUNDS", 30)))
@@ -95,5 +130,5 @@ print(f"{os.cpu_count()} cores, Linux {os.uname().release}, cgroups {'on' if os.
 close_inherited()
 become_member()
 PEERS = {name: command for name, command in working_peers() if name.startswith(os.environ.get("ONLY", ""))}
-for part in sys.argv[1:] or ("native", "folders", "node", "crowd", "relay"):
+for part in sys.argv[1:] or ("native", "folders", "homes", "node", "crowd", "relay"):
     globals()[part]()
