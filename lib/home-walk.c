@@ -62,9 +62,11 @@ static void note_failure(struct walk *walk, const char *name) {
 /* A file with several names is shared out among them. A folder is counted once we are in it. */
 static void visit(struct walk *walk, const char *name) {
     struct stat found;
-    if (fstatat(walk->folder, name, &found, AT_SYMLINK_NOFOLLOW) != 0)
+    if (fstatat(walk->folder, name, &found, AT_SYMLINK_NOFOLLOW) != 0) {
         note_failure(walk, name);
-    else if (S_ISDIR(found.st_mode))
+        return;
+    }
+    if (S_ISDIR(found.st_mode))
         append(&walk->level->unvisited, format("%s", name));
     else if (!walk->deletes)
         walk->bytes += found.st_blocks * BLOCK_BYTES / (long long)MAX(found.st_nlink, 1);

@@ -26,5 +26,5 @@ struct limit_setting {
 };
 
 /* GRACE_MS is how long a plugin has to go once it is asked. The logger exits with COMPLAINT plus a
- * limit, if the plugin's last lines speak of that limit. */
-enum { MB = 1024 * 1024, GRACE_MS = 2000, COMPLAINT = 64 };
+ * limit, if the plugin's last lines speak of that limit. It adds MID_LINE if it gave up in one. */
+enum { MB = 1024 * 1024, GRACE_MS = 2000, COMPLAINT = 64, MID_LINE = 32 };

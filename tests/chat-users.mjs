@@ -48,6 +48,9 @@ const SCENES = {
     for (const [i, user] of USERS.entries()) await work(user, USERS.at(i - 1));
     assert.equal(homes().filter((home) => home.running).length, USERS.length);
     await assert.rejects(passQuota(GREEDY), { launcherCode: "state-limit" });
+    PROFILES.set("absent", "disconnected");
+    await assert.rejects(call(GREEDY, "absent", "any", {}), { launcherCode: "no-plugin" });
+    PROFILES.delete("absent");
     for (const user of USERS.slice(1)) assert.deepEqual(await recall(user), [mark(user)]);
 
     const planted = `/srv/chat/output/${instance(ERASED)}/link`;

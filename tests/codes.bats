@@ -83,6 +83,29 @@ x?mcp-launcher: after a return
     grep -x 'mcp-launcher: denied other.lab.test, .* \[host-denied\]' <<<"$stderr"
 }
 
+@test "a line that is longer than one write neither hides our last line, nor has a piece that starts as ours do" {
+    manifest sh 'log-line-bytes = 60000'
+    run -0 as_member /usr/bin/python3 -c 'import os, socket, subprocess
+ours, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
+subprocess.run(["mcp-launcher", "--profile=local", "--plugin=sh"], stderr=theirs, input=b"printf %04096dmcp-launcher:x 0 >&2")
+print(len(ours.recv(9999)), ours.recv(9999))'
+    same "$output" "4095 b'0mcp-launcher:x\n'"
+
+    # The client reads again only once the logger has given up.
+    cd "$BATS_TEST_TMPDIR" && mkfifo in slow && out=$PWD/out
+    "${MEMBER[@]}" mcp-launcher --profile=local --plugin=sh <in 2>slow >"$out" 3>&- &
+    launcher=$! && started+=("$launcher")
+    exec {input}>in {slow}<slow
+    tell 'printf "%050000d\n" 1 2 3 >&2; echo written' && heard written
+    logger=$(pgrep -P "$launcher" logger)
+    in_state() { grep -q "^$1" "/proc/$logger/status"; }
+    kill -STOP "$logger" && eventually in_state 'State:.T'
+    tell 'kill -XFSZ $$' && eventually in_state 'ShdPnd:.*200$'
+    kill -STOP "$launcher" && kill -CONT "$logger" && eventually in_state 'State:.Z'
+    head -c 16384 <&"$slow" >/dev/null && kill -CONT "$launcher"
+    tail -1 <&"$slow" | grep -x 'mcp-launcher: the file size limit .* \[file-size-limit\]'
+}
+
 @test "the logger still serves a supervisor that has no pipe for our own lines" {
     run -0 --separate-stderr "$HELPERS/logger" '"pid":1' 20 1024 <<<hello
     same "$stderr" hello

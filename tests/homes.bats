@@ -108,10 +108,18 @@ for _ in range(5000): os.mkdir(\"d\" * 200); os.chdir(\"d\" * 200)'
     refused 125 '[running]' erase alice
     erase bob
     tell 'cat ~/note; exit' && heard kept && ended 0
-    launched() { ! as alice 'echo ran' &>"$BATS_TEST_TMPDIR/said"; }
+    launched() { ! as alice 'echo ran' &>"$BATS_TEST_TMPDIR/said" && same "$(mcp-admin status --json)" '[]'; }
     held_at unlinkat 1 launched -u lab-member mcp-launcher --profile=disconnected --plugin=sh --erase --instance=alice
     has "$(<"$BATS_TEST_TMPDIR/said")" 'its home is being erased; launch the plugin again [try-again]'
     eventually test ! -e "$MINE.alice"
+}
+
+@test "a launch whose home is erased before it is mounted is told to try again" {
+    for step in chmod pivot_root; do
+        run -125 --separate-stderr held_at $step 1 'erase alice' -u lab-member \
+            mcp-launcher --profile=disconnected --plugin=sh --instance=alice <<<'echo ran'
+        same "$output$stderr" 'mcp-launcher: its home is being erased; launch the plugin again [try-again]'
+    done
 }
 
 @test "a plugin that passes state-mb is ended, however it writes, and its neighbour goes on" {

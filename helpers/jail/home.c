@@ -73,6 +73,8 @@ void make_home(const struct request *request) {
     bool exists = mkdir(home, 0700) == 0 || errno == EEXIST;
     if (exists && chmod(home, 0700) == 0)
         return;
+    if (exists && errno == ENOENT && lstat(home, &(struct stat){0}) != 0)
+        refuse("try-again", "its home is being erased; launch the plugin again");
     if (errno == ENOSPC || errno == EDQUOT)
         refuse("no-space", "cannot make %s: %m; free some space there", home);
     refuse("bad-install", "cannot make %s: %m; run 'sudo mcp-admin %s'", home,

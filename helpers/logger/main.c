@@ -25,8 +25,11 @@ enum { LAST_LINES = 100, RECENT_MS = 10000 };
 enum { INPUT, NOTES, OUTPUT, FINISH, WATCH_COUNT };
 enum { NOTES_FD = STDOUT_FILENO, ROOM_FOR_NOTES = 64 * 1024 };
 
+static const char OURS[] = PROGRAM ":";
+
 static char line[65536 + 2], queue[256 * 1024 + ROOM_FOR_NOTES];
 static size_t line_length, line_limit, queued;
+static bool is_mid_line; /* of what the client has been given */
 static struct rate_limit rate;
 static unsigned long long dropped_lines, dropped_bytes;
 static long long summary_due;
@@ -75,10 +78,14 @@ static void note_complaint(size_t length) {
     }
 }
 
+static bool starts_as_ours(const char *text) {
+    return strncmp(text, OURS, strlen(OURS)) == 0;
+}
+
 /* The two are of one length, so the line stays within its limit. */
 static void disown(char *text) {
-    static const char ours[] = PROGRAM ":", theirs[sizeof ours] = "(the plugin):";
-    if (strncmp(text, ours, strlen(ours)) == 0)
+    static const char theirs[sizeof OURS] = "(the plugin):";
+    if (starts_as_ours(text))
         memcpy(text, theirs, sizeof theirs - 1);
 }
 
@@ -156,12 +163,17 @@ static void summarise(void) {
 static bool write_output(void) {
     size_t size = MIN(queued, PIPE_BUF);
     const char *last_newline = memrchr(queue, '\n', size);
+    if (last_newline)
+        size = last_newline - queue + 1;
+    else if (size > 1 && starts_as_ours(queue + size)) /* another writer may end the line for us */
+        size--;
     setitimer(ITIMER_REAL, &(struct itimerval){{0, 100000}, {0, 100000}}, NULL);
-    ssize_t written =
-        write(STDERR_FILENO, queue, last_newline ? (size_t)(last_newline - queue) + 1 : size);
+    ssize_t written = write(STDERR_FILENO, queue, size);
     setitimer(ITIMER_REAL, &(struct itimerval){0}, NULL);
     if (written < 0)
         return errno == EINTR || errno == EAGAIN;
+    if (written > 0)
+        is_mid_line = queue[written - 1] != '\n';
     queued -= written;
     memmove(queue, queue + written, queued);
     return true;
@@ -234,5 +246,6 @@ int main(int argc, char *argv[]) {
     if (dropped_lines || (queued && client_listens))
         report_loss("the client did not read the end of stderr");
     bool is_recent = complaint != LIMIT_COUNT && now_ms() - complained_at < RECENT_MS;
-    return is_recent ? COMPLAINT + (int)complaint : 0;
+    int status = is_recent ? COMPLAINT + (int)complaint : 0;
+    return is_mid_line ? status + MID_LINE : status;
 }

@@ -32,6 +32,18 @@ void note_use_of_home(void) {
         futimens(home, NULL);
 }
 
+static _Noreturn void refuse_erased_home(void) {
+    refuse("try-again", "its home is being erased; launch the plugin again");
+}
+
+void refuse_if_home_was_erased(const struct launch *launch, const char *report) {
+    const struct request *request = &launch->request;
+    const char *words = format("*bwrap: */%u.%s.%s*: No such file or directory*",
+        request->caller_uid, request->plugin, request->instance);
+    if (launch->config.keeps_home && matches(report, (const char *[]){words, NULL}, 0))
+        refuse_erased_home();
+}
+
 /* Through the jail, so that it is the very folder that bwrap has mounted. */
 void hold_home(const struct launch *launch) {
     struct stat found;
@@ -41,7 +53,7 @@ void hold_home(const struct launch *launch) {
     must(home >= 0 || errno == ENOENT, "open the plugin's home");
     must(home < 0 || set_mark(home, IN_USE), "lock the plugin's home");
     if (home < 0 || has_mark(home, BEING_ERASED) || fstat(home, &found) != 0 || found.st_nlink == 0)
-        refuse("try-again", "its home is being erased; launch the plugin again");
+        refuse_erased_home();
     note_use_of_home();
     remember(launch, launch->config.home_size);
     last_look_ms = now_ms();

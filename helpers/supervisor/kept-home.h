@@ -5,6 +5,9 @@
 /* Before the plugin starts. It refuses a home that is being erased. */
 void hold_home(const struct launch *launch);
 
+/* bwrap mounts the home before we can hold it, and its words tell if it had gone by then. */
+void refuse_if_home_was_erased(const struct launch *launch, const char *report);
+
 /* Records that it was used until now. */
 void note_use_of_home(void);
 

@@ -70,6 +70,7 @@ void refuse_as_reported(struct launch *launch) {
         end_sandbox(launch);
     while (read_report(launch) == WORDS)
         continue;
+    refuse_if_home_was_erased(launch, report);
     refuse_with_words(report);
 }
 

@@ -63,6 +63,13 @@ void attend_to_stderr(const struct launch *launch, const struct pollfd pipes[STD
     }
 }
 
+/* So that our last line starts as ours do. */
+static void end_line(void) {
+    struct pollfd output = {.fd = STDERR_FILENO, .events = POLLOUT};
+    if (poll(&output, 1, TICK_MS) > 0)
+        fputc('\n', stderr);
+}
+
 enum limit finish_stderr(const struct launch *launch) {
     close(launch->handles.log[SANDBOX_END]);
     close(launch->handles.notes[SANDBOX_END]);
@@ -75,6 +82,8 @@ enum limit finish_stderr(const struct launch *launch) {
     int status = 0;
     if (state == RUNNING && kill(logger, SIGUSR1) == 0) /* it finishes within a second or so */
         waitpid(logger, &status, 0);
-    int limit = WEXITSTATUS(status) - COMPLAINT;
+    if (WEXITSTATUS(status) & MID_LINE)
+        end_line();
+    int limit = (WEXITSTATUS(status) & ~MID_LINE) - COMPLAINT;
     return limit >= 0 && limit < LIMIT_COUNT ? limit : LIMIT_COUNT;
 }

@@ -179,7 +179,7 @@ mutant 'mount: overlap with a home that is kept' 'check_apart(workspace, JAIL_HO
 mutant "mount: only root builds at /app" 'plan->request.caller_uid == 0' true
 caught_by manifest 'a workspace cannot hold the homes'
 mutant 'mount: private paths, if one cannot be resolved' 'real || errno == ENOENT' true
-in_file $BUILDER/build.c
+in_file $BUILDER/permissions.c
 caught_by manifest 'a wrong manifest'
 mutant 'manifest: profiles' '!allows_profile(manifest, &request->profile)' false
 
@@ -242,7 +242,7 @@ mutant 'last denials: not for good' '&hang_up, 1, GRACE_MS' '&hang_up, 1, -1'
 caught_by denials 'the relay is not awaited'
 mutant 'last denials: only once the plugin is gone' '0) == COUNT(ended)' '0) > 0'
 
-in_file $BUILDER/build.c
+in_file $BUILDER/permissions.c
 caught_by shares 'callers: only they'
 mutant 'callers: the check' '!is_caller(manifest, caller)' false
 in_file $BUILDER/shares.c
@@ -400,3 +400,30 @@ mutant 'scratch: links' '!same(real, folder)' false
 in_file loader.c
 caught_by commands 'a command starts with room'
 mutant 'command: room for descriptors' 'close(fcntl(STDIN_FILENO, F_DUPFD, 255));' ''
+
+# ---- A chat server's users ----
+in_file $BUILDER/main.c
+caught_by homes '--erase needs an instance'
+mutant 'homes: callers' 'check_caller(&plan->manifest, request);' ''
+in_file $BUILDER/own-homes.c
+caught_by homes '--erase is refused while'
+mutant 'homes: erasing one that runs' 'if (has_mark(home, IN_USE))' 'if (false)'
+in_file $SUPERVISOR/kept-home.c
+mutant 'homes: launching into an erasure' 'has_mark(home, BEING_ERASED)' false
+caught_by homes 'a plugin that passes state-mb'
+mutant 'homes: the limit' 'size.bytes > allowed_bytes' false
+in_file lib/home-walk.c
+caught_by homes '--erase enters no mount'
+mutant 'homes: mounts' 'may_be_mount ? 0 : RESOLVE_NO_XDEV' 'may_be_mount ? 0 : 0'
+mutant 'homes: a home that is a link' 'O_PATH | O_DIRECTORY | O_NOFOLLOW' 'O_PATH | O_DIRECTORY'
+caught_by homes '--erase deletes whatever'
+mutant 'homes: links in a home' '&found, AT_SYMLINK_NOFOLLOW)' '&found, 0)'
+in_file $BUILDER/shares.c
+caught_by instances 'a link, a file or a mount'
+mutant "instances: a link for a folder" 'open_beneath(&tree, in_tree, O_PATH | O_DIRECTORY)' 'openat(tree.fd, instance, O_PATH | O_DIRECTORY)'
+in_file $BUILDER/placement.c
+caught_by instances 'it needs callers'
+mutant 'instances: a project around them' 'workspace->is_per_instance &&' 'false &&'
+in_file helpers/logger/main.c
+caught_by codes "no line of a plugin's"
+mutant "stderr: a plugin's line as ours" 'memcpy(text, theirs, sizeof theirs - 1);' '(void)theirs;'

@@ -160,7 +160,7 @@ except OSError: print("all"); signal.pause()' >holding 3>&- &
 @test "the commands that the launcher, teardown and doctor advise for the launcher's mode" {
     chmod u-s $LAUNCHER
     run -125 launch local sh </dev/null
-    run -0 $(advice 'not setuid root' '(?<=or )mcp-admin.*')
+    run -0 $(advice 'not setuid root' '(?<=or )mcp-admin[^[]*')
     start local sh && tell 'echo up' && heard up
 
     chmod u-s $LAUNCHER
@@ -254,7 +254,7 @@ except OSError: print("all"); signal.pause()' >holding 3>&- &
     run -0 $(advice 'nothing is recorded' '(?<=see ).*')
     has "$output" "--host='*'"
     run ! $HELPERS/plan
-    run -0 $(advice 'for a whole plan' '(?<=use ).*') --profile=local --plugin=new
+    run -0 $(advice 'for a whole plan' '(?<=use )[^[]*') --profile=local --plugin=new
     has "$output" /opt/plugins/new
     run -1 mcp-admin set neww --nice=1
     run -0 $(advice 'no plugin' '(?<=see ).*')

@@ -86,6 +86,17 @@ unpacked() { (cd /opt/plugins/memory && find . -type f -print0 | sort -z | xargs
     done
 }
 
+@test "a trial gets empty folders under any profile, and the site's limits hold no step of an installation" {
+    undo mcp-admin remove --purge new
+    undo sed -i '$d' /etc/mcp-launcher/defaults.conf
+    echo 'nice = 9' >>/etc/mcp-launcher/defaults.conf
+    mkdir "$BATS_TEST_TMPDIR/new" && cd "$BATS_TEST_TMPDIR/new"
+    node_project '{scripts: {postinstall: "nice >niceness"}}'
+    starts_with 'require("fs").writeFileSync("/output/tried", "")'
+    add . --profile=external --callers=chat --instance-share=/srv/chat/output:/output
+    same "$(find /srv/chat -name tried -o -name add-trial) $(</opt/plugins/new/niceness)" " $(nice)"
+}
+
 @test "LibreChat's own schema keeps every member of its entries, which launch once a user is filled in" {
     mcp-admin client-config --client=librechat memory report >librechat.yaml
     NODE_PATH=/run/lab/checkout/tests/librechat/node_modules run -0 node -e '

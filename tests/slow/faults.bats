@@ -47,6 +47,17 @@ faults() {
     faults sweep disconnected "$BATS_FILE_TMPDIR/known"
 }
 
+@test "so it is for the calls that an instance's folder, the site's limits and state-mb add" {
+    tree=/home/lab-member/uploads
+    folder $tree && chown lab-member: $tree
+    undo "$HELPERS/shares" drop
+    undo rm /etc/mcp-launcher/defaults.conf
+    printf '%s\n' 'state-mb = 9' 'file-size-mb = 7' >/etc/mcp-launcher/defaults.conf
+    plugin disconnected "callers = $(id -u lab-member)" "ro-instance-share = $tree:/uploads"
+    "$HELPERS/shares" sync
+    faults sweep disconnected "$BATS_FILE_TMPDIR/known"
+}
+
 @test "with either family's rules flushed, no failing call lets the plugin start" {
     plugin external
     undo "$HELPERS/firewall" load

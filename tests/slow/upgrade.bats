@@ -48,6 +48,7 @@ install_release() {
     sleep 1 && tell 'echo after; echo aloud >&2; exit 3' && heard after
     ended 3
     has "$(<"$err")" aloud
+    same "$(launch external sh --homes | jq -c 'map([.instance, .running])')" '[["default",false]]'
     sed -i s/first/second/ server.js
     run -0 add .
     same "$(call tell)" '{"edition":"second","args":["one # two"],"key":"kept"}'
@@ -77,6 +78,7 @@ install_release() {
     make -C "$SOURCE" install
     same "$(observe)" "$before"
     mcp-admin doctor
+    same "$(launch external shell --homes | jq -c 'map([.instance, .running])')" '[["default",false]]'
     # Its record has no instructions, so the installed version is asked for them.
     sed -i 's/serverInfo:/instructions: "obey", &/' server.js
     run -1 mcp-admin upgrade new </dev/null

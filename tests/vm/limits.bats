@@ -145,3 +145,12 @@ io_cap() {
     run -137 --separate-stderr jailed disconnected "exec $PROBE private 64"
     has "${stderr_lines[-1]}" memory-mb
 }
+
+@test "state-mb, --homes and --erase work with a cgroup, on a real disk, and leave no cgroup" {
+    manifest sh 'state = yes' 'state-mb = 2'
+    run -137 --separate-stderr jailed disconnected 'head -c 3M /dev/urandom >~/big; exec sleep 600' --instance=big
+    has "${stderr_lines[-1]}" '[state-limit]'
+    same "$(launch disconnected sh --homes --instance=big | jq '.[0].bytes / 1048576 | floor | . >= 2')" true
+    launch disconnected sh --erase --instance=big
+    same "$(launch disconnected sh --homes --instance=big) $(find /run/mcp-launcher/cgroup/ -mindepth 1 -type d)" '[] '
+}

@@ -14,7 +14,7 @@ from urllib.parse import urlsplit
 
 from ..plugin import runtimes
 from ..plugin.edit import written
-from ..plugin.staging import WORK, launch_command, stand_in
+from ..plugin.staging import WORK, launch_command, stand_in_for_step
 from ..system import kernel
 from ..system.config import PYTHON, UID_OF
 from ..system.files import mount_table, paths_of, remove_trees
@@ -178,14 +178,14 @@ class Steps:
     def unpacking(self, tree: Path, archive: Stream) -> Iterator["subprocess.Popen[bytes]"]:
         self.hand_over(tree, "unpack", "disconnected")
         command = launch_command(self.name, "disconnected")
-        with stand_in(self.name, self.manifest(tree, None), None), started(command, stdin=archive) as child:
+        with stand_in_for_step(self.name, self.manifest(tree, None)), started(command, stdin=archive) as child:
             yield child
 
     def launch(self, order: Order, profile: str, transcript: Transcript) -> tuple[int, Answer | None]:
         self.hand_over(TREE, "step", profile)
         manifest = self.manifest(TREE, None if order.has_credentials and self.has_users_runtime else self.runtime)
         try:
-            with stand_in(self.name, manifest, None), started(launch_command(self.name, profile)) as child:
+            with stand_in_for_step(self.name, manifest), started(launch_command(self.name, profile)) as child:
                 pipes = Pipes(child, transcript.hear, transcript.tick)
                 pipes.send(json.dumps(asdict(order)).encode())
                 pipes.close_input()

@@ -15,20 +15,21 @@ from .known import Known
 STEERING = "PWD", "PATH", "HOME", "LD_LIBRARY_PATH", "LD_PRELOAD", "NODE_OPTIONS", "NODE_PATH", "PYTHONPATH"
 
 
-def empty_like(source: str) -> Path:
+def empty_like(source: str, profile: str = "disconnected") -> Path:
     folder = Path(tempfile.mkdtemp(dir=WORK))
     kernel.mount_tmpfs(folder, "mode=755,size=100m")
     empty = folder / "empty"
     empty.touch() if os.path.isfile(source) else empty.mkdir()
-    os.chown(empty, UID_OF["disconnected"], UID_OF["disconnected"])
+    os.chown(empty, UID_OF[profile], UID_OF[profile])
     return empty
 
 
 def without_instance_shares(granted: ManifestEdit) -> ManifestEdit:
     """A trial is no instance of the caller's, so it gets empty folders, and leaves none in their trees."""
-    edit = ManifestEdit(granted.name, granted.text)
-    for place in granted.parsed().instance_shares:
-        edit.put(place.kind, f"{empty_like(place.source or '')}:{place.path}")
+    edit, parsed = ManifestEdit(granted.name, granted.text), granted.parsed()
+    for place in parsed.instance_shares:
+        empty = empty_like(place.source or "", manifest.usual_profile(edit.name, parsed))
+        edit.put(place.kind, f"{empty}:{place.path}")
     return edit
 
 

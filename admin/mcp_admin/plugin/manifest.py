@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..system.config import CONFIG_DIR, HELPER_DIR, PROFILES
+from ..system.config import HELPER_DIR, PROFILES, SITE_LIMITS
 from ..system.networks import can_match_wildcard, is_plainly_local
 from ..system.run import run
 from ..system.terminal import Failure, say
@@ -200,7 +200,7 @@ def read_each(names: list[str]) -> dict[str, Manifest | Failure]:
 
 def site_limits() -> Manifest:
     """Empty if the site has none, or if the launcher is about to refuse them."""
-    result = run([HELPER_DIR / "plan", "--manifest", CONFIG_DIR / "defaults.conf"])
+    result = run([HELPER_DIR / "plan", "--manifest", SITE_LIMITS])
     return from_json(result.output) if result.status == 0 else Manifest()
 
 

@@ -35,7 +35,7 @@ def request_of(pid: int) -> argparse.Namespace:
     parser = argparse.ArgumentParser(add_help=False, exit_on_error=False)
     for flag in "--plugin", "--profile", "--instance":
         parser.add_argument(flag)
-    parser.add_argument("--dry-run", action="store_true")
+    parser.add_argument("--dry-run", "--homes", "--erase", dest="starts_nothing", action="store_true")
     return parser.parse_known_args(read_proc(pid, "cmdline").split("\0")[1:-1])[0]
 
 
@@ -78,7 +78,7 @@ def running() -> list[Sandbox]:
     found = []
     for pid in supervisors:
         request, family, caller = request_of(pid), processes.family_of(pid, own_children), int(table[pid]["Uid"][0])
-        if request.plugin and not request.dry_run:
+        if request.plugin and not request.starts_nothing:
             found.append(
                 Sandbox(
                     plugin=request.plugin,

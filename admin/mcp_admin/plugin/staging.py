@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ..system import kernel
-from ..system.config import LAUNCHER, PLUGIN_DIR, RUN_DIR, STATE_DIR, UID_OF
+from ..system.config import LAUNCHER, PLUGIN_DIR, RUN_DIR, SITE_LIMITS, STATE_DIR, UID_OF
 from ..system.run import run
 from ..system.terminal import Failure
 from .edit import ManifestEdit
@@ -52,6 +52,17 @@ def stand_in(name: str, manifest: bytes, files: Path | None, has_homes: bool = F
         for profile, uid in UID_OF.items():
             if os.path.isdir(STATE_DIR / profile) and not has_homes:
                 kernel.mount_tmpfs(STATE_DIR / profile, f"mode=700,uid={uid},gid={uid},size=1g")
+        yield
+
+
+@contextlib.contextmanager
+def stand_in_for_step(name: str, manifest: bytes) -> Iterator[None]:
+    """The site's limits are for servers. A step of an installation has its own."""
+    with stand_in(name, manifest, None):
+        if SITE_LIMITS.is_file():
+            empty = WORK / "no-limits"
+            empty.touch(0o644)
+            kernel.bind(empty, SITE_LIMITS)
         yield
 
 

@@ -7,6 +7,7 @@ LAUNCHER = Path("@BINDIR@/mcp-launcher")
 HELPER_DIR = Path("@HELPER_DIR@")
 SHARE_DIR = Path("@SHARE_DIR@")
 CONFIG_DIR = Path("@SYSCONFDIR@/mcp-launcher")
+SITE_LIMITS = CONFIG_DIR / "defaults.conf"
 PLUGIN_DIR = Path("@PLUGIN_DIR@")
 STATE_DIR = Path("@STATE_DIR@")
 RUN_DIR = Path("@RUN_DIR@")
