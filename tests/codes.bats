@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# shellcheck disable=SC2016,SC2154
+# shellcheck disable=SC2016,SC2034,SC2154
 # Failures that a program can read: their codes, and that a plugin cannot imitate them.
 load helpers
 

@@ -3,7 +3,7 @@
 # A folder for each instance, and the site's own limits.
 load folder-helpers
 
-TREE=$H/uploads
+TREE=/home/lab-member/uploads
 DEFAULTS=/etc/mcp-launcher/defaults.conf
 
 as() { from / "$2" --instance="$1" "${@:3}"; }
@@ -88,7 +88,7 @@ limit() { launch disconnected tool --dry-run --json | jq ".limits[\"$1\"].value"
     grant 'open-files = 2000' 'nice = 0'
     same "$(in_jail 'ulimit -n') $(limit nice) $(limit state-mb)" '2000 null 5'
     grant
-    mcp-admin set tool --share=$WORK
+    mcp-admin set tool --share="$WORK"
     same "$(limit open-files) $(limit file-size-mb)" '77 65536'
 }
 

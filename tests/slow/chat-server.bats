@@ -20,7 +20,7 @@ scene() { backend node chat-users.mjs "$1"; }
 unpacked() { (cd /opt/plugins/memory && find . -type f -print0 | sort -z | xargs -0 sha256sum | sha256sum); }
 
 @test "the recipe sets up three plugins for a system account, and leaves nothing in its trees" {
-    printf '%s\n' "registry = $REGISTRY/npm/" >$REGISTRIES
+    printf '%s\n' "registry = $REGISTRY/npm/" >"$REGISTRIES"
     mkdir $BACKEND /srv/report && cd $BACKEND && save_recipes
     cp "$SOURCE/tests/chat-users.mjs" . && ln -s "$SOURCE/tests/node_modules" .
     cp "$SOURCE/tests/servers/report.mjs" /srv/report
@@ -63,7 +63,7 @@ unpacked() { (cd /opt/plugins/memory && find . -type f -print0 | sort -z | xargs
 @test "a packed plugin has the same bytes on a host with no registry" {
     before=$(unpacked)
     sh -e pack.sh
-    rm -r $REGISTRIES /opt/plugins/{memory,memory.conf} && mv /opt/plugins/.versions{,.away}
+    rm -r "$REGISTRIES" /opt/plugins/{memory,memory.conf} && mv /opt/plugins/.versions{,.away}
     undo sh -c 'rm -r /opt/plugins/.versions && mv /opt/plugins/.versions.away /opt/plugins/.versions'
     unshare --net sh -ec 'ip link set lo up; sh -e unpack.sh'
     same "$(unpacked)" "$before"
@@ -81,9 +81,9 @@ unpacked() { (cd /opt/plugins/memory && find . -type f -print0 | sort -z | xargs
     mcp-admin set memory --state-mb=11
     audited '.operation == "set"'
     same "$(cut -d' ' -f2- "$syslog" | jq -c -f alert.jq | jq -r '.code // .operation' | xargs)" 'not-a-caller set'
-    for code in $(grep '^ *[(o"]' alert.jq | grep -v operation | grep -oP '"\K[a-z-]+(?=")'); do
-        grep -qx ".It Li $code" "$SOURCE/man/mcp-launcher.1"
-    done
+    codes=$(grep -v operation alert.jq | grep -oP '"\K[a-z-]+(?=")')
+    has "$codes" no-firewall
+    run -1 grep -vxFf <(sed -n 's/^.It Li //p' "$SOURCE/man/mcp-launcher.1") <<<"$codes"
 }
 
 @test "a trial gets empty folders under any profile, and the site's limits hold no step of an installation" {
