@@ -72,16 +72,20 @@ def homes():
     }
     compare(candidates, int(os.environ.get("ROUNDS", 200)))
     print(f"\n{'--homes':36}{'median ms':>10}")
-    for profile, what in ("external", "1 home of 10 files"), ("local", "10,000 homes of 10 files"), ("disconnected", "1 home of 100,000 files"):
+    listings = {"1 home of 10 files": launcher("external", "pong-limited"),
+                "1,000 homes of 10 files": launcher("local", "pong-command"),
+                "10,000 homes of 10 files": launcher("local", "pong-limited"),
+                "1 home of 100,000 files": launcher("disconnected", "pong-limited")}
+    for what, command in listings.items():
         times = []
         for _ in range(5):
             began = time.perf_counter()
-            subprocess.run([*launcher(profile, "pong-limited"), "--homes"], check=True, stdout=subprocess.DEVNULL)
+            subprocess.run([*command, "--homes"], check=True, stdout=subprocess.DEVNULL)
             times.append(1000 * (time.perf_counter() - began))
         print(f"{what:36}{median(times):10.1f}")
     print(f"\n{'The supervisor, idle for a minute':36}{'CPU ms':>10}")
     idle = {"no limit": candidates["no limit"], "an empty home": candidates["beside 1 home"],
-            "a home of 100,000 files": [*launcher("disconnected", "pong-limited"), "--instance=large-1"]}
+            "a home of 100,000 files": [*launcher("disconnected", "pong-limited"), "--instance=user-1"]}
     with contextlib.ExitStack() as stack:
         pids = {name: stack.enter_context(Session(command)).pid for name, command in idle.items()}
         before = {name: cpu_ms(pid) for name, pid in pids.items()}
