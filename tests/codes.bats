@@ -92,6 +92,7 @@ print(len(ours.recv(9999)), ours.recv(9999))'
     same "$output" "4095 b'0mcp-launcher:x\n'"
 
     # The client reads again only once the logger has given up.
+    listen_to_syslog
     cd "$BATS_TEST_TMPDIR" && mkfifo in slow && out=$PWD/out
     "${MEMBER[@]}" mcp-launcher --profile=local --plugin=sh <in 2>slow >"$out" 3>&- &
     launcher=$! && started+=("$launcher")
@@ -104,6 +105,7 @@ print(len(ours.recv(9999)), ours.recv(9999))'
     kill -STOP "$launcher" && kill -CONT "$logger" && eventually in_state 'State:.Z'
     head -c 16384 <&"$slow" >/dev/null && kill -CONT "$launcher"
     tail -1 <&"$slow" | grep -x 'mcp-launcher: the file size limit .* \[file-size-limit\]'
+    audited '.code == "log-limit" and .dropped_lines == 2 and .dropped_bytes > 50000'
 }
 
 @test "the logger still serves a supervisor that has no pipe for our own lines" {

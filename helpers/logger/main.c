@@ -179,6 +179,14 @@ static bool write_output(void) {
     return true;
 }
 
+static void drop_queue(void) {
+    for (size_t i = 0; i < queued; i++)
+        if (queue[i] == '\n')
+            dropped_lines++;
+        else
+            dropped_bytes++;
+}
+
 static void interrupt(int number) {
     (void)number;
 }
@@ -243,7 +251,9 @@ int main(int argc, char *argv[]) {
         if (dropped_lines && (watch[INPUT].fd < 0 || now_ms() >= summary_due))
             summarise();
     }
-    if (dropped_lines || (queued && client_listens))
+    if (client_listens)
+        drop_queue();
+    if (dropped_lines)
         report_loss("the client did not read the end of stderr");
     bool is_recent = complaint != LIMIT_COUNT && now_ms() - complained_at < RECENT_MS;
     int status = is_recent ? COMPLAINT + (int)complaint : 0;
