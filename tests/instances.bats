@@ -85,8 +85,8 @@ limit() { launch disconnected tool --dry-run --json | jq ".limits[\"$1\"].value"
     same "$(limit open-files) $(limit state-mb)" '1024 null'
     site '\xef\xbb\xbf# ours\r\nOpen-Files = 77\r\n\r\nstate-mb=5\r\nnice = 7'
     same "$(jailed disconnected 'ulimit -n; nice' | xargs) $(limit state-mb) $(limit processes)" '77 7 5 256'
-    grant 'open-files = 2000' 'nice = 0'
-    same "$(in_jail 'ulimit -n') $(limit nice) $(limit state-mb)" '2000 null 5'
+    grant 'open-files = 200' 'nice = 0'
+    same "$(in_jail 'ulimit -n') $(limit nice) $(limit state-mb)" '200 null 5'
     grant
     mcp-admin set tool --share="$WORK"
     same "$(limit open-files) $(limit file-size-mb)" '77 65536'
