@@ -10,6 +10,10 @@
 
 #define JAIL_HOME "/mcp/home"
 
+/* On the host: the caller's uid, the plugin and the instance. No name holds a dot, so no two homes
+ * meet. */
+#define HOME_NAME "%u.%s.%s"
+
 enum { MAX_MANIFEST = 64 * 1024, MAX_MOUNTS = 512, MAX_VERSION = 64 };
 
 enum {

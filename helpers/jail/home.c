@@ -1,5 +1,6 @@
 #include "home.h"
 #include "callers-homes.h"
+#include "lib/home-marks.h"
 #include "lib/trust.h"
 
 /* No jail sees this folder. */
@@ -7,9 +8,8 @@ const char *homes_of_profile(const struct request *request) {
     return format(STATE_DIR "/%s", request->profile.name);
 }
 
-/* No name holds a dot, so no two homes meet. */
 const char *home_name(const struct request *request, const char *instance) {
-    return format("%u.%s.%s", request->caller_uid, request->plugin, instance);
+    return format(HOME_NAME, request->caller_uid, request->plugin, instance);
 }
 
 const char *home_on_host(const struct request *request) {
@@ -74,7 +74,7 @@ void make_home(const struct request *request) {
     if (exists && chmod(home, 0700) == 0)
         return;
     if (exists && errno == ENOENT && lstat(home, &(struct stat){0}) != 0)
-        refuse("try-again", "its home is being erased; launch the plugin again");
+        refuse_erased_home();
     if (errno == ENOSPC || errno == EDQUOT)
         refuse("no-space", "cannot make %s: %m; free some space there", home);
     refuse("bad-install", "cannot make %s: %m; run 'sudo mcp-admin %s'", home,

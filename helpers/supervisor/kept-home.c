@@ -32,13 +32,9 @@ void note_use_of_home(void) {
         futimens(home, NULL);
 }
 
-static _Noreturn void refuse_erased_home(void) {
-    refuse("try-again", "its home is being erased; launch the plugin again");
-}
-
 void refuse_if_home_was_erased(const struct launch *launch, const char *report) {
     const struct request *request = &launch->request;
-    const char *words = format("*bwrap: */%u.%s.%s*: No such file or directory*",
+    const char *words = format("*bwrap: */" HOME_NAME "*: No such file or directory*",
         request->caller_uid, request->plugin, request->instance);
     if (launch->config.keeps_home && matches(report, (const char *[]){words, NULL}, 0))
         refuse_erased_home();
@@ -79,7 +75,7 @@ static _Noreturn void measure_and_answer(int to_supervisor) {
 }
 
 /* If this fails, the look is still due at the next tick. */
-static void start_look(struct launch *launch) {
+static void start_look(struct launch *launch, long long written) {
     int ends[2];
     if (pipe(ends) != 0)
         return;
@@ -93,24 +89,33 @@ static void start_look(struct launch *launch) {
     }
     launch->task = child;
     answer = ends[0];
+    written_before = written;
+}
+
+static bool may_be_over(long long written) {
+    if (written < written_before) /* a process that has written has ended, so we cannot tell */
+        return true;
+    long long most_growth = written - written_before;
+    return last_size.bytes + most_growth > allowed_bytes;
+}
+
+static long long pause_ms(long long written) {
+    if (may_be_over(written))
+        return BUSY_PAUSE * last_size.cost_ms;
+    return MAX(SHORTEST_IDLE_PAUSE_MS, IDLE_PAUSE * last_size.cost_ms);
 }
 
 int look_at_home(struct launch *launch) {
     static long long last_tick_ms;
-    if (home < 0 || !limit_of(launch, STATE_MB) || answer >= 0 ||
-        now_ms() - last_tick_ms < TICK_MS / 2)
+    bool has_limit = home >= 0 && limit_of(launch, STATE_MB);
+    if (!has_limit || answer >= 0)
         return answer;
+    if (now_ms() - last_tick_ms < TICK_MS / 2)
+        return -1;
     last_tick_ms = now_ms();
     long long written = bytes_written();
-    /* The count falls when a process that has written ends, and then we cannot tell. */
-    bool may_be_over =
-        written < written_before || last_size.bytes + written - written_before > allowed_bytes;
-    long long pause = may_be_over ? BUSY_PAUSE * last_size.cost_ms
-                                  : MAX(SHORTEST_IDLE_PAUSE_MS, IDLE_PAUSE * last_size.cost_ms);
-    if (now_ms() - last_look_ms >= pause)
-        start_look(launch);
-    if (answer >= 0)
-        written_before = written;
+    if (now_ms() - last_look_ms >= pause_ms(written))
+        start_look(launch, written);
     return answer;
 }
 
