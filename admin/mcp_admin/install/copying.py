@@ -15,7 +15,7 @@ from typing import IO
 
 from ..system import bounds
 from ..system.files import remove_trees
-from ..system.run import NOBODY, Stream, User, as_unseen, die_with_parent, run, started
+from ..system.run import NOBODY, Stream, User, as_unseen, code_of, die_with_parent, run, started
 from ..system.terminal import Failure, say
 from ..system.user_paths import Closed, ClosedBehindLink, Opened, acting_as, opened, read_limited, reader_of_all_in
 from .advice import NO_SPACE
@@ -67,7 +67,7 @@ def copy_with_tar(
     ):
         if complaint := first_error(packer.stderr, unpacker.stderr):
             pipe, error = complaint
-            if error.endswith("[time-limit]") and pipe is unpacker.stderr:
+            if code_of(error) == "time-limit" and pipe is unpacker.stderr:
                 raise Failure("the copy took too long; raise --time-limit", advises_option=True)
             if re.search(f"{NO_SPACE}|quota exceeded|Wrote only", error) and pipe is unpacker.stderr:
                 raise NoRoom(f"{target.parent} is full; free some space there")

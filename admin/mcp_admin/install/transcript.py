@@ -24,9 +24,8 @@ LAUNCHERS_ADVICE = re.compile(r"(?<=.)(; (if that is why, )?raise [a-z-]+) in /.
 
 def as_for_trial(line: str) -> str:
     """`set` would change the manifest that is saved, which lacks the lines that were tried."""
-    line = LAUNCHERS_ADVICE.sub("", CODED_LINE.sub(r"mcp-launcher: \g<cause>", line)).removesuffix(
-        "; launch it as a user"
-    )
+    line = CODED_LINE.sub(r"mcp-launcher: \g<cause>", line)
+    line = LAUNCHERS_ADVICE.sub("", line).removesuffix("; launch it as a user")
     return re.sub(r"; [^;]*run 'sudo mcp-admin set \S+ --\S+'$", "", line)
 
 

@@ -198,6 +198,7 @@ def read_each(names: list[str]) -> dict[str, Manifest | Failure]:
     return found
 
 
+@functools.cache
 def site_limits() -> Manifest:
     """Empty if the site has none, or if the launcher is about to refuse them."""
     result = run([HELPER_DIR / "plan", "--manifest", SITE_LIMITS])

@@ -52,6 +52,12 @@ def is_operator(user: User | None) -> bool:
     return not user or str(user.uid) == os.environ.get("SUDO_UID")
 
 
+def code_of(line: str) -> str:
+    """Nothing, unless one of our programs has refused or ended something with that line."""
+    coded = CODED_LINE.fullmatch(line)
+    return coded["code"] if coded else ""
+
+
 @dataclass(frozen=True)
 class Result:
     status: int
@@ -70,9 +76,7 @@ class Result:
 
     @property
     def code(self) -> str:
-        """That of a refusal by one of our programs, or nothing."""
-        coded = CODED_LINE.fullmatch(self.last_line)
-        return coded["code"] if coded else ""
+        return code_of(self.last_line)
 
 
 def enter_secure_mode() -> None:
